@@ -1,0 +1,185 @@
+package io.github.redislock.testkit;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import redis.embedded.core.ExecutableProvider;
+
+/**
+ * One Redis process: {@code redis-server} on the PATH, else the embedded binary. With {@code -Dredis.image=redis:7.2}
+ * it is a container instead, and with {@code -Dredis.embedded} always the embedded binary.
+ */
+public final class RedisServer implements AutoCloseable {
+
+    public static final String HOST = "127.0.0.1";
+
+    private static final String IMAGE = System.getProperty("redis.image", "");
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(10_000));
+    private static final Set<RedisServer> OPEN = ConcurrentHashMap.newKeySet();
+    private static @Nullable Path executable;
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> OPEN.forEach(RedisServer::close)));
+    }
+
+    private final int port = freePort();
+    private final Path directory;
+    private final List<String> configuration = new ArrayList<>();
+    private final boolean sentinel;
+    private Runnable kill = () -> {};
+
+    private RedisServer(boolean sentinel, String... settings) {
+        this.sentinel = sentinel;
+        this.directory = Io.get(() -> Files.createTempDirectory("redis-lock-"));
+        configuration.addAll(List.of("bind " + HOST, "port " + port, "dir '" + directory + "'"));
+        if (!sentinel) {
+            configuration.addAll(List.of("save ''", "repl-diskless-sync no"));
+        }
+        configuration.addAll(List.of(settings));
+        OPEN.add(this);
+        launch();
+    }
+
+    /** Starts a server with these lines added to its configuration, and returns once it answers. */
+    public static RedisServer start(String... settings) {
+        return new RedisServer(false, settings);
+    }
+
+    public static RedisServer sentinel(String... settings) {
+        return new RedisServer(true, settings);
+    }
+
+    /** Returns a port below the ephemeral range, so that no client takes it during a restart. So is its Cluster bus. */
+    public static int freePort() {
+        for (int tries = 0; tries < 1000; tries++) {
+            int port = 12_000 + NEXT_PORT.getAndIncrement() % 10_000;
+            if (isFree(port) && isFree(port + 10_000)) {
+                return port;
+            }
+        }
+        throw new IllegalStateException("No free port");
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** Sends one command on a new connection. An error reply is thrown. */
+    public Object call(Object... command) {
+        return Resp.call(port, command);
+    }
+
+    public String info(String field) {
+        Matcher match = Pattern.compile("(?m)^" + Pattern.quote(field) + ":(.*)$")
+                .matcher(call("INFO", "ALL").toString());
+        return match.find() ? match.group(1) : "";
+    }
+
+    /** Counts the calls of a command since the server started, those made by scripts included. */
+    public long calls(String command) {
+        String stats = info("cmdstat_" + command);
+        return stats.isEmpty() ? 0 : Long.parseLong(stats.substring("calls=".length(), stats.indexOf(',')));
+    }
+
+    public long scriptCalls() {
+        return calls("evalsha") + calls("eval");
+    }
+
+    public int onlineReplicas() {
+        return (int) call("INFO", "replication")
+                .toString()
+                .lines()
+                .filter(line -> line.contains("state=online"))
+                .count();
+    }
+
+    public void kill() {
+        kill.run();
+        kill = () -> {};
+    }
+
+    /** Kills the server and starts it again on the same port, empty. */
+    public void restart() {
+        kill();
+        Io.get(() -> Files.deleteIfExists(directory.resolve("dump.rdb")));
+        launch();
+    }
+
+    /** Starts a killed server again, with whatever snapshot it had saved. */
+    public void launch() {
+        Path file = Io.get(() -> Files.write(directory.resolve("redis.conf"), configuration));
+        List<String> arguments = sentinel ? List.of(file.toString(), "--sentinel") : List.of(file.toString());
+        Path log = directory.resolve("redis.log");
+        if (IMAGE.isEmpty()) {
+            List<String> command = new ArrayList<>(arguments);
+            command.add(0, executable().toString());
+            Process process = Io.get(() -> new ProcessBuilder(command)
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile())
+                    .start());
+            kill = () -> process.destroyForcibly().onExit().join();
+        } else {
+            kill = Containers.start(IMAGE, directory, arguments);
+        }
+        for (int tries = 0; !answers(); tries++) {
+            if (tries == 2000) {
+                throw new IllegalStateException("Redis did not start: " + Io.get(() -> Files.readString(log)));
+            }
+            LockSupport.parkNanos(5_000_000);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (OPEN.remove(this)) {
+            kill();
+            Io.deleteTree(directory);
+        }
+    }
+
+    private boolean answers() {
+        try {
+            call("PING");
+            return true;
+        } catch (UncheckedIOException notYet) {
+            return false;
+        } catch (IllegalStateException errorReply) {
+            return !String.valueOf(errorReply.getMessage()).startsWith("LOADING");
+        }
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return probe.isBound();
+        } catch (IOException inUse) {
+            return false;
+        }
+    }
+
+    private static synchronized Path executable() {
+        if (executable == null) {
+            executable = Pattern.compile(File.pathSeparator)
+                    .splitAsStream(System.getenv().getOrDefault("PATH", ""))
+                    .map(folder -> Path.of(folder, "redis-server"))
+                    .filter(path -> Files.isExecutable(path) && !Boolean.getBoolean("redis.embedded"))
+                    .findFirst()
+                    .orElseGet(() -> Io.get(() ->
+                            ExecutableProvider.newJarResourceProvider().get().toPath()));
+        }
+        return executable;
+    }
+}

@@ -1,0 +1,74 @@
+package io.github.redislock.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Just enough of the Redis protocol to set servers up, since the tests must run with either client absent. */
+final class Resp {
+
+    private Resp() {}
+
+    /** Returns a Long, a String or a List. Nil is the empty string. */
+    static Object call(int port, Object... command) {
+        return Io.get(() -> {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                socket.setSoTimeout(10_000);
+                StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
+                for (Object part : command) {
+                    request.append('$')
+                            .append(part.toString().getBytes(UTF_8).length)
+                            .append("\r\n")
+                            .append(part)
+                            .append("\r\n");
+                }
+                socket.getOutputStream().write(request.toString().getBytes(UTF_8));
+                return read(new BufferedInputStream(socket.getInputStream()));
+            }
+        });
+    }
+
+    private static Object read(InputStream in) throws IOException {
+        int type = in.read();
+        String line = line(in);
+        switch (type) {
+            case '-' -> throw new IllegalStateException(line);
+            case ':' -> {
+                return Long.parseLong(line);
+            }
+            case '$' -> {
+                int length = Integer.parseInt(line);
+                return length < 0 ? "" : new String(in.readNBytes(length + 2), 0, length, UTF_8);
+            }
+            case '*' -> {
+                List<Object> items = new ArrayList<>();
+                for (int left = Integer.parseInt(line); left > 0; left--) {
+                    items.add(read(in));
+                }
+                return items;
+            }
+            default -> {
+                return line;
+            }
+        }
+    }
+
+    private static String line(InputStream in) throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        for (int next = in.read(); next != '\n'; next = in.read()) {
+            if (next < 0) {
+                throw new EOFException();
+            }
+            line.write(next);
+        }
+        return line.toString(UTF_8).strip();
+    }
+}
