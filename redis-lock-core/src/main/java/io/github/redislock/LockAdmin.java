@@ -1,0 +1,75 @@
+package io.github.redislock;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** What operators and frameworks need from a {@link RedisLock}. Both strategies implement it. */
+public interface LockAdmin {
+
+    /**
+     * A process that holds or waits for a lock.
+     *
+     * @param application its {@link LockSettings#applicationName}
+     */
+    record Party(String application, String host, long pid) {}
+
+    /**
+     * A lock as Redis has it.
+     *
+     * @param kind {@code mutex}, {@code shared} or {@code semaphore}
+     * @param holders one entry a holder, up to 100
+     * @param waiting one entry a waiting process, in order, up to 100
+     */
+    record HeldLock(String key, String kind, long millisLeft, List<Party> holders, List<Party> waiting) {}
+
+    /**
+     * Held locks, sorted by key.
+     *
+     * @param truncated whether the listing stopped at a bound, so that there may be more
+     */
+    record Listing(List<HeldLock> locks, boolean truncated) {}
+
+    /**
+     * Lists up to {@code limit} (1 to 1,000) locks that this library holds in any process. It uses SCAN, and visits
+     * about 100,000 keys a server at most.
+     *
+     * @throws LockUnavailableException if Redis did not answer or refused
+     */
+    Listing list(int limit);
+
+    /**
+     * Describes the lock on {@code key}, if this library holds one.
+     *
+     * @throws LockUnavailableException if Redis did not answer or refused
+     */
+    Optional<HeldLock> describe(String key);
+
+    /**
+     * Takes {@code key} from its holders, tells them and wakes its waiters. The old holder may run beside the new one
+     * until it reacts.
+     *
+     * @return false if the key is not a lock held through this library; it is then untouched
+     * @throws LockUnavailableException if Redis did not answer or refused
+     */
+    boolean forceRelease(String key);
+
+    /** Returns how many leases this process holds, one a key. The calls that name their own owner are not counted. */
+    int holders();
+
+    /** Returns how many callers are waiting in this process. */
+    int waiters();
+
+    void addListener(LockListener listener);
+
+    /**
+     * Fails every waiter and lets no call wait until {@link #resume}. A free lock is still granted, so that running
+     * work can finish.
+     *
+     * @return a future that completes when this process holds no lease
+     */
+    CompletableFuture<Void> drain();
+
+    /** Lets calls wait again after {@link #drain}. */
+    void resume();
+}

@@ -1,0 +1,36 @@
+package io.github.redislock;
+
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * Hears what happens to locks, by {@linkplain Lockable#named name} and never by key. It may be called on an I/O or
+ * renewal thread, so it must not block. What it throws is logged and ignored.
+ */
+public interface LockListener {
+
+    /** How a wait ended. */
+    enum Outcome {
+        ACQUIRED,
+        BUSY,
+        UNAVAILABLE,
+        /** Interrupted or cancelled. */
+        CANCELLED,
+        /** Refused for another reason, such as a key that is not a lock. */
+        FAILED
+    }
+
+    /** Called on the caller's thread as it asks for a lock, except on re-entry. The result is told how that ended. */
+    default Consumer<Outcome> waitStarted(String name) {
+        return outcome -> {};
+    }
+
+    /** A holder closed its lease on one key, whether or not it had been lost. */
+    default void released(String name, Duration heldFor) {}
+
+    /** A lease on one key was lost. */
+    default void lost(String name) {}
+
+    /** A renewal got no usable answer, and will be retried while the lease lasts. */
+    default void renewalFailed(String name) {}
+}

@@ -1,0 +1,11 @@
+package io.github.redislock;
+
+/** The lease ended before its holder released it, so some of the work may have run beside another holder. */
+public class LockLostException extends LockException {
+
+    private static final long serialVersionUID = 1L;
+
+    public LockLostException(String message) {
+        super(message);
+    }
+}

@@ -1,0 +1,78 @@
+package io.github.redislock;
+
+import java.util.Collection;
+
+/**
+ * Distributed locks on Redis. One instance serves a whole application and is safe for any number of threads.
+ *
+ * <p>Prefer {@link #mutex}: it waits in order, renews its lease and reports loss. The four calls that take a request
+ * id or a deadline make one attempt with a fixed expiry, for code that names the owner itself.
+ *
+ * <p>A key or request id is any text that is not blank, up to 4 KiB in UTF-8. Bad input gets an
+ * {@link IllegalArgumentException}, and nothing is written.
+ */
+public interface RedisLock extends AutoCloseable {
+
+    /**
+     * Makes one attempt to take {@code key} for {@code requestId}. There is no renewal and no re-entry.
+     *
+     * @return false if the key is held, even by the same request id, or others are waiting for it
+     * @throws LockUnavailableException if Redis did not answer or refused; the attempt is withdrawn
+     * @throws LockException if the key holds something that is not a lock
+     */
+    boolean tryLock(String key, String requestId, long expireMillis);
+
+    /**
+     * Releases {@code key} if {@code requestId} holds it.
+     *
+     * @return false if it does not, because the lock expired or was never its own
+     * @throws LockUnavailableException if Redis did not answer or refused; the release is retried in the background
+     * @throws LockException if the key holds something that is not a lock
+     */
+    boolean releaseLock(String key, String requestId);
+
+    /**
+     * Makes one attempt to take {@code key} until a deadline, which also names the owner.
+     *
+     * @param value the deadline in epoch milliseconds, as 13 decimal digits
+     * @return false if the key is held, others are waiting for it, or the deadline has passed
+     * @throws LockUnavailableException if Redis did not answer or refused; the attempt is withdrawn
+     * @throws LockException if the key holds something that is not a lock
+     */
+    boolean lock(String key, String value);
+
+    /**
+     * Releases {@code key} if it was taken with {@code value}. An expired lock or a Redis failure is logged, not thrown.
+     *
+     * @throws LockException if the key holds something that is not a lock
+     */
+    void unlock(String key, String value);
+
+    /** Returns the lock on {@code key} that has one holder at a time. */
+    Lockable mutex(String key);
+
+    /**
+     * Returns the read side of {@link #mutex mutex(key)}: any number of holders, and no writer. A waiting writer holds
+     * back later readers.
+     */
+    Lockable shared(String key);
+
+    /**
+     * Returns a lock on {@code key} that has up to {@code permits} holders. Acquiring it throws a {@link LockException}
+     * while a permit is out to a caller that gave another number.
+     */
+    Lockable semaphore(String key, int permits);
+
+    /**
+     * Returns the mutexes on 1 to 1,000 keys as one lock: all or none, free of deadlock in any order. Duplicates are
+     * ignored.
+     */
+    Lockable allOf(Collection<String> keys);
+
+    /**
+     * Fails every waiter, tells every holder that its lease is lost, and stops all threads and connections. Keys still
+     * held are left to expire, since their holders may still be at work. {@link LockAdmin#drain} lets them finish first.
+     */
+    @Override
+    void close();
+}

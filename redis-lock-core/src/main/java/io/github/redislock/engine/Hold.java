@@ -1,0 +1,168 @@
+package io.github.redislock.engine;
+
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockLostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's lease on one key. It is held, then perhaps lost, then closed; it never goes back. */
+@Slf4j
+final class Hold implements LockHandle {
+
+    private final Grant grant;
+    private final long token;
+    private Terms terms;
+    private long since;
+
+    private boolean closed;
+    private @Nullable String lossReason;
+    private @Nullable List<Runnable> lossCallbacks;
+
+    Hold(Grant grant, Terms terms, long token) {
+        this.grant = grant;
+        this.terms = terms;
+        this.token = token;
+        this.since = engine().scheduler().now();
+    }
+
+    @Override
+    public String key() {
+        return grant.line.key;
+    }
+
+    @Override
+    public long fencingToken() {
+        return token;
+    }
+
+    @Override
+    public boolean isHeld() {
+        noticeLoss();
+        synchronized (this) {
+            return !closed && lossReason == null;
+        }
+    }
+
+    @Override
+    public void ensureHeld() {
+        if (!isHeld()) {
+            throw lost();
+        }
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        Arguments.present("callback", callback);
+        synchronized (this) {
+            if (lossReason == null) {
+                if (lossCallbacks == null) {
+                    lossCallbacks = new ArrayList<>(1);
+                }
+                lossCallbacks.add(callback);
+                return;
+            }
+        }
+        engine().lossNotices().execute(callback);
+    }
+
+    @Override
+    public void close() {
+        Futures.join(release());
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync() {
+        return release().whenCompleteAsync((done, failure) -> {}, engine().completions());
+    }
+
+    /** Closes, and completes on whichever thread has the answer. It fails if the lease was lost. */
+    CompletableFuture<Void> release() {
+        return release(terms().minHoldNanos());
+    }
+
+    /** Gives back a hold that never reached its caller. */
+    CompletableFuture<Void> abandon() {
+        return release(0);
+    }
+
+    /** Starts the caller's terms on a hold that was kept renewed while other keys were awaited. */
+    void begin(Terms callers) {
+        synchronized (this) {
+            terms = callers;
+            since = engine().scheduler().now();
+        }
+        grant.assign(this);
+        if (!callers.renewing()) {
+            grant.fix();
+        }
+    }
+
+    void lose(String reason) {
+        markLost(reason, false);
+    }
+
+    synchronized Terms terms() {
+        return terms;
+    }
+
+    LockEngine engine() {
+        return grant.line.engine;
+    }
+
+    private CompletableFuture<Void> release(long minHoldNanos) {
+        noticeLoss();
+        boolean lost;
+        long held;
+        synchronized (this) {
+            if (closed) {
+                return CompletableFuture.completedFuture(null);
+            }
+            closed = true;
+            lost = lossReason != null;
+            held = engine().scheduler().now() - since;
+        }
+        engine().listeners().tell(listener -> listener.released(terms().name(), Duration.ofNanos(held)));
+        if (lost) {
+            // Redis may still have the key: a renewal can land late, and max-hold ends before the lease does.
+            grant.giveBack(minHoldNanos - held, new CompletableFuture<>());
+            return CompletableFuture.failedFuture(lost());
+        }
+        return grant.line.finish(grant, minHoldNanos - held).thenAccept(stillOwned -> {
+            if (!stillOwned) {
+                markLost("Redis no longer had it for this holder at release", true);
+                throw lost();
+            }
+        });
+    }
+
+    private void noticeLoss() {
+        String reason = grant.lossReason();
+        if (reason != null) {
+            lose(reason);
+        }
+    }
+
+    private void markLost(String reason, boolean foundByRelease) {
+        List<Runnable> callbacks;
+        synchronized (this) {
+            if (lossReason != null || (closed && !foundByRelease)) {
+                return;
+            }
+            lossReason = reason;
+            callbacks = lossCallbacks == null ? List.of() : lossCallbacks;
+            lossCallbacks = null;
+        }
+        callbacks.forEach(engine().lossNotices()::execute);
+        engine().lossNotices().execute(() -> log.warn("Lock '{}' was lost: {}", key(), reason));
+        engine().listeners().tell(listener -> listener.lost(terms().name()));
+    }
+
+    private synchronized LockLostException lost() {
+        return new LockLostException(
+                "Lock '" + key() + "' " + (lossReason == null ? "was already released" : "was lost: " + lossReason));
+    }
+}

@@ -1,0 +1,80 @@
+package io.github.redislock.engine;
+
+import io.github.redislock.LockHandle;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+
+/** Holds on several keys as one lease, which is lost as soon as any of them is. */
+final class HoldGroup implements LockHandle {
+
+    private final List<Hold> holds;
+
+    private HoldGroup(List<Hold> holds) {
+        this.holds = holds;
+    }
+
+    static LockHandle of(List<Hold> holds) {
+        return holds.size() == 1 ? holds.get(0) : new HoldGroup(holds);
+    }
+
+    @Override
+    public String key() {
+        return holds.get(0).key();
+    }
+
+    @Override
+    public long fencingToken() {
+        return holds.get(0).fencingToken();
+    }
+
+    @Override
+    public Map<String, Long> fencingTokens() {
+        Map<String, Long> tokens = new TreeMap<>();
+        holds.forEach(hold -> tokens.put(hold.key(), hold.fencingToken()));
+        return Collections.unmodifiableMap(tokens);
+    }
+
+    @Override
+    public boolean isHeld() {
+        return holds.stream().allMatch(Hold::isHeld);
+    }
+
+    @Override
+    public void ensureHeld() {
+        holds.forEach(Hold::ensureHeld);
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        Arguments.present("callback", callback);
+        AtomicBoolean told = new AtomicBoolean();
+        holds.forEach(hold -> hold.onLost(() -> {
+            if (told.compareAndSet(false, true)) {
+                callback.run();
+            }
+        }));
+    }
+
+    @Override
+    public void close() {
+        Futures.join(each(holds, Hold::release));
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync() {
+        return each(holds, Hold::closeAsync);
+    }
+
+    static CompletableFuture<Void> abandon(List<Hold> holds) {
+        return each(holds, Hold::abandon);
+    }
+
+    private static CompletableFuture<Void> each(List<Hold> holds, Function<Hold, CompletableFuture<Void>> action) {
+        return CompletableFuture.allOf(holds.stream().map(action).toArray(CompletableFuture<?>[]::new));
+    }
+}

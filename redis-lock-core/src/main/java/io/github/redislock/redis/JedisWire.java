@@ -1,0 +1,81 @@
+package io.github.redislock.redis;
+
+import io.github.redislock.engine.LockThreads;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisDataException;
+
+/** A Jedis connection and the one thread that blocks on it, so that no caller's interrupt or timeout touches it. */
+@Slf4j
+@RequiredArgsConstructor
+final class JedisWire implements Wire {
+
+    private final Connection connection;
+    private final Socket socket;
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(LockThreads.named("jedis"));
+
+    @Override
+    public CompletableFuture<List<Reply>> send(List<Request> requests) {
+        return submit(() -> {
+            for (Request request : requests) {
+                connection.sendCommand(
+                        Protocol.Command.valueOf(request.command()),
+                        request.arguments().toArray(byte[][]::new));
+            }
+            return connection.getMany(requests.size()).stream()
+                    .map(JedisWire::reply)
+                    .toList();
+        });
+    }
+
+    CompletableFuture<Void> run(Consumer<Connection> task) {
+        return submit(() -> {
+                    task.accept(connection);
+                    return connection;
+                })
+                .thenRun(() -> {});
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+        // Closing a TLS socket can block behind a stalled read or write.
+        LockThreads.named("jedis-close").newThread(this::closeSocket).start();
+    }
+
+    private void closeSocket() {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            log.debug("Could not close a Redis connection", e);
+        }
+    }
+
+    private <T> CompletableFuture<T> submit(Supplier<T> task) {
+        try {
+            return CompletableFuture.supplyAsync(task, thread);
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
+        }
+    }
+
+    private static Reply reply(@Nullable Object value) {
+        if (value instanceof JedisDataException refusal) {
+            return Reply.failed(refusal.getMessage());
+        }
+        return new Reply(value instanceof List<?> array ? array : Collections.singletonList(value), null);
+    }
+}

@@ -1,0 +1,150 @@
+package io.github.redislock.redis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.redislock.engine.LockThreads;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+
+/** Connects with Lettuce, on event loops of its own so that a blocked application loop cannot delay a renewal. */
+final class LettuceDriver implements Driver {
+
+    private final RedisConfiguration configuration;
+    private final LettuceClientConfiguration settings;
+    private final int database;
+    private final Duration timeout;
+    private final ClientResources resources;
+    private final RedisClient client;
+
+    private LettuceDriver(LettuceConnectionFactory factory, Duration timeout) {
+        // No getter reveals a static primary/replica set-up: they all answer localhost.
+        this.configuration = Driver.field(factory, "configuration") instanceof RedisConfiguration given
+                ? given
+                : factory.getStandaloneConfiguration();
+        this.settings = factory.getClientConfiguration();
+        this.database = factory.getDatabase();
+        this.timeout = timeout;
+
+        ClientResources.Builder builder = ClientResources.builder()
+                .ioThreadPoolSize(2)
+                .computationThreadPoolSize(2)
+                .commandLatencyRecorder(io.lettuce.core.metrics.CommandLatencyRecorder.disabled())
+                .threadFactoryProvider(LockThreads::named);
+        settings.getClientResources()
+                .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
+                        .addressResolverGroup(theirs.addressResolverGroup())
+                        .nettyCustomizer(theirs.nettyCustomizer()));
+        this.resources = builder.build();
+
+        ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
+        this.client = RedisClient.create(resources);
+        client.setOptions(theirs.mutate()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(theirs.getSocketOptions()
+                        .mutate()
+                        .connectTimeout(timeout)
+                        .build())
+                .build());
+    }
+
+    static Driver create(RedisConnectionFactory factory, Duration timeout) {
+        return new LettuceDriver((LettuceConnectionFactory) factory, timeout);
+    }
+
+    @Override
+    public RedisConfiguration configuration() {
+        return configuration;
+    }
+
+    @Override
+    public Wire connect(Address server) {
+        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, serverUri(server)));
+    }
+
+    @Override
+    public Wire connectToSentinel(Address sentinel) {
+        RedisURI uri = uri(sentinel);
+        uri.setCredentialsProvider(
+                credentials().createSentinelCredentialsProvider((RedisSentinelConfiguration) configuration));
+        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, uri));
+    }
+
+    @Override
+    public CompletableFuture<Void> subscribe(Address server, byte[] channel, Consumer<byte[]> onMessage) {
+        StatefulRedisPubSubConnection<byte[], byte[]> connection =
+                client.connectPubSub(ByteArrayCodec.INSTANCE, serverUri(server));
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        ended.whenComplete((done, failure) -> LettuceWire.close(connection));
+        connection.addListener(new RedisConnectionStateListener() {
+            @Override
+            public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
+                ended.complete(null);
+            }
+        });
+        connection.addListener(new RedisPubSubAdapter<byte[], byte[]>() {
+            @Override
+            public void message(byte[] from, byte[] message) {
+                onMessage.accept(message);
+            }
+        });
+        try {
+            connection.sync().subscribe(channel);
+        } catch (RuntimeException e) {
+            ended.complete(null);
+            throw e;
+        }
+        return ended;
+    }
+
+    @Override
+    public void close() {
+        long millis = timeout.toMillis();
+        client.shutdownAsync(0, millis, MILLISECONDS)
+                .exceptionally(failure -> null)
+                .join();
+        resources.shutdown(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
+    }
+
+    private RedisURI serverUri(Address server) {
+        RedisURI uri = uri(server);
+        uri.setDatabase(database);
+        uri.setCredentialsProvider(requireNonNull(credentials().createCredentialsProvider(configuration)));
+        return uri;
+    }
+
+    private RedisURI uri(Address address) {
+        RedisURI uri = address.port() == 0
+                ? RedisURI.Builder.socket(address.host()).build()
+                : RedisURI.create(address.host(), address.port());
+        uri.setSsl(settings.isUseSsl());
+        uri.setVerifyPeer(settings.getVerifyMode());
+        uri.setStartTls(settings.isStartTls());
+        uri.setTimeout(timeout);
+        settings.getClientName().ifPresent(uri::setClientName);
+        return uri;
+    }
+
+    private RedisCredentialsProviderFactory credentials() {
+        return settings.getRedisCredentialsProviderFactory().orElseGet(() -> new RedisCredentialsProviderFactory() {});
+    }
+}

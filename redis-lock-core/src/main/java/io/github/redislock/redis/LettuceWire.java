@@ -1,0 +1,69 @@
+package io.github.redislock.redis;
+
+import io.github.redislock.LockUnavailableException;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.NestedMultiOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import lombok.RequiredArgsConstructor;
+
+/** A Lettuce connection with reconnection off. */
+@RequiredArgsConstructor
+final class LettuceWire implements Wire {
+
+    private final StatefulConnection<byte[], byte[]> connection;
+
+    @Override
+    public CompletableFuture<List<Reply>> send(List<Request> requests) {
+        List<AsyncCommand<byte[], byte[], List<Object>>> commands = new ArrayList<>(requests.size());
+        for (Request request : requests) {
+            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+            request.arguments().forEach(arguments::add);
+            commands.add(new AsyncCommand<>(new Command<>(
+                    CommandType.valueOf(request.command()),
+                    new NestedMultiOutput<>(ByteArrayCodec.INSTANCE),
+                    arguments)));
+        }
+        if (commands.size() == 1) {
+            connection.dispatch(commands.get(0));
+        } else {
+            connection.dispatch(commands);
+        }
+        // Replies come in order, and a break fails all that are outstanding, so the last command speaks for all.
+        return commands.get(commands.size() - 1).handle((last, failure) -> {
+            List<Reply> replies = new ArrayList<>(commands.size());
+            commands.forEach(command -> replies.add(reply(command)));
+            return replies;
+        });
+    }
+
+    @Override
+    public void close() {
+        close(connection);
+    }
+
+    static void close(StatefulConnection<?, ?> connection) {
+        // Lettuce closes a broken connection itself, and warns if it is closed again.
+        if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
+            connection.closeAsync();
+        }
+    }
+
+    private static Reply reply(AsyncCommand<byte[], byte[], List<Object>> command) {
+        if (command.isDone() && !command.isCompletedExceptionally()) {
+            return new Reply(command.join(), null);
+        }
+        if (command.handle((value, failure) -> failure).getNow(null)
+                instanceof io.lettuce.core.RedisCommandExecutionException refusal) {
+            return Reply.failed(refusal.getMessage());
+        }
+        throw new LockUnavailableException("the connection broke");
+    }
+}

@@ -1,0 +1,71 @@
+package io.github.redislock.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
+
+/** This process's one subscription, to a channel of its own. Messages are only hints, so it may be down for good. */
+@RequiredArgsConstructor
+final class Subscription {
+
+    private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
+    private static final long DENIED_RETRY_NANOS = SECONDS.toNanos(60);
+
+    private final Environment environment;
+    private final byte[] channel;
+    private final Supplier<Optional<Session>> anySession;
+
+    private final AtomicBoolean connecting = new AtomicBoolean();
+    private volatile CompletableFuture<Void> ended = CompletableFuture.completedFuture(null);
+    private volatile boolean closed;
+
+    boolean isActive() {
+        return !ended.isDone();
+    }
+
+    /** Subscribes afresh. Whatever broke a command connection may have left this one silently dead. */
+    void renew() {
+        if (!closed && connecting.compareAndSet(false, true)) {
+            environment.connector.execute(this::subscribe);
+        }
+    }
+
+    void close() {
+        closed = true;
+        ended.complete(null);
+    }
+
+    private void subscribe() {
+        ended.complete(null);
+        long retryNanos = RETRY_NANOS;
+        try {
+            anySession.get().ifPresent(session -> {
+                ended = environment.driver.subscribe(session.address, channel, environment.events::message);
+                environment.events.subscribed();
+            });
+        } catch (RuntimeException e) {
+            String reason = Environment.reason(e);
+            if (reason.startsWith("NOPERM") || reason.startsWith("ERR")) {
+                retryNanos = DENIED_RETRY_NANOS;
+                environment.warnOnce(
+                        "Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
+                                + environment.settings.keyPrefix() + "wake:* for quicker hand-offs");
+            }
+        }
+        connecting.set(false);
+        if (closed) {
+            close();
+        }
+        long delay = retryNanos;
+        ended.whenComplete((done, failure) -> environment.after(delay, () -> {
+            if (!isActive()) {
+                renew();
+            }
+        }));
+    }
+}

@@ -1,0 +1,55 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.LockAdmin.Party;
+import io.github.redislock.LockSettings;
+import io.github.redislock.engine.Kind;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * How this process names itself in Redis: {@code rl1|application|pid@host|random}. An owner id adds a bar and a
+ * sequence number, so operators can see who holds a lock at no extra cost.
+ */
+final class Identity {
+
+    private static final Pattern PARTY = Pattern.compile("rl1\\|([^|]*)\\|(\\d{1,18})@([^|]*)\\|");
+
+    final String channelPrefix;
+    final String channel;
+
+    private final String process;
+    private final AtomicLong sequence = new AtomicLong();
+
+    Identity(LockSettings settings) {
+        this.process = String.join(
+                "|",
+                "rl1",
+                settings.applicationName().replace('|', '_'),
+                ManagementFactory.getRuntimeMXBean().getName(),
+                Long.toUnsignedString(new java.security.SecureRandom().nextLong(), 36));
+        this.channelPrefix = settings.keyPrefix() + "wake:";
+        this.channel = channelPrefix + process;
+    }
+
+    String newOwner() {
+        return process + '|' + sequence.incrementAndGet();
+    }
+
+    String queueEntry(Kind kind) {
+        return switch (kind) {
+            case MUTEX -> 'm' + channel;
+            case SHARED -> 'r' + channel;
+            case SEMAPHORE -> 'p' + channel;
+        };
+    }
+
+    /** Reads the process out of an owner id or a queue entry. */
+    static Party party(String id) {
+        Matcher match = PARTY.matcher(id);
+        return match.find()
+                ? new Party(match.group(1), match.group(3), Long.parseLong(match.group(2)))
+                : new Party("unknown", "unknown", 0);
+    }
+}

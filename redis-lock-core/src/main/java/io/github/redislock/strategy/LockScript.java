@@ -1,0 +1,93 @@
+package io.github.redislock.strategy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.redislock.LockException;
+import io.github.redislock.redis.KeyNames;
+import io.github.redislock.redis.Operation;
+import io.github.redislock.redis.Operation.Promise;
+import io.github.redislock.redis.RedisGateway;
+import io.github.redislock.redis.ScriptError;
+import io.github.redislock.strategy.Protocol.Step;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.springframework.core.io.ClassPathResource;
+
+/** Calls the functions of the lock script by lock name, and puts its refusals into words. */
+@RequiredArgsConstructor
+final class LockScript {
+
+    static final String SOURCE = Stream.of("common", "queue", "mutex", "token", "timestamp", "shares", "admin", "batch")
+            .map(LockScript::read)
+            .collect(Collectors.joining("\n"));
+
+    private final RedisGateway gateway;
+    private final KeyNames names;
+    private final String prefix;
+
+    Operation operation(Step step, Promise promise, String key, Object... arguments) {
+        return new Operation(step.function(), promise, names.of(key, step.keys()), arguments);
+    }
+
+    CompletableFuture<List<?>> run(Step step, String key, Object... arguments) {
+        return run(key, operation(step, Promise.NONE, key, arguments));
+    }
+
+    CompletableFuture<List<?>> run(String key, Operation operation) {
+        return gateway.run(operation).exceptionally(failure -> {
+            throw failure instanceof ScriptError error ? explain(key, error) : new CompletionException(failure);
+        });
+    }
+
+    /** Runs a take, and calls {@code withdraw} before reporting a failure that may have left the key taken. */
+    CompletableFuture<List<?>> take(Step step, String key, Runnable withdraw, Object... arguments) {
+        Operation operation = operation(step, Promise.GRANT, key, arguments);
+        return run(key, operation).whenComplete((results, failure) -> {
+            if (failure != null && operation.inDoubt()) {
+                withdraw.run();
+            }
+        });
+    }
+
+    /** Runs a release. Finding the key gone is no loss if an earlier copy of the same release may have removed it. */
+    CompletableFuture<Boolean> release(Step step, String key, Object... arguments) {
+        Operation operation = operation(step, Promise.NONE, key, arguments);
+        return run(key, operation).thenApply(results -> succeeded(results) || operation.inDoubt());
+    }
+
+    boolean hearsWakeUps() {
+        return gateway.hearsWakeUps();
+    }
+
+    static boolean succeeded(List<?> results) {
+        return number(results, 0) > 0;
+    }
+
+    static long number(List<?> results, int index) {
+        return (Long) results.get(index);
+    }
+
+    private LockException explain(String key, ScriptError error) {
+        String code = String.valueOf(error.getMessage());
+        if (code.startsWith("PERMITS ")) {
+            return new LockException("Semaphore '" + key + "' is in use with " + code.substring("PERMITS ".length())
+                    + " permits. All its callers must give the same number");
+        }
+        return new LockException("Redis key '" + prefix + key + "' holds something that is not a lock, and was left "
+                + "untouched. Use another key or lock.key-prefix");
+    }
+
+    private static String read(String file) {
+        try {
+            return new ClassPathResource(file + ".lua", LockScript.class).getContentAsString(UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

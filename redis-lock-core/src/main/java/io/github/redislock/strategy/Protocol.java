@@ -1,0 +1,26 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.redis.KeyNames.UpTo;
+
+/** The script functions that take, extend and give back one form of lock. */
+record Protocol(Step take, Step extend, Step release) {
+
+    static final Protocol TOKEN = new Protocol(
+            new Step("token_take", UpTo.FENCE),
+            new Step("token_extend", UpTo.LOCK),
+            new Step("token_release", UpTo.QUEUE));
+    static final Protocol TIMESTAMP = new Protocol(
+            new Step("timestamp_take", UpTo.FENCE), new Step("timestamp_extend", UpTo.RECORD), Step.RELEASE);
+    static final Protocol SHARES = new Protocol(
+            new Step("share_take", UpTo.SHARES),
+            new Step("share_extend", UpTo.SHARES),
+            new Step("share_release", UpTo.SHARES));
+
+    /** A script function and the keys that it touches. */
+    record Step(String function, UpTo keys) {
+        static final Step RELEASE = new Step("release", UpTo.RECORD);
+        static final Step LEAVE = new Step("leave", UpTo.QUEUE);
+        static final Step DESCRIBE = new Step("describe", UpTo.SHARES);
+        static final Step FORCE_RELEASE = new Step("force_release", UpTo.SHARES);
+    }
+}

@@ -1,0 +1,172 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.LockAdmin;
+import io.github.redislock.LockListener;
+import io.github.redislock.LockSettings;
+import io.github.redislock.Lockable;
+import io.github.redislock.RedisLock;
+import io.github.redislock.engine.Cleanups;
+import io.github.redislock.engine.Kind;
+import io.github.redislock.engine.Listeners;
+import io.github.redislock.engine.LockEngine;
+import io.github.redislock.engine.LockStore;
+import io.github.redislock.engine.LockThreads;
+import io.github.redislock.redis.KeyNames;
+import io.github.redislock.redis.RedisGateway;
+import java.time.Clock;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** Puts the parts together; a strategy only chooses the {@link Protocol} of its mutex. */
+abstract class ScriptedRedisLock implements RedisLock, LockAdmin {
+
+    private final LockThreads threads = new LockThreads();
+    private final Cleanups cleanups = new Cleanups(threads);
+    private final Listeners listeners = new Listeners();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final LockSettings settings;
+    private final KeyNames names;
+    private final RedisGateway gateway;
+    private final LockEngine engine;
+    private final CallerOwnedLocks callerOwned;
+    private final Inventory inventory;
+
+    ScriptedRedisLock(Protocol protocol, StringRedisTemplate template, LockSettings settings, Clock clock) {
+        Identity identity = new Identity(settings);
+        this.settings = settings;
+        this.names = new KeyNames(settings.keyPrefix());
+        this.gateway = new RedisGateway(
+                template.getRequiredConnectionFactory(),
+                settings,
+                threads,
+                LockScript.SOURCE,
+                identity.channel,
+                new Signals());
+        LockScript script = new LockScript(gateway, names, settings.keyPrefix());
+        LockStore store = new ScriptedStore(protocol, script, identity, cleanups);
+        this.engine = new LockEngine(
+                settings, store, threads, cleanups, listeners, threads.lossNotices(), threads.completions());
+        this.callerOwned = new CallerOwnedLocks(protocol, script, identity, cleanups, listeners, threads, clock);
+        this.inventory = new Inventory(gateway, script, names, identity);
+        gateway.start();
+    }
+
+    @Override
+    public boolean tryLock(String key, String requestId, long expireMillis) {
+        return callerOwned.tryLock(key, requestId, expireMillis);
+    }
+
+    @Override
+    public boolean releaseLock(String key, String requestId) {
+        return callerOwned.releaseLock(key, requestId);
+    }
+
+    @Override
+    public boolean lock(String key, String value) {
+        return callerOwned.lock(key, value);
+    }
+
+    @Override
+    public void unlock(String key, String value) {
+        callerOwned.unlock(key, value);
+    }
+
+    @Override
+    public Lockable mutex(String key) {
+        return engine.lockable(key, Kind.MUTEX, 0);
+    }
+
+    @Override
+    public Lockable shared(String key) {
+        return engine.lockable(key, Kind.SHARED, 0);
+    }
+
+    @Override
+    public Lockable semaphore(String key, int permits) {
+        if (permits < 1) {
+            throw new IllegalArgumentException("permits must be above zero, but is " + permits);
+        }
+        return engine.lockable(key, Kind.SEMAPHORE, permits);
+    }
+
+    @Override
+    public Lockable allOf(Collection<String> keys) {
+        return engine.allOf(keys);
+    }
+
+    @Override
+    public Listing list(int limit) {
+        return inventory.list(limit);
+    }
+
+    @Override
+    public Optional<HeldLock> describe(String key) {
+        return inventory.describe(key);
+    }
+
+    @Override
+    public boolean forceRelease(String key) {
+        return inventory.forceRelease(key);
+    }
+
+    @Override
+    public int holders() {
+        return engine.holders();
+    }
+
+    @Override
+    public int waiters() {
+        return engine.waiters();
+    }
+
+    @Override
+    public void addListener(LockListener listener) {
+        listeners.add(listener);
+    }
+
+    @Override
+    public CompletableFuture<Void> drain() {
+        return engine.drain();
+    }
+
+    @Override
+    public void resume() {
+        engine.resume();
+    }
+
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            engine.close();
+            cleanups.settle(settings.commandTimeout());
+            gateway.close();
+            threads.close();
+        }
+    }
+
+    private final class Signals implements RedisGateway.Events {
+
+        /** A message is 'w' (it may be free) or 'l' (it was taken from you), then the Redis key. */
+        @Override
+        public void message(byte[] message) {
+            if (message.length > 1) {
+                names.nameIn(Arrays.copyOfRange(message, 1, message.length))
+                        .ifPresent(message[0] == 'l' ? engine::recheck : engine::wake);
+            }
+        }
+
+        @Override
+        public void subscribed() {
+            engine.wakeAll();
+        }
+
+        @Override
+        public void serverChanged() {
+            engine.recheckAll();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.LockSettings;
+import java.time.Clock;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/**
+ * Locks whose value is their deadline in epoch milliseconds, taken with SETNX, GET and GETSET. Use it beside older
+ * instances that send those commands themselves. Here they run as one script, on the server's clock.
+ */
+public final class TimestampRedisLock extends ScriptedRedisLock {
+
+    /** Uses {@link LockSettings#defaults}. */
+    public TimestampRedisLock(StringRedisTemplate template) {
+        this(template, LockSettings.defaults());
+    }
+
+    /**
+     * Opens private connections with the settings of the template's Lettuce or Jedis factory. It succeeds while Redis
+     * is down.
+     */
+    public TimestampRedisLock(StringRedisTemplate template, LockSettings settings) {
+        this(template, settings, Clock.systemUTC());
+    }
+
+    TimestampRedisLock(StringRedisTemplate template, LockSettings settings, Clock clock) {
+        super(Protocol.TIMESTAMP, template, settings, clock);
+    }
+}

@@ -1,0 +1,22 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.LockSettings;
+import java.time.Clock;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** Locks that are taken with {@code SET key owner NX PX lease}, and deleted only by their owner. */
+public final class TokenRedisLock extends ScriptedRedisLock {
+
+    /** Uses {@link LockSettings#defaults}. */
+    public TokenRedisLock(StringRedisTemplate template) {
+        this(template, LockSettings.defaults());
+    }
+
+    /**
+     * Opens private connections with the settings of the template's Lettuce or Jedis factory. It succeeds while Redis
+     * is down.
+     */
+    public TokenRedisLock(StringRedisTemplate template, LockSettings settings) {
+        super(Protocol.TOKEN, template, settings, Clock.systemUTC());
+    }
+}

@@ -1,0 +1,5 @@
+/** The two implementations of {@link io.github.redislock.RedisLock}. They exclude each other on the same key. */
+@NullMarked
+package io.github.redislock.strategy;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+-- For operators. Both ignore any key that this library did not write: with an empty prefix, it could be anything.
+
+local function our_holders(limit)
+  local readable, held = pcall(holder)
+  if not readable or not held or held.left <= 0 then
+    return nil
+  elseif held.permits then
+    return held, call('ZRANGEBYSCORE', shares, decimal(now), '+inf', 'LIMIT', '0', limit)
+  end
+  local id = held.attempt or held.owner
+  return id:find('^rl1|') and held, {id}
+end
+
+function ops.describe()
+  local held, holders = our_holders('100')
+  if not held then
+    return 0
+  end
+  return {1, held.left, tonumber(held.permits) or -1, holders, waiting('100')}
+end
+
+function ops.force_release(channel_prefix)
+  local held, holders = our_holders('-1')
+  if not held then
+    return 0
+  end
+  call('DEL', lock, record, shares)
+  for _, id in ipairs(holders) do
+    redis.pcall('PUBLISH', channel_prefix .. id:match('^(.*)|'), 'l' .. lock)
+  end
+  wake()
+  return 1
+end

@@ -1,0 +1,42 @@
+-- What both strategies share. A take answers {seats, first token} or, when busy, {0, milliseconds}.
+
+-- `write(replace)` is the strategy's own way to set the key; without `replace` it fails if the key exists.
+local function take_mutex(write, attempt, entry, stay, tokens, ...)
+  local queued = call('EXISTS', queue) == 1
+  if queued or not write(false, ...) then
+    local held = holder()
+    local live = held and held.left > 0
+    -- A re-sent request finds its own lock. It writes again, since only a write can be confirmed by replicas.
+    if not (live and (held.attempt or held.owner) == attempt) then
+      if live then
+        return busy(entry, stay, held.left)
+      end
+      local first = waiting('1')[1]
+      if first and first ~= entry then
+        return busy(entry, stay, entry_life(first))
+      end
+    end
+    write(held ~= nil, ...)
+    dequeue(entry)
+  end
+  return {1, tokens == '0' and 0 or reserve_tokens(tokens)}
+end
+
+-- Releases by owner, under either strategy. Callers may reuse an id they named themselves, so a withdrawal names
+-- its `attempt`, and a release gives its `age` to spare a lock taken after it was first asked for.
+function ops.release(owner, attempt, age)
+  local held = holder()
+  if not held or held.owner ~= owner then
+    if call('HGET', record, 'owner') == owner then
+      call('DEL', record)
+    end
+    return 0
+  elseif held.permits or (attempt and attempt ~= '' and held.attempt ~= attempt) then
+    return 0
+  elseif age and age ~= '0' and held.since and held.since > micros - age then
+    return 0
+  end
+  call('DEL', lock, record)
+  wake()
+  return held.left > 0 and 1 or 0
+end

@@ -1,0 +1,48 @@
+package io.github.redislock.contract;
+
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Stack;
+import org.junit.jupiter.api.Nested;
+
+/** The contract on one server. */
+class StandaloneContractTest {
+
+    abstract static class Deployed extends LockContract {
+        Deployed(Stack stack) {
+            super(stack);
+        }
+
+        @Override
+        Endpoint deploy() {
+            return Endpoint.at(rig.server().port());
+        }
+    }
+
+    @Nested
+    class TokenOnLettuce extends Deployed {
+        TokenOnLettuce() {
+            super(Stack.TOKEN_LETTUCE);
+        }
+    }
+
+    @Nested
+    class TokenOnJedis extends Deployed {
+        TokenOnJedis() {
+            super(Stack.TOKEN_JEDIS);
+        }
+    }
+
+    @Nested
+    class TimestampOnLettuce extends Deployed {
+        TimestampOnLettuce() {
+            super(Stack.TIMESTAMP_LETTUCE);
+        }
+    }
+
+    @Nested
+    class TimestampOnJedis extends Deployed {
+        TimestampOnJedis() {
+            super(Stack.TIMESTAMP_JEDIS);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.github.redislock.support;
+
+import io.github.redislock.testkit.Io;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ReadFrom;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.resource.ClientResources;
+import javax.net.ssl.SSLContext;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** The two Redis clients. */
+public enum Client {
+    LETTUCE,
+    JEDIS;
+
+    private static final class Shared {
+        static final ClientResources RESOURCES = ClientResources.create();
+    }
+
+    /** Returns a started factory, which the caller must stop. */
+    RedisConnectionFactory connect(Endpoint endpoint) {
+        return this == LETTUCE ? lettuce(endpoint) : jedis(endpoint);
+    }
+
+    private static RedisConnectionFactory lettuce(Endpoint endpoint) {
+        var settings = LettuceClientConfiguration.builder().clientResources(Shared.RESOURCES);
+        if (endpoint.replicaReads()) {
+            settings.readFrom(ReadFrom.REPLICA_PREFERRED);
+        }
+        if (endpoint.certificate() != null) {
+            SslOptions tls = SslOptions.builder()
+                    .trustManager(endpoint.certificate().trust())
+                    .build();
+            settings.clientOptions(ClientOptions.builder().sslOptions(tls).build())
+                    .useSsl();
+        }
+        LettuceConnectionFactory factory = new LettuceConnectionFactory(endpoint.configuration(), settings.build());
+        factory.afterPropertiesSet();
+        return factory;
+    }
+
+    private static RedisConnectionFactory jedis(Endpoint endpoint) {
+        var settings = JedisClientConfiguration.builder();
+        settings.usePooling();
+        if (endpoint.certificate() != null) {
+            settings.useSsl().sslSocketFactory(Io.get(() -> {
+                SSLContext tls = SSLContext.getInstance("TLS");
+                tls.init(null, endpoint.certificate().trust().getTrustManagers(), null);
+                return tls.getSocketFactory();
+            }));
+        }
+        JedisConnectionFactory factory;
+        if (endpoint.configuration() instanceof RedisClusterConfiguration cluster) {
+            factory = new JedisConnectionFactory(cluster, settings.build());
+        } else if (endpoint.configuration() instanceof RedisSentinelConfiguration sentinel) {
+            factory = new JedisConnectionFactory(sentinel, settings.build());
+        } else {
+            factory = new JedisConnectionFactory(
+                    (RedisStandaloneConfiguration) endpoint.configuration(), settings.build());
+        }
+        factory.afterPropertiesSet();
+        return factory;
+    }
+}
