@@ -85,6 +85,9 @@
           <version>3.5.6</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <systemPropertyVariables>
+              <docs.directory>${maven.multiModuleProjectDirectory}/docs</docs.directory>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
         <plugin>

@@ -1,7 +1,6 @@
 package io.github.redislock.redis;
 
 import io.github.redislock.LockUnavailableException;
-import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.NestedMultiOutput;
@@ -51,7 +50,7 @@ final class LettuceWire implements Wire {
 
     static void close(StatefulConnection<?, ?> connection) {
         // Lettuce closes a broken connection itself, and warns if it is closed again.
-        if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
+        if (connection.isOpen()) {
             connection.closeAsync();
         }
     }

@@ -1,5 +1,8 @@
 package io.github.redislock.testkit;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -80,7 +83,7 @@ public final class RedisServer implements AutoCloseable {
 
     /** Sends one command on a new connection. An error reply is thrown. */
     public Object call(Object... command) {
-        return Resp.call(port, command);
+        return Resp.call(port, UTF_8, command);
     }
 
     public String info(String field) {
@@ -105,6 +108,13 @@ public final class RedisServer implements AutoCloseable {
                 .lines()
                 .filter(line -> line.contains("state=online"))
                 .count();
+    }
+
+    /** Moves the keys of a Cluster slot. They go through this class because helper keys are not valid text. */
+    public void migrateSlot(long slot, RedisServer target) {
+        for (Object key : (List<?>) Resp.call(port, ISO_8859_1, "CLUSTER", "GETKEYSINSLOT", slot, 1000)) {
+            Resp.call(port, ISO_8859_1, "MIGRATE", HOST, target.port, key, 0, 5000);
+        }
     }
 
     public void kill() {

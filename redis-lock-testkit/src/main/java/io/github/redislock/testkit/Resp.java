@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,25 +19,25 @@ final class Resp {
     private Resp() {}
 
     /** Returns a Long, a String or a List. Nil is the empty string. */
-    static Object call(int port, Object... command) {
+    static Object call(int port, Charset charset, Object... command) {
         return Io.get(() -> {
             try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 socket.setSoTimeout(10_000);
                 StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
                 for (Object part : command) {
                     request.append('$')
-                            .append(part.toString().getBytes(UTF_8).length)
+                            .append(part.toString().getBytes(charset).length)
                             .append("\r\n")
                             .append(part)
                             .append("\r\n");
                 }
-                socket.getOutputStream().write(request.toString().getBytes(UTF_8));
-                return read(new BufferedInputStream(socket.getInputStream()));
+                socket.getOutputStream().write(request.toString().getBytes(charset));
+                return read(new BufferedInputStream(socket.getInputStream()), charset);
             }
         });
     }
 
-    private static Object read(InputStream in) throws IOException {
+    private static Object read(InputStream in, Charset charset) throws IOException {
         int type = in.read();
         String line = line(in);
         switch (type) {
@@ -46,12 +47,12 @@ final class Resp {
             }
             case '$' -> {
                 int length = Integer.parseInt(line);
-                return length < 0 ? "" : new String(in.readNBytes(length + 2), 0, length, UTF_8);
+                return length < 0 ? "" : new String(in.readNBytes(length + 2), 0, length, charset);
             }
             case '*' -> {
                 List<Object> items = new ArrayList<>();
                 for (int left = Integer.parseInt(line); left > 0; left--) {
-                    items.add(read(in));
+                    items.add(read(in, charset));
                 }
                 return items;
             }

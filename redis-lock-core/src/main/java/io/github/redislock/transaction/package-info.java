@@ -1,0 +1,5 @@
+/** Makes a lost lock roll its transaction back. */
+@NullMarked
+package io.github.redislock.transaction;
+
+import org.jspecify.annotations.NullMarked;

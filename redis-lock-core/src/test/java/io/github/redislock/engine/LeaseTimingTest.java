@@ -1,0 +1,129 @@
+package io.github.redislock.engine;
+
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.support.Rig;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Exactly when leases end and turns stop. */
+class LeaseTimingTest {
+
+    private static final Terms TERMS = new Terms(Kind.MUTEX, 0, 1000, true, 0, "name");
+
+    private final ManualScheduler clock = new ManualScheduler();
+    private final ModelStore store = new ModelStore(clock, new Random(1));
+    private LockEngine engine = store.engine(LockSettings.defaults());
+
+    @Test
+    void theHolderIsToldAMarginBeforeTheLeaseCountedFromTheRequest() {
+        CompletableFuture<Long> told = Rig.lossOf(granted(ask()));
+        store.lossRate = 1;
+        advance(897);
+        assertThat(told).isNotDone();
+        advance(1);
+        assertThat(told).isDone();
+    }
+
+    @Test
+    void aPausedHolderKnowsBeforeAnyTimerHasRun() {
+        Hold hold = granted(ask());
+        clock.jump(900);
+        assertThat(hold.isHeld()).isFalse();
+    }
+
+    @Test
+    void renewalStopsAtMaxHold() {
+        engine = store.engine(LockSettings.defaults().withMaxHold(ofSeconds(5)));
+        Hold hold = granted(ask());
+        CompletableFuture<Long> told = Rig.lossOf(hold);
+        advance(4999);
+        assertThat(told).isNotDone();
+        advance(1);
+        assertThat(told).isDone();
+        assertThatThrownBy(hold::ensureHeld).hasMessageContaining("max-hold");
+        advance(1000);
+        assertThat(store.seatsTaken()).isZero();
+    }
+
+    @Test
+    void aTurnServesSixteenWithoutARoundTripAndNoLaterArrival() {
+        Hold first = granted(ask());
+        List<CompletableFuture<List<Hold>>> queued =
+                Stream.generate(this::ask).limit(17).toList();
+        first.release();
+        assertThat(queued).noneMatch(CompletableFuture::isDone);
+        advance(2);
+        queued.subList(0, 16).forEach(wait -> wait.getNow(List.of()).get(0).release());
+        assertThat(queued.get(16)).isNotDone();
+        assertThat(store.takes).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"97, true", "98, false"})
+    void aTurnEndsAfterAHundredMilliseconds(int work, boolean handedOver) {
+        List<CompletableFuture<List<Hold>>> turn = turnOfTwo();
+        advance(work);
+        turn.get(0).join().get(0).release();
+        assertThat(turn.get(1).isDone()).isEqualTo(handedOver);
+    }
+
+    @Test
+    void aHandOverDoesNotStretchTheLease() {
+        List<CompletableFuture<List<Hold>>> turn = turnOfTwo();
+        store.lossRate = 1;
+        advance(50);
+        turn.get(0).join().get(0).release();
+        Hold second = turn.get(1).join().get(0);
+        advance(847);
+        assertThat(second.isHeld()).isTrue();
+        advance(1);
+        assertThat(second.isHeld()).isFalse();
+    }
+
+    @Test
+    void drainingFailsWaitersAndStillGrantsAFreeLock() {
+        Hold hold = granted(ask());
+        CompletableFuture<List<Hold>> waiter = ask();
+        CompletableFuture<Void> drained = engine.drain();
+        assertThatThrownBy(waiter::join).hasMessageContaining("shutting down");
+        assertThatThrownBy(ask()::join).hasMessageContaining("shutting down");
+        granted(engine.acquire(List.of("free"), TERMS, SECONDS.toNanos(60))).release();
+        advance(3000);
+        assertThat(hold.isHeld()).isTrue();
+        assertThat(drained).isNotDone();
+        hold.release();
+        advance(20);
+        assertThat(drained).isDone();
+    }
+
+    private List<CompletableFuture<List<Hold>>> turnOfTwo() {
+        Hold first = granted(ask());
+        List<CompletableFuture<List<Hold>>> turn = List.of(ask(), ask());
+        first.release();
+        granted(turn.get(0));
+        return turn;
+    }
+
+    private CompletableFuture<List<Hold>> ask() {
+        return engine.acquire(List.of("k"), TERMS, SECONDS.toNanos(60));
+    }
+
+    private Hold granted(CompletableFuture<List<Hold>> wait) {
+        advance(2);
+        return wait.getNow(List.of()).get(0);
+    }
+
+    private void advance(long millis) {
+        clock.advance(millis, () -> {});
+    }
+}

@@ -1,0 +1,107 @@
+package io.github.redislock.engine;
+
+import static java.time.Duration.ofMillis;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
+
+/** The {@link LockStore} contract in memory, behind a link that delays and loses messages at random. */
+@RequiredArgsConstructor
+final class ModelStore implements LockStore {
+
+    static final int TIMEOUT_MILLIS = 400;
+
+    private record Seat(String key, Kind kind, long endsAt) {}
+
+    private final ManualScheduler clock;
+    private final Random random;
+    private final Map<String, Seat> seats = new HashMap<>();
+    private long tokens;
+    double lossRate;
+    int maxDelayMillis = 1;
+    int takes;
+
+    LockEngine engine(LockSettings settings) {
+        return new LockEngine(
+                settings.withCommandTimeout(ofMillis(TIMEOUT_MILLIS)),
+                this,
+                clock,
+                new Cleanups(clock),
+                new Listeners(),
+                Runnable::run,
+                Runnable::run);
+    }
+
+    @Override
+    public CompletableFuture<Verdict> take(String key, Terms terms, int wanted, boolean stay) {
+        takes++;
+        return send(() -> {
+            List<Seat> taken = seats.values().stream()
+                    .filter(seat -> seat.key().equals(key))
+                    .toList();
+            int room =
+                    terms.kind() == Kind.MUTEX ? 1 : terms.kind() == Kind.SHARED ? Integer.MAX_VALUE : terms.permits();
+            if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != terms.kind())) {
+                return new Busy(30);
+            }
+            long first = tokens + 1;
+            tokens += wanted;
+            List<String> owners = IntStream.range(0, Math.min(wanted, room - taken.size()))
+                    .mapToObj(seat -> first + "." + seat)
+                    .toList();
+            owners.forEach(owner -> seats.put(owner, new Seat(key, terms.kind(), in(terms.leaseMillis()))));
+            return new Granted(owners, first);
+        });
+    }
+
+    @Override
+    public CompletableFuture<Boolean> extend(String key, Kind kind, String owner, long millis) {
+        return send(() ->
+                seats.computeIfPresent(owner, (id, seat) -> millis == 0 ? seat : new Seat(key, kind, in(millis)))
+                        != null);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> release(String key, Kind kind, String owner) {
+        return send(() -> seats.remove(owner) != null);
+    }
+
+    @Override
+    public void leave(String key, Kind kind) {}
+
+    int seatsTaken() {
+        seats.values().removeIf(seat -> seat.endsAt() <= clock.now());
+        return seats.size();
+    }
+
+    private long in(long millis) {
+        return clock.now() + MILLISECONDS.toNanos(millis);
+    }
+
+    private <T> CompletableFuture<T> send(Supplier<T> command) {
+        CompletableFuture<T> reply = new CompletableFuture<>();
+        clock.after(
+                TIMEOUT_MILLIS * 9 / 10, () -> reply.completeExceptionally(new LockUnavailableException("no answer")));
+        travel(() -> {
+            seatsTaken();
+            T result = command.get();
+            travel(() -> reply.complete(result));
+        });
+        return reply;
+    }
+
+    private void travel(Runnable arrival) {
+        if (random.nextDouble() >= lossRate) {
+            clock.after(1 + random.nextInt(maxDelayMillis), arrival);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Threads.inParallel;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Occupancy;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.ServerGroup;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Real Sentinel and Cluster failovers, and slot migration, under locks that are in use. */
+class FailoverTest {
+
+    /** A pause would outlast every wait here, so these tests also show that a confirmed failover causes none. */
+    private static final LockSettings SETTINGS =
+            LockSettings.defaults().withLease(Rig.LONG).withRestartGrace(ofMinutes(10));
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    @Test
+    void sentinelsReplaceAKilledPrimary() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(2));
+        assertLocksSurvive(
+                Endpoint.sentinels(group), group, () -> group.servers().get(0).kill());
+    }
+
+    @Test
+    void sentinelsReplaceAPrimaryThatIsStillAlive() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(2));
+        assertLocksSurvive(Endpoint.sentinels(group), group, () -> {
+            RedisServer sentinel = group.sentinels().get(0);
+            eventually(() ->
+                    catchThrowable(() -> sentinel.call("SENTINEL", "FAILOVER", ServerGroup.PRIMARY_NAME)) == null);
+            eventually(() -> group.sentinels().stream()
+                    .noneMatch(any -> any.info("master0")
+                            .contains(":" + group.servers().get(0).port())));
+        });
+    }
+
+    @Test
+    void aClusterReplacesAKilledPrimary() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        assertLocksSurvive(
+                Endpoint.cluster(group),
+                group,
+                () -> group.servers().get(shardOfKey(group)).kill());
+    }
+
+    @Test
+    void aClusterSwapsAPrimaryForItsReplica() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        assertLocksSurvive(Endpoint.cluster(group), group, () -> {
+            RedisServer replica = group.servers().get(shardOfKey(group) + 3);
+            replica.call("CLUSTER", "FAILOVER");
+            eventually(() -> replica.info("role").equals("master"));
+        });
+    }
+
+    @Test
+    void aSlotMigratesWithItsLocks() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, false));
+        assertLocksSurvive(Endpoint.cluster(group), group, () -> {
+            RedisServer from = group.servers().get(shardOfKey(group));
+            RedisServer to = group.servers().get((shardOfKey(group) + 1) % 3);
+            Object slot = from.call("CLUSTER", "KEYSLOT", "lock:{k}");
+            to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", from.call("CLUSTER", "MYID"));
+            from.call("CLUSTER", "SETSLOT", slot, "MIGRATING", to.call("CLUSTER", "MYID"));
+            eventually(() -> !(from.info("errorstat_TRYAGAIN") + from.info("errorstat_ASK")).isEmpty());
+            from.migrateSlot((Long) slot, to);
+            to.call("CLUSTER", "SETSLOT", slot, "NODE", to.call("CLUSTER", "MYID"));
+            from.call("CLUSTER", "SETSLOT", slot, "NODE", to.call("CLUSTER", "MYID"));
+        });
+    }
+
+    /** On both clients at once: held locks stay held, a contended one never overlaps, and both work afterwards. */
+    private void assertLocksSurvive(Endpoint endpoint, ServerGroup group, Runnable fault) throws Exception {
+        List<RedisLock> locks = List.of(
+                rig.lock(Stack.TOKEN_LETTUCE, endpoint, SETTINGS), rig.lock(Stack.TIMESTAMP_JEDIS, endpoint, SETTINGS));
+        eventually(() ->
+                group.servers().stream().allMatch(server -> Long.parseLong(server.info("uptime_in_seconds")) > 2));
+        List<LockHandle> held = List.of(
+                locks.get(0).mutex("{k}0").acquire(Rig.LONG),
+                locks.get(1).mutex("{k}1").acquire(Rig.LONG));
+        Occupancy occupancy = new Occupancy();
+        List<Long> tokens = Collections.synchronizedList(new ArrayList<>());
+        AtomicBoolean faultDone = new AtomicBoolean();
+        inParallel(3, thread -> {
+            if (thread == 2) {
+                try {
+                    eventually(() -> occupancy.visits() > 10);
+                    fault.run();
+                } finally {
+                    faultDone.set(true);
+                }
+                return;
+            }
+            for (int after = 0; after < 20; after += faultDone.get() ? 1 : 0) {
+                locks.get(thread).mutex("{k}hot").renewing(Rig.LEASE).run(ofSeconds(60), lease -> {
+                    tokens.add(lease.fencingToken());
+                    occupancy.visit();
+                });
+            }
+        });
+        assertThat(occupancy.most()).isOne();
+        assertThat(tokens).isSorted().doesNotHaveDuplicates();
+        assertThat(locks.get(0).mutex("{k}1").tryAcquire()).isEmpty();
+        assertThat(locks.get(1).mutex("{k}0").tryAcquire()).isEmpty();
+        held.forEach(LockHandle::close);
+    }
+
+    private static int shardOfKey(ServerGroup group) {
+        return (int) ((Long) group.servers().get(0).call("CLUSTER", "KEYSLOT", "{k}") * 3 / 16_384);
+    }
+}

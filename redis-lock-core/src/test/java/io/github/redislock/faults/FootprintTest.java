@@ -1,0 +1,162 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockLostException;
+import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Client;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What locks cost in keys, connections, threads and round trips. */
+@Isolated("counts the JVM's threads")
+@Execution(ExecutionMode.SAME_THREAD)
+class FootprintTest {
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final RedisServer server = rig.server();
+
+    @ParameterizedTest
+    @EnumSource
+    void usedNamesLeaveOnlyExpiringCountersOneASlot(Stack stack) {
+        RedisLock lock = lock(stack);
+        for (int round = 0; round < 10; round++) {
+            int first = round * 1000;
+            IntStream.range(first, first + 1000)
+                    .mapToObj(name -> (name % 2 == 0
+                                    ? lock.mutex("{" + name % 100 + "}" + name)
+                                    : lock.shared("{" + name % 100 + "}" + name))
+                            .acquireAsync(Rig.LONG)
+                            .thenCompose(LockHandle::closeAsync))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+        assertThat(server.info("db0")).startsWith("keys=101,expires=101,"); // A hundred slots, and the warm-up's.
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void twoThousandWaitersOnTwoThousandKeysShareOneSubscription(Client client) {
+        RedisLock holder = lock(Stack.token(client));
+        RedisLock waiter = lock(Stack.token(client));
+        List<LockHandle> held =
+                acquireAll(holder).stream().map(CompletableFuture::join).toList();
+        List<CompletableFuture<LockHandle>> waits = acquireAll(waiter);
+        Rig.awaitQueue(holder, "1999", 1);
+        assertThat(Rig.admin(waiter).waiters()).isEqualTo(2000);
+        assertThat(server.info("connected_clients")).isEqualTo("5"); // Two each, and the one that asks.
+        assertThat(lockThreads()).hasSizeLessThan(40);
+        held.forEach(LockHandle::closeAsync);
+        assertThat(waits).allMatch(wait -> wait.join().isHeld());
+        assertThat(server.calls("subscribe")).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aFreeLockCostsTwoRoundTripsAndReentryNone(Stack stack) {
+        RedisLock lock = lock(stack);
+        long before = server.scriptCalls();
+        lock.mutex("k").run(Rig.LONG, outer -> lock.mutex("k").run(Rig.LONG, inner -> {}));
+        assertThat(server.scriptCalls() - before).isEqualTo(2);
+        assertThat(server.calls("wait")).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void commandsThatAreDueTogetherShareRoundTrips(Client client) {
+        RedisLock lock = lock(Stack.token(client));
+        long before = server.scriptCalls();
+        server.call("CLIENT", "PAUSE", 500);
+        acquireAll(lock).forEach(CompletableFuture::join);
+        assertThat(server.scriptCalls() - before).isLessThan(200);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void closingTellsHoldersFailsWaitersAndLeavesNoThreadOrConnection(Client client) throws Exception {
+        RedisLock lock = lock(Stack.token(client));
+        LockHandle holder = lock.mutex("k").acquire(Rig.LONG);
+        CompletableFuture<LockHandle> waiter = lock.mutex("k").acquireAsync(Rig.LONG);
+        assertThat(lockThreads()).isNotEmpty();
+        lock.close();
+        assertThatThrownBy(waiter::join).hasCauseInstanceOf(LockUnavailableException.class);
+        assertThatThrownBy(holder::close).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(() -> lock.tryLock("other", "id", 1000)).isInstanceOf(LockUnavailableException.class);
+        assertThatThrownBy(() -> lock.mutex("other").acquire(Rig.LONG)).isInstanceOf(LockUnavailableException.class);
+        org.awaitility.Awaitility.await()
+                .untilAsserted(() -> assertThat(lockThreads()).isEmpty());
+        eventually(() -> server.info("connected_clients").equals("1"));
+        assertThat(server.call("EXISTS", "lock:k")).isEqualTo(1L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void tenThousandVirtualThreads(Client client) throws Exception {
+        List<RedisLock> locks = List.of(lock(Stack.token(client)), lock(Stack.token(client)));
+        ExecutorService threads = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        int[] counters = new int[10];
+        CountDownLatch started = new CountDownLatch(10_000);
+        List<Callable<Integer>> tasks = IntStream.range(0, 10_000)
+                .<Callable<Integer>>mapToObj(number -> () -> {
+                    started.countDown();
+                    started.await();
+                    return locks.get(number / 10 % 2).mutex("k" + number % 10).call(ofSeconds(60), lease -> {
+                        int read = counters[number % 10];
+                        LockSupport.parkNanos(1000); // Unmounts the virtual thread while it holds the lock.
+                        counters[number % 10] = read + 1;
+                        return read;
+                    });
+                })
+                .toList();
+        for (Future<Integer> task : threads.invokeAll(tasks)) {
+            task.get();
+        }
+        assertThat(counters).containsOnly(1000);
+    }
+
+    private RedisLock lock(Stack stack) {
+        return rig.lock(stack, Endpoint.at(server.port()), LockSettings.defaults());
+    }
+
+    private static List<CompletableFuture<LockHandle>> acquireAll(RedisLock lock) {
+        return IntStream.range(0, 2000)
+                .mapToObj(key -> lock.mutex("" + key).acquireAsync(Rig.LONG))
+                .toList();
+    }
+
+    private static List<String> lockThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("redis-lock-"))
+                .toList();
+    }
+}

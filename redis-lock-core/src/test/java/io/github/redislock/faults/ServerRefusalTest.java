@@ -1,0 +1,142 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.throughout;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.Lease;
+import io.github.redislock.LockException;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.AnyKind;
+import io.github.redislock.support.Client;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.ServerGroup;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A server that is full, forgetful or strict. */
+class ServerRefusalTest {
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final RedisServer server = rig.server();
+
+    @ParameterizedTest
+    @EnumSource
+    void theDocumentedAclIsEnoughWithNoChannelsAndNothingDangerous(Stack stack) throws Exception {
+        String acl = Files.readAllLines(Path.of(System.getProperty("docs.directory"), "guarantees.md")).stream()
+                .dropWhile(line -> !line.startsWith("ACL SETUSER"))
+                .takeWhile(line -> !line.startsWith("```"))
+                .collect(Collectors.joining(" "));
+        server.call((Object[]) acl.strip().split("\\s+"));
+        Endpoint endpoint = Endpoint.asUser(server.port(), "locks", "secret");
+        RedisLock first = rig.lock(stack, endpoint, Rig.QUICK);
+        RedisLock second = rig.lock(stack, endpoint, Rig.QUICK);
+        for (AnyKind kind : AnyKind.values()) {
+            LockHandle holder = kind.of(first, "k").renewing(ofMillis(600)).acquire(Rig.LONG);
+            CompletableFuture<LockHandle> waiter = second.mutex("k").acquireAsync(Rig.LONG);
+            throughout(ofMillis(700), () -> holder.isHeld() && !waiter.isDone());
+            holder.close();
+            waiter.get(1, SECONDS).close();
+        }
+        server.call("SET", "lock:old", System.currentTimeMillis() - 1000);
+        assertThat(first.tryLock("old", "id", 30_000)).isTrue();
+        assertThat(first.releaseLock("old", "other")).isFalse();
+        assertThat(first.releaseLock("old", "id")).isTrue();
+        assertThat((List<?>) server.call("PUBSUB", "CHANNELS")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void deniedScriptingNamesThePermission(Client client) {
+        RedisLock lock = asUser(client, "~*", "-@scripting");
+        assertThatThrownBy(() -> lock.mutex("k").tryAcquire())
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContainingAll("NOPERM", "+eval", "+evalsha");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aDeniedOrBrokenKeyFailsNoOtherInItsBatch(Client client) {
+        RedisLock lock = asUser(client, "~lock:*open*", "~lock:*}f");
+        server.call("LPUSH", "lock:open list", "x");
+        List<CompletableFuture<LockHandle>> denied = new ArrayList<>();
+        List<CompletableFuture<LockHandle>> open = new ArrayList<>();
+        server.call("CLIENT", "PAUSE", 200);
+        for (int i = 0; i < 10; i++) {
+            denied.add(lock.mutex(i == 5 ? "open list" : "shut " + i).acquireAsync(Duration.ZERO));
+            open.add(lock.mutex("open " + i).acquireAsync(Duration.ZERO));
+        }
+        open.forEach(wait -> wait.join().close());
+        denied.forEach(wait -> assertThatThrownBy(wait::join).hasCauseInstanceOf(LockException.class));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aFullServerGrantsNothingButRenewsAndReleases(Stack stack) throws Exception {
+        RedisLock lock = rig.lock(stack, server.port());
+        List<LockHandle> handles = new ArrayList<>();
+        for (AnyKind kind : AnyKind.values()) {
+            handles.add(kind.of(lock, kind.name()).renewing(ofMillis(900)).acquire(Rig.LONG));
+        }
+        lock.tryLock("id", "id", 30_000);
+        server.call("CONFIG", "SET", "maxmemory", 1);
+        assertThatThrownBy(() -> lock.mutex("new").tryAcquire())
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContaining("OOM");
+        throughout(ofSeconds(1), () -> handles.stream().allMatch(Lease::isHeld));
+        handles.forEach(LockHandle::close);
+        assertThat(lock.releaseLock("id", "id")).isTrue();
+        assertThat(server.call("EXISTS", "lock:id", "lock:MUTEX", "lock:SHARED", "lock:SEMAPHORE", "lock:ALL_OF"))
+                .isEqualTo(0L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void scriptFlushGoesUnnoticedAtEveryStep(Stack stack) {
+        RedisLock lock = rig.lock(stack, server.port());
+        server.call("SCRIPT", "FLUSH");
+        lock.mutex("k").renewing(ofMillis(900)).run(Duration.ZERO, lease -> {
+            server.call("SCRIPT", "FLUSH");
+            throughout(ofSeconds(1), lease::isHeld);
+            server.call("SCRIPT", "FLUSH");
+        });
+        assertThat(server.call("EXISTS", "lock:k")).isEqualTo(0L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aServerThatEnforcesSlotsButLooksLikeOneStillTakesBatches(Client client) {
+        RedisServer strict = rig.own(ServerGroup.cluster(1, false)).servers().get(0);
+        List<String> keys = IntStream.range(0, 200).mapToObj(Integer::toString).toList();
+        assertThat(rig.lock(Stack.token(client), strict.port()).allOf(keys).call(Duration.ZERO, Lease::fencingTokens))
+                .hasSize(200);
+    }
+
+    private RedisLock asUser(Client client, String... rules) {
+        server.call(Stream.concat(Stream.of("ACL", "SETUSER", "app", "on", ">secret", "+@all"), Stream.of(rules))
+                .toArray());
+        return rig.own(Stack.token(client)
+                .lock(rig.template(client, Endpoint.asUser(server.port(), "app", "secret")), LockSettings.defaults()));
+    }
+}
