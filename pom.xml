@@ -20,6 +20,8 @@
   <modules>
     <module>redis-lock-testkit</module>
     <module>redis-lock-core</module>
+    <module>redis-lock-spring-boot-starter</module>
+    <module>redis-lock-boot3-tests</module>
   </modules>
 
   <properties>
@@ -87,6 +89,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <docs.directory>${maven.multiModuleProjectDirectory}/docs</docs.directory>
+              <expected.boot.version>${spring-boot.version}</expected.boot.version>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -1,0 +1,54 @@
+package io.github.redislock.actuate;
+
+import io.github.redislock.LockAdmin;
+import io.github.redislock.LockListener;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
+
+/** The {@code redis.lock.*} meters, tagged by a lock's name and never by its key. */
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
+public final class LockMetrics implements LockListener {
+
+    private final MeterRegistry registry;
+
+    public static void bind(List<LockAdmin> locks, MeterRegistry registry) {
+        Gauge.builder(
+                        "redis.lock.holders",
+                        () -> locks.stream().mapToInt(LockAdmin::holders).sum())
+                .register(registry);
+        Gauge.builder(
+                        "redis.lock.waiters",
+                        () -> locks.stream().mapToInt(LockAdmin::waiters).sum())
+                .register(registry);
+        locks.forEach(lock -> lock.addListener(new LockMetrics(registry)));
+    }
+
+    @Override
+    public Consumer<Outcome> waitStarted(String name) {
+        Timer.Sample wait = Timer.start(registry);
+        return outcome -> wait.stop(registry.timer(
+                "redis.lock.wait", "name", name, "outcome", outcome.name().toLowerCase(Locale.ROOT)));
+    }
+
+    @Override
+    public void released(String name, Duration heldFor) {
+        registry.timer("redis.lock.hold", "name", name).record(heldFor);
+    }
+
+    @Override
+    public void lost(String name) {
+        registry.counter("redis.lock.losses", "name", name).increment();
+    }
+
+    @Override
+    public void renewalFailed(String name) {
+        registry.counter("redis.lock.renewal.failures", "name", name).increment();
+    }
+}

@@ -1,0 +1,138 @@
+package io.github.redislock.annotation;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.redislock.Lockable;
+import io.github.redislock.RedisLock;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** One use of {@link RedisLocked}, parsed and checked. */
+final class LockedMethod {
+
+    private static final Duration MIN_LEASE = Duration.ofMillis(100);
+
+    final ResultStyle style;
+    final boolean skipIfBusy;
+
+    private final String description;
+    private final String name;
+    private final List<KeyTemplate> templates;
+    private final RedisLocked.Kind kind;
+    private final int permits;
+    private final @Nullable Duration maxWait;
+    private final @Nullable Duration lease;
+    private final @Nullable Duration minHold;
+
+    /** Throws an {@link IllegalStateException} that names the method if anything is wrong with it. */
+    LockedMethod(Method method, Class<?> type, UnaryOperator<String> placeholders) {
+        RedisLocked annotation = requireNonNull(annotationOn(method));
+        String owner = (java.lang.reflect.Proxy.isProxyClass(type) ? method.getDeclaringClass() : type).getName();
+        String defaultKey = owner + "." + method.getName();
+        this.description = "@RedisLocked on " + defaultKey;
+        try {
+            require(
+                    (method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL | Modifier.STATIC)) == 0,
+                    "a proxy cannot intercept a private, final or static method");
+            this.style = ResultStyle.of(method, type);
+            this.skipIfBusy = annotation.skipIfBusy();
+            require(!skipIfBusy || method.getReturnType() == void.class, "only a void method can have skipIfBusy");
+
+            List<String> keys = annotation.value().length == 0 ? List.of(defaultKey) : List.of(annotation.value());
+            this.name = String.join(", ", keys);
+            this.templates = keys.stream()
+                    .map(key -> new KeyTemplate(key, method, placeholders))
+                    .toList();
+            this.kind = annotation.kind();
+            require(kind == RedisLocked.Kind.MUTEX || keys.size() == 1, "only a mutex can have several keys");
+            this.permits =
+                    permits(kind, placeholders.apply(annotation.permits()).strip());
+
+            this.maxWait = duration("maxWait", placeholders.apply(annotation.maxWait()));
+            this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
+            this.lease = duration("lease", placeholders.apply(annotation.lease()));
+            require(
+                    lease == null || lease.compareTo(MIN_LEASE) >= 0,
+                    "lease must be at least 100 ms. A number with no unit means milliseconds: write 10s for ten seconds");
+        } catch (RuntimeException e) {
+            throw new IllegalStateException(description + ": " + e.getMessage(), e);
+        }
+    }
+
+    static @Nullable RedisLocked annotationOn(Method method) {
+        RedisLocked own = AnnotatedElementUtils.findMergedAnnotation(method, RedisLocked.class);
+        boolean coveredByType = Modifier.isPublic(method.getModifiers())
+                && !Modifier.isStatic(method.getModifiers())
+                && !ReflectionUtils.isObjectMethod(method);
+        return own != null || !coveredByType
+                ? own
+                : AnnotatedElementUtils.findMergedAnnotation(method.getDeclaringClass(), RedisLocked.class);
+    }
+
+    static boolean isAnnotatedItself(Method method) {
+        return AnnotatedElementUtils.hasAnnotation(method, RedisLocked.class);
+    }
+
+    Duration maxWait(Supplier<Duration> configured) {
+        // A job that waited would outlast the other instance's minimum hold, and run the same tick again.
+        return maxWait != null ? maxWait : skipIfBusy ? Duration.ZERO : configured.get();
+    }
+
+    Lockable lockable(RedisLock lock, @Nullable Object[] arguments) {
+        Lockable lockable;
+        try {
+            List<String> keys = templates.stream()
+                    .flatMap(template -> template.keys(arguments).stream())
+                    .distinct()
+                    .toList();
+            require(kind == RedisLocked.Kind.MUTEX || keys.size() == 1, "'" + name + "' must give exactly one key");
+            lockable = switch (kind) {
+                case MUTEX -> keys.size() == 1 ? lock.mutex(keys.get(0)) : lock.allOf(keys);
+                case SHARED -> lock.shared(keys.get(0));
+                case SEMAPHORE -> lock.semaphore(keys.get(0), permits);
+            };
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(description + ": " + e.getMessage(), e);
+        }
+        lockable = lease == null ? lockable : lockable.renewing(lease);
+        return (minHold == null ? lockable : lockable.holdingAtLeast(minHold)).named(name);
+    }
+
+    private static int permits(RedisLocked.Kind kind, String text) {
+        if (kind != RedisLocked.Kind.SEMAPHORE) {
+            require(text.isEmpty(), "permits needs kind = SEMAPHORE");
+            return 0;
+        }
+        require(text.matches("[1-9][0-9]{0,8}"), "a semaphore needs permits above zero, but has '" + text + "'");
+        return Integer.parseInt(text);
+    }
+
+    private static @Nullable Duration duration(String attribute, String text) {
+        if (text.isBlank()) {
+            return null;
+        }
+        Duration value;
+        try {
+            value = DurationStyle.detectAndParse(text.strip());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    attribute + " must be a duration such as 500ms or 10s, but is '" + text + "'", e);
+        }
+        require(!value.isNegative(), attribute + " must not be negative");
+        return value;
+    }
+
+    private static void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new IllegalArgumentException(otherwise);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.github.redislock.annotation;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.aot.hint.annotation.Reflective;
+
+/**
+ * Runs a bean's method under a lock, as {@link io.github.redislock.Lockable#call} does. On a type it applies to each
+ * public method that the type declares. As with any Spring proxy, a call through {@code this} is not intercepted.
+ *
+ * <p>A method that returns {@code CompletionStage}, {@code Mono} or {@code Flux} is called once the lock is won, and
+ * holds it until its result completes, fails or is cancelled.
+ *
+ * <p>Durations take Boot's spellings, such as {@code 500ms} or {@code PT1M}. All text takes property placeholders.
+ */
+@Documented
+@Reflective
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.TYPE})
+public @interface RedisLocked {
+
+    /** Who may hold the key together. */
+    enum Kind {
+        MUTEX,
+        SHARED,
+        SEMAPHORE
+    }
+
+    /**
+     * The keys, as SpEL templates over the parameters, such as {@code order:#{#id}}. A part that is a collection or an
+     * array gives a key for each element. The default is the names of the class and the method.
+     */
+    String[] value() default {};
+
+    /** Only a mutex can have several keys. */
+    Kind kind() default Kind.MUTEX;
+
+    /** The size of a semaphore. */
+    String permits() default "";
+
+    /** How long to wait. The default is {@code lock.max-wait}, or no wait with {@link #skipIfBusy}. */
+    String maxWait() default "";
+
+    /** The lease, which is renewed while the method runs. The default is {@code lock.lease}. */
+    String lease() default "";
+
+    /** Keeps the lock this long after it was taken, even if the method returns sooner. No thread waits for that. */
+    String minHold() default "";
+
+    /** Makes a void method return without running, where it would throw {@code LockBusyException}. */
+    boolean skipIfBusy() default false;
+}

@@ -1,0 +1,5 @@
+/** Wiring and properties. */
+@NullMarked
+package io.github.redislock.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;

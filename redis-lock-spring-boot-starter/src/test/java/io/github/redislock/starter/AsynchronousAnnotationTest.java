@@ -1,0 +1,148 @@
+package io.github.redislock.starter;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.Lease;
+import io.github.redislock.LockAdmin;
+import io.github.redislock.LockBusyException;
+import io.github.redislock.LockLostException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.annotation.RedisLocked;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+class AsynchronousAnnotationTest extends StarterTestBase {
+
+    @EnableAsync
+    static class Service {
+        @RedisLocked(value = "k", maxWait = "30s")
+        public CompletableFuture<String> stage(Supplier<CompletableFuture<String>> work) {
+            return work.get();
+        }
+
+        @RedisLocked(value = "k", maxWait = "30s")
+        public Mono<String> mono(Mono<String> work) {
+            return work;
+        }
+
+        @RedisLocked(value = "k", maxWait = "0", lease = "900ms")
+        public Flux<String> flux(Flux<String> work) {
+            return work;
+        }
+
+        @Async
+        @RedisLocked("k")
+        public CompletableFuture<String> thread() {
+            return CompletableFuture.completedFuture(Thread.currentThread().getName());
+        }
+    }
+
+    final ApplicationContextRunner withService = app.withBean(Service.class);
+
+    @ParameterizedTest
+    @ValueSource(strings = {"completes", "fails", "cancelled"})
+    void aFutureHoldsTheLockUntilItEnds(String end) {
+        withService.run(context -> {
+            CompletableFuture<String> work = new CompletableFuture<>();
+            CountDownLatch called = new CountDownLatch(1);
+            CompletableFuture<String> result = context.getBean(Service.class).stage(() -> {
+                called.countDown();
+                return work;
+            });
+            called.await();
+            throughout(ofMillis(100), () -> held("k"));
+            switch (end) {
+                case "completes" -> {
+                    work.complete("done");
+                    assertThat(result.join()).isEqualTo("done");
+                }
+                case "fails" -> {
+                    work.completeExceptionally(new IOException());
+                    assertThatThrownBy(result::join).hasCauseInstanceOf(IOException.class);
+                }
+                default -> {
+                    result.cancel(true);
+                    eventually(() -> work.isCancelled() && !held("k"));
+                }
+            }
+            assertThat(held("k")).isFalse();
+        });
+    }
+
+    @Test
+    void aMonoLocksForEachSubscriptionAndBlocksNoEventLoop() {
+        withService.run(context -> {
+            Sinks.One<String> work = Sinks.one();
+            Mono<String> locked = context.getBean(Service.class).mono(work.asMono());
+            assertThat(held("k")).isFalse();
+            var loop = Schedulers.newSingle("loop");
+            CompletableFuture<String> first = locked.subscribeOn(loop).toFuture();
+            CompletableFuture<String> second = locked.subscribeOn(loop).toFuture();
+            LockAdmin admin = (LockAdmin) context.getBean(RedisLock.class);
+            eventually(() -> held("k") && admin.waiters() == 1);
+            assertThat(Mono.just("free").subscribeOn(loop).block(ofSeconds(5))).isEqualTo("free");
+            work.tryEmitValue("done").orThrow();
+            assertThat(first.join() + second.join()).isEqualTo("donedone");
+            assertThat(held("k")).isFalse();
+            loop.dispose();
+        });
+    }
+
+    @Test
+    void cancellingASubscriptionWithdrawsOrReleases() {
+        withService.run(context -> {
+            Mono<String> endless = context.getBean(Service.class).mono(Mono.never());
+            LockAdmin admin = (LockAdmin) context.getBean(RedisLock.class);
+            Disposable holder = endless.subscribe();
+            Disposable waiter = endless.subscribe();
+            eventually(() -> held("k") && admin.waiters() == 1);
+            waiter.dispose();
+            holder.dispose();
+            eventually(ofSeconds(3), () -> !held("k") && admin.waiters() + admin.holders() == 0);
+        });
+    }
+
+    @Test
+    void busyErrorsAndLossReachTheSubscriber() {
+        withService.run(context -> {
+            Service service = context.getBean(Service.class);
+            assertThat(service.flux(Flux.deferContextual(
+                                    view -> Flux.just(view.get(Lease.class).key())))
+                            .blockLast())
+                    .isEqualTo("k");
+            assertThatThrownBy(service.flux(Flux.error(new ArithmeticException()))::blockLast)
+                    .isInstanceOf(ArithmeticException.class);
+            AtomicBoolean cancelled = new AtomicBoolean();
+            Flux<String> losing =
+                    Flux.<String>never().doOnSubscribe(s -> takeElsewhere("k")).doOnCancel(() -> cancelled.set(true));
+            assertThatThrownBy(() -> service.flux(losing).blockLast(LONG)).isInstanceOf(LockLostException.class);
+            assertThat(cancelled).isTrue();
+            assertThatThrownBy(service.flux(Flux.just("ran"))::blockLast).isInstanceOf(LockBusyException.class);
+        });
+    }
+
+    @Test
+    void anAsyncMethodStaysOnItsExecutor() {
+        withService.run(context ->
+                assertThat(context.getBean(Service.class).thread().join()).startsWith("task-"));
+    }
+}

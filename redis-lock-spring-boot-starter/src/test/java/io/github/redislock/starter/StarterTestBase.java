@@ -1,0 +1,53 @@
+package io.github.redislock.starter;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.redislock.testkit.RedisServer;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Configuration;
+
+/** A Redis of the test's own, and an application that finds the starter as a user's would. */
+@Execution(ExecutionMode.SAME_THREAD)
+abstract class StarterTestBase {
+
+    static final Duration LONG = ofSeconds(30);
+
+    @Configuration(proxyBeanMethods = false)
+    @EnableAutoConfiguration
+    static class Application {}
+
+    @AutoClose
+    final RedisServer server = RedisServer.start();
+
+    final ApplicationContextRunner unconfigured = new ApplicationContextRunner()
+            .withUserConfiguration(Application.class)
+            .withPropertyValues("spring.data.redis.repositories.enabled=false");
+
+    final ApplicationContextRunner app = unconfigured.withPropertyValues(
+            "spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + server.port());
+
+    boolean held(String key) {
+        return server.call("EXISTS", "lock:" + key).equals(1L);
+    }
+
+    void takeElsewhere(String key) {
+        server.call("SET", "lock:" + key, "another process", "PX", 60_000);
+    }
+
+    static void assertStartFails(ApplicationContextRunner runner, String... words) {
+        runner.run(context -> {
+            assertThat(context).hasFailed();
+            StringBuilder messages = new StringBuilder();
+            for (Throwable cause = context.getStartupFailure(); cause != null; cause = cause.getCause()) {
+                messages.append(cause.getMessage()).append('\n');
+            }
+            assertThat(messages).contains(words);
+        });
+    }
+}
