@@ -22,6 +22,7 @@
     <module>redis-lock-core</module>
     <module>redis-lock-spring-boot-starter</module>
     <module>redis-lock-boot3-tests</module>
+    <module>redis-lock-samples</module>
   </modules>
 
   <properties>

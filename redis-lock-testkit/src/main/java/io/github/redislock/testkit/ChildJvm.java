@@ -4,11 +4,14 @@ import static io.github.redislock.testkit.Threads.inThread;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Another JVM on this one's class path. It should call {@link #exitWithParent}, so that it can never be left behind. */
 public final class ChildJvm implements AutoCloseable {
@@ -26,7 +29,7 @@ public final class ChildJvm implements AutoCloseable {
         List<String> command = new ArrayList<>(arguments);
         command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+        builder.environment().put("CLASSPATH", classPath());
         Process started = Io.get(builder::start);
         this.process = started;
         this.outputRead = inThread(() -> {
@@ -66,6 +69,16 @@ public final class ChildJvm implements AutoCloseable {
     public void close() {
         process.toHandle().destroyForcibly();
         awaitExit();
+    }
+
+    /** Maven runs a sample inside its own JVM, where the class path is in a class loader and not in the property. */
+    private static String classPath() {
+        if (ChildJvm.class.getClassLoader() instanceof java.net.URLClassLoader loader) {
+            return Stream.of(loader.getURLs())
+                    .map(url -> Io.get(() -> Path.of(url.toURI()).toString()))
+                    .collect(Collectors.joining(File.pathSeparator));
+        }
+        return System.getProperty("java.class.path");
     }
 
     private void signal(String name) {

@@ -98,6 +98,10 @@ public final class RedisServer implements AutoCloseable {
         return stats.isEmpty() ? 0 : Long.parseLong(stats.substring("calls=".length(), stats.indexOf(',')));
     }
 
+    public double cpuSeconds() {
+        return Double.parseDouble(info("used_cpu_user")) + Double.parseDouble(info("used_cpu_sys"));
+    }
+
     public long scriptCalls() {
         return calls("evalsha") + calls("eval");
     }
