@@ -115,16 +115,21 @@ final class Line {
 
     private boolean update(Runnable event) {
         List<Runnable> toRun;
+        boolean asked;
         synchronized (this) {
             if (retired) {
                 return false;
             }
             event.run();
             advance();
+            asked = asking;
             toRun = effects;
             effects = null;
         }
-        if (toRun != null) {
+        if (toRun != null && asked && toRun.size() > 1) {
+            // Typically a release and the next take. As one script they cost one round trip.
+            engine.store().together(() -> toRun.forEach(Runnable::run));
+        } else if (toRun != null) {
             toRun.forEach(Runnable::run);
         }
         return true;

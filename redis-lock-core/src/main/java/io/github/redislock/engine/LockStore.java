@@ -34,4 +34,9 @@ public interface LockStore {
 
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);
+
+    /** Runs {@code commands}, which must not block, so that what it sends may share one round trip. */
+    default void together(Runnable commands) {
+        commands.run();
+    }
 }

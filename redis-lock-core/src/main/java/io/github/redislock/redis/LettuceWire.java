@@ -6,8 +6,8 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.NestedMultiOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,12 +23,7 @@ final class LettuceWire implements Wire {
     public CompletableFuture<List<Reply>> send(List<Request> requests) {
         List<AsyncCommand<byte[], byte[], List<Object>>> commands = new ArrayList<>(requests.size());
         for (Request request : requests) {
-            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-            request.arguments().forEach(arguments::add);
-            commands.add(new AsyncCommand<>(new Command<>(
-                    CommandType.valueOf(request.command()),
-                    new NestedMultiOutput<>(ByteArrayCodec.INSTANCE),
-                    arguments)));
+            commands.add(new AsyncCommand<>(new Encoded(request)));
         }
         if (commands.size() == 1) {
             connection.dispatch(commands.get(0));
@@ -64,5 +59,20 @@ final class LettuceWire implements Wire {
             return Reply.failed(refusal.getMessage());
         }
         throw new LockUnavailableException("the connection broke");
+    }
+
+    /** Lettuce would write each argument to its buffer piece by piece, on the I/O thread that all callers share. */
+    private static final class Encoded extends Command<byte[], byte[], List<Object>> {
+        private final byte[] bytes;
+
+        Encoded(Request request) {
+            super(CommandType.valueOf(request.command()), new NestedMultiOutput<>(ByteArrayCodec.INSTANCE));
+            this.bytes = request.encode();
+        }
+
+        @Override
+        public void encode(ByteBuf buffer) {
+            buffer.writeBytes(bytes);
+        }
     }
 }

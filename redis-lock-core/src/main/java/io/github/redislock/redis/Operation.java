@@ -28,10 +28,8 @@ public final class Operation {
     public Operation(String function, Promise promise, KeyNames.SlotKeys keys, Object... arguments) {
         this.keys = keys;
         this.promise = promise;
-        this.arguments = new ArrayList<>(arguments.length + 3);
-        this.arguments.add(Request.bytes(function));
-        this.arguments.add(Request.bytes(keys.names().size()));
-        this.arguments.add(Request.bytes(arguments.length));
+        this.arguments = new ArrayList<>(arguments.length + 1);
+        this.arguments.add(Request.bytes("" + keys.names().size() + arguments.length + function)); // See batch.lua.
         for (Object argument : arguments) {
             this.arguments.add(Request.bytes(argument));
         }

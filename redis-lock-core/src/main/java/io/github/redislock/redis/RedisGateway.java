@@ -66,6 +66,11 @@ public final class RedisGateway implements AutoCloseable {
         return operation.result;
     }
 
+    /** Holds back what this thread runs inside {@code calls} until it returns, so that it goes out together. */
+    public void together(Runnable calls) {
+        Cork.during(calls);
+    }
+
     public boolean hearsWakeUps() {
         return subscription.isActive();
     }

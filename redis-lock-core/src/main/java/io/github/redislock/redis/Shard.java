@@ -47,7 +47,9 @@ final class Shard implements Link.Observer, Batch.Outcomes {
             queue.add(operation);
             sweepBy(operation.deadline);
         }
-        flush();
+        if (!Cork.defers(this)) {
+            flush();
+        }
     }
 
     @Override
@@ -108,7 +110,7 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         return taken;
     }
 
-    private void flush() {
+    void flush() {
         while (sendBatch()) {
             // One more may fit.
         }

@@ -23,9 +23,11 @@ import org.springframework.core.io.ClassPathResource;
 @RequiredArgsConstructor
 final class LockScript {
 
-    static final String SOURCE = Stream.of("common", "queue", "mutex", "token", "timestamp", "shares", "admin", "batch")
-            .map(LockScript::read)
-            .collect(Collectors.joining("\n"));
+    static final String SOURCE = join("common", "token_quick")
+            + "define_the_rest = function()\nif ops.wake then return end\n"
+            + join("holder", "queue", "mutex", "token", "timestamp", "shares", "admin")
+            + "end\n"
+            + join("batch");
 
     private final RedisGateway gateway;
     private final KeyNames names;
@@ -61,6 +63,10 @@ final class LockScript {
         return run(key, operation).thenApply(results -> succeeded(results) || operation.inDoubt());
     }
 
+    void together(Runnable calls) {
+        gateway.together(calls);
+    }
+
     boolean hearsWakeUps() {
         return gateway.hearsWakeUps();
     }
@@ -81,6 +87,14 @@ final class LockScript {
         }
         return new LockException("Redis key '" + prefix + key + "' holds something that is not a lock, and was left "
                 + "untouched. Use another key or lock.key-prefix");
+    }
+
+    /** Drops comments, which every new connection would otherwise send. */
+    private static String join(String... files) {
+        return Stream.of(files)
+                .flatMap(file -> read(file).lines())
+                .filter(line -> !line.strip().startsWith("--"))
+                .collect(Collectors.joining("\n", "", "\n"));
     }
 
     private static String read(String file) {

@@ -43,8 +43,10 @@ final class ScriptedStore implements LockStore {
         return script.take(protocol(kind).take(), key, withdraw, arguments).thenApply(results -> {
             long poll = script.hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS;
             return LockScript.succeeded(results)
-                    ? new Granted(seats(owner, (int) LockScript.number(results, 0)), LockScript.number(results, 1))
-                    : new Busy(Math.min(poll, LockScript.number(results, 1)));
+                    ? new Granted(
+                            seats(owner, kind == Kind.MUTEX ? 1 : (int) LockScript.number(results, 1)),
+                            LockScript.number(results, 0))
+                    : new Busy(Math.min(poll, -LockScript.number(results, 0)));
         });
     }
 
@@ -65,6 +67,11 @@ final class ScriptedStore implements LockStore {
     @Override
     public void leave(String key, Kind kind) {
         script.run(Step.LEAVE, key, identity.queueEntry(kind)); // Not retried: the entry expires within a second.
+    }
+
+    @Override
+    public void together(Runnable commands) {
+        script.together(commands);
     }
 
     private Protocol protocol(Kind kind) {

@@ -3,58 +3,30 @@
 local lock, queue, record, fence, shares
 local ops = {}
 
+-- Redis runs a script from the top each time, and defining a function costs time. So the files that an uncontended
+-- token lock does not need are wrapped in this function, which is called on first use.
+local define_the_rest
+
 local call = redis.call
 local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
-local now = math.floor(micros / 1000)
+local now = (micros - micros % 1000) / 1000
 
 -- Lua's own conversions round numbers of this size.
 local function decimal(number)
   return string.format('%.0f', number)
 end
 
--- Describes who holds the lock key, or returns nil if it is absent. `left` is in milliseconds, and is not above zero
--- once a deadline has passed. Raises an error rather than let anything touch a value that is plainly not a lock.
-local function holder()
-  local value = redis.pcall('GET', lock)
-  if not value then
-    return nil
-  elseif type(value) == 'table' then
-    error(value.err:find('WRONGTYPE', 1, true) and 'NOTALOCK' or value.err, 0)
-  end
-  local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'since', 'until', 'permits')
-  local ends = tonumber(fields[5])
-  local held = {owner = value}
-  if fields[1] == value then
-    held = {owner = fields[2], attempt = fields[3], since = tonumber(fields[4]), permits = fields[6]}
-    if ends then
-      held.left = ends - now + 1
-      return held
-    end
-  end
-  local ttl = call('PTTL', lock)
-  if ttl >= 0 then
-    held.left = ttl + 1
-  elseif #value == 13 and value:find('^[1-9]%d*$') then
-    -- An older client's deadline. If it overwrote ours while losing a race, our holder's time still counts.
-    held.left = math.max(tonumber(value), ends or 0) - now + 1
-  else
-    error('NOTALOCK', 0)
-  end
-  return held
-end
-
--- Replaces the side record, which says who owns a value that cannot say so itself.
-local function vouch(ttl, ...)
-  call('DEL', record)
-  call('HSET', record, ...)
-  call('PEXPIRE', record, ttl)
-end
-
 -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
 -- over a clock that stepped back: it lives until a minute after the clock has passed it.
+local clock_token
 local function reserve_tokens(count)
-  local first = math.max((tonumber(call('GET', fence)) or 0) + 1, micros)
+  clock_token = clock_token or time[1] .. ('00000' .. time[2]):sub(-6)
+  local previous = tonumber(call('SET', fence, clock_token, 'PX', '60000', 'GET')) or 0
+  if previous < micros and count == '1' then
+    return micros
+  end
+  local first = math.max(previous + 1, micros)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first

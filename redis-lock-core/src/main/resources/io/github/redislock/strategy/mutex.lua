@@ -1,4 +1,4 @@
--- What both strategies share. A take answers {seats, first token} or, when busy, {0, milliseconds}.
+-- What both strategies share. A take answers its first fencing token or, when busy, minus the milliseconds to wait.
 
 -- `write(replace)` is the strategy's own way to set the key; without `replace` it fails if the key exists.
 local function take_mutex(write, attempt, entry, stay, tokens, ...)
@@ -19,7 +19,7 @@ local function take_mutex(write, attempt, entry, stay, tokens, ...)
     write(held ~= nil, ...)
     dequeue(entry)
   end
-  return {1, tokens == '0' and 0 or reserve_tokens(tokens)}
+  return tokens == '0' and 1 or reserve_tokens(tokens)
 end
 
 -- Releases by owner, under either strategy. Callers may reuse an id they named themselves, so a withdrawal names

@@ -32,6 +32,8 @@ local function wake()
   end
 end
 
+ops.wake = wake
+
 function ops.leave(entry)
   if dequeue(entry) then
     wake()
@@ -48,7 +50,7 @@ local function busy(entry, stay, millis)
   else
     ops.leave(entry)
   end
-  return {0, millis}
+  return -millis
 end
 
 -- How long a live entry can go on blocking others if its process has died.

@@ -73,7 +73,7 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
   if #entries > 0 and dequeue(entry) and permits ~= '0' and free > seats then
     wake()
   end
-  return {seats, reserve_tokens(wanted)}
+  return {reserve_tokens(wanted), seats}
 end
 
 function ops.share_extend(owner, millis)

@@ -15,25 +15,6 @@ local function write_token(replace, owner, millis, attempt, deadline)
   return true
 end
 
-function ops.token_take(owner, millis, entry, stay, tokens, attempt, deadline)
-  attempt = attempt or owner
-  return take_mutex(write_token, attempt, entry, stay, tokens, owner, millis, attempt, deadline or '')
-end
-
-function ops.token_extend(owner, millis)
-  if redis.pcall('GET', lock) ~= owner then
-    return 0
-  elseif millis ~= '0' then
-    call('PEXPIRE', lock, millis)
-  end
-  return 1
-end
-
-function ops.token_release(owner)
-  if redis.pcall('GET', lock) ~= owner then
-    return 0
-  end
-  call('DEL', lock)
-  wake()
-  return 1
+function ops.token_contend(owner, millis, entry, stay, tokens, attempt, deadline)
+  return take_mutex(write_token, attempt, entry, stay, tokens, owner, millis, attempt, deadline)
 end

@@ -124,7 +124,8 @@ final class Fleet implements AutoCloseable {
     }
 
     private void attachReplica() {
-        replica = rig.server("replicaof " + RedisServer.HOST + " " + primary.port());
+        replica = rig.server();
+        replica.call("REPLICAOF", RedisServer.HOST, primary.port()); // Not in its file: it may restart as the primary.
         eventually(() -> primary.onlineReplicas() == 1);
     }
 

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 public final class Benchmark {
 
     private static final int ROUNDS = Integer.getInteger("rounds", 3);
-    private static final int WARM_UP = Integer.getInteger("warmup", 8);
+    private static final int WARM_UP = Integer.getInteger("warmup", 15);
     private static final int SECONDS_EACH = Integer.getInteger("seconds", 5);
 
     private record Usage(long calls, double cpuSeconds) {}
