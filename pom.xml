@@ -28,6 +28,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <spring-boot.version>4.2.0</spring-boot.version>
     <lombok.version>1.18.48</lombok.version>
     <!-- Futures here are mostly fire-and-forget stages of another future, which carries the outcome. -->
@@ -87,7 +88,6 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <docs.directory>${maven.multiModuleProjectDirectory}/docs</docs.directory>
               <expected.boot.version>${spring-boot.version}</expected.boot.version>

@@ -1,5 +1,6 @@
 package io.github.redislock.engine;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -10,6 +11,7 @@ import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -73,7 +75,13 @@ public final class LockThreads implements Scheduler, AutoCloseable {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.shutdown();
+        // What is due in a moment still runs, since a caller may be waiting on it.
+        for (Runnable task : timer.getQueue()) {
+            if (task instanceof ScheduledFuture<?> later && later.getDelay(MILLISECONDS) > 50) {
+                later.cancel(false);
+            }
+        }
         lossNotices.shutdown();
         completions.shutdown();
     }

@@ -10,6 +10,7 @@ import io.github.redislock.engine.Scheduler;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import lombok.extern.slf4j.Slf4j;
 import org.springframework.core.NestedExceptionUtils;
@@ -32,7 +33,7 @@ final class Environment {
             Integer.MAX_VALUE,
             10,
             SECONDS,
-            new java.util.concurrent.SynchronousQueue<>(),
+            new SynchronousQueue<>(),
             LockThreads.named("connect"),
             new ThreadPoolExecutor.DiscardPolicy());
 

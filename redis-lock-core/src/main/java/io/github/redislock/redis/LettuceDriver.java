@@ -11,6 +11,7 @@ import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
@@ -46,7 +47,7 @@ final class LettuceDriver implements Driver {
         ClientResources.Builder builder = ClientResources.builder()
                 .ioThreadPoolSize(2)
                 .computationThreadPoolSize(2)
-                .commandLatencyRecorder(io.lettuce.core.metrics.CommandLatencyRecorder.disabled())
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .threadFactoryProvider(LockThreads::named);
         settings.getClientResources()
                 .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())

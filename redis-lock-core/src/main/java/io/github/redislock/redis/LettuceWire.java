@@ -1,6 +1,7 @@
 package io.github.redislock.redis;
 
 import io.github.redislock.LockUnavailableException;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.NestedMultiOutput;
@@ -55,7 +56,7 @@ final class LettuceWire implements Wire {
             return new Reply(command.join(), null);
         }
         if (command.handle((value, failure) -> failure).getNow(null)
-                instanceof io.lettuce.core.RedisCommandExecutionException refusal) {
+                instanceof RedisCommandExecutionException refusal) {
             return Reply.failed(refusal.getMessage());
         }
         throw new LockUnavailableException("the connection broke");

@@ -103,10 +103,11 @@ public final class RedisGateway implements AutoCloseable {
 
     @Override
     public void close() {
+        // Interrupted, because a Lettuce connect never returns once its event loop has stopped.
+        environment.connector.shutdownNow();
+        environment.driver.close();
         subscription.close();
         topology.close();
-        environment.connector.shutdown();
-        environment.driver.close();
     }
 
     private Reply scanPage(Shard shard, String cursor, String pattern) {

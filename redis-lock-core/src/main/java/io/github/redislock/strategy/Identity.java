@@ -4,6 +4,7 @@ import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockSettings;
 import io.github.redislock.engine.Kind;
 import java.lang.management.ManagementFactory;
+import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,7 +29,7 @@ final class Identity {
                 "rl1",
                 settings.applicationName().replace('|', '_'),
                 ManagementFactory.getRuntimeMXBean().getName(),
-                Long.toUnsignedString(new java.security.SecureRandom().nextLong(), 36));
+                Long.toUnsignedString(new SecureRandom().nextLong(), 36));
         this.channelPrefix = settings.keyPrefix() + "wake:";
         this.channel = channelPrefix + process;
     }

@@ -24,6 +24,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -110,8 +111,7 @@ class FootprintTest {
         assertThatThrownBy(holder::close).isInstanceOf(LockLostException.class);
         assertThatThrownBy(() -> lock.tryLock("other", "id", 1000)).isInstanceOf(LockUnavailableException.class);
         assertThatThrownBy(() -> lock.mutex("other").acquire(Rig.LONG)).isInstanceOf(LockUnavailableException.class);
-        org.awaitility.Awaitility.await()
-                .untilAsserted(() -> assertThat(lockThreads()).isEmpty());
+        Awaitility.await().untilAsserted(() -> assertThat(lockThreads()).isEmpty());
         eventually(() -> server.info("connected_clients").equals("1"));
         assertThat(server.call("EXISTS", "lock:k")).isEqualTo(1L);
     }

@@ -12,6 +12,7 @@ import io.github.redislock.testkit.Relay;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.springframework.context.Lifecycle;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -27,7 +28,7 @@ public final class Rig implements AutoCloseable {
     public static final LockSettings QUICK =
             LockSettings.defaults().withLease(LEASE).withCommandTimeout(TIMEOUT);
 
-    private final Deque<AutoCloseable> resources = new java.util.concurrent.ConcurrentLinkedDeque<>();
+    private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
 
     public <T extends AutoCloseable> T own(T resource) {
         resources.push(resource);

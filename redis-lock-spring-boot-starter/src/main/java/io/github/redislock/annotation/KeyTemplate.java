@@ -21,9 +21,12 @@ import org.springframework.expression.ParserContext;
 import org.springframework.expression.common.CompositeStringExpression;
 import org.springframework.expression.common.LiteralExpression;
 import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.ConstructorReference;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -141,9 +144,7 @@ final class KeyTemplate {
                             + "; names need the compiler's -parameters option",
                     null);
         }
-        if (node instanceof org.springframework.expression.spel.ast.TypeReference
-                || node instanceof org.springframework.expression.spel.ast.BeanReference
-                || node instanceof org.springframework.expression.spel.ast.ConstructorReference) {
+        if (node instanceof TypeReference || node instanceof BeanReference || node instanceof ConstructorReference) {
             throw problem("may read only the parameters, not " + text, null);
         }
         for (int i = 0; i < node.getChildCount(); i++) {

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import lombok.SneakyThrows;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -83,7 +84,7 @@ record LockedCall(ProxyMethodInvocation invocation, Lockable lockable, Duration 
     }
 
     /** A clone, because a publisher calls the method again for each subscriber. */
-    @lombok.SneakyThrows
+    @SneakyThrows
     private @Nullable Object proceed(Lease lease) {
         return CurrentLease.proceed(invocation.invocableClone(), lease);
     }

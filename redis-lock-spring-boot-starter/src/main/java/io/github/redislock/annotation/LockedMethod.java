@@ -6,6 +6,7 @@ import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -35,7 +36,7 @@ final class LockedMethod {
     /** Throws an {@link IllegalStateException} that names the method if anything is wrong with it. */
     LockedMethod(Method method, Class<?> type, UnaryOperator<String> placeholders) {
         RedisLocked annotation = requireNonNull(annotationOn(method));
-        String owner = (java.lang.reflect.Proxy.isProxyClass(type) ? method.getDeclaringClass() : type).getName();
+        String owner = (Proxy.isProxyClass(type) ? method.getDeclaringClass() : type).getName();
         String defaultKey = owner + "." + method.getName();
         this.description = "@RedisLocked on " + defaultKey;
         try {

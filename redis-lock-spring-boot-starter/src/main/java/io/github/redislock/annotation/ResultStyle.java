@@ -3,6 +3,7 @@ package io.github.redislock.annotation;
 import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.springframework.core.KotlinDetector;
@@ -30,7 +31,7 @@ enum ResultStyle {
             return MONO;
         } else if (result.getName().equals("reactor.core.publisher.Flux")) {
             return FLUX;
-        } else if (Stream.of(Future.class, CompletionStage.class, java.util.concurrent.Flow.Publisher.class)
+        } else if (Stream.of(Future.class, CompletionStage.class, Flow.Publisher.class)
                         .anyMatch(later -> later.isAssignableFrom(result))
                 || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null
                 || KotlinDetector.isSuspendingFunction(method)) {

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.annotation.ReflectiveRuntimeHintsRegistrar;
 import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.beans.factory.aot.AotServices;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -158,8 +159,7 @@ class AutoConfigurationTest extends StarterTestBase {
         AotServices.factories().load(RuntimeHintsRegistrar.class).stream()
                 .filter(registrar -> registrar.getClass().getName().startsWith("io.github.redislock"))
                 .forEach(registrar -> registrar.registerHints(hints, getClass().getClassLoader()));
-        new org.springframework.aot.hint.annotation.ReflectiveRuntimeHintsRegistrar()
-                .registerRuntimeHints(hints, OneClientTest.Service.class);
+        new ReflectiveRuntimeHintsRegistrar().registerRuntimeHints(hints, OneClientTest.Service.class);
         assertThat(hints)
                 .matches(RuntimeHintsPredicates.resource().forResource("io/github/redislock/strategy/token.lua"))
                 .matches(RuntimeHintsPredicates.reflection().onField(LettuceConnectionFactory.class, "configuration"))

@@ -7,6 +7,7 @@ import java.security.KeyStore;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import javax.net.ssl.TrustManagerFactory;
 
 /** A self-signed certificate for 127.0.0.1, made afresh so that no key is kept in the repository. */
 public record Certificate(Path certificateFile, Path keyFile) {
@@ -47,7 +48,7 @@ public record Certificate(Path certificateFile, Path keyFile) {
         };
     }
 
-    public javax.net.ssl.TrustManagerFactory trust() {
+    public TrustManagerFactory trust() {
         return Io.get(() -> {
             KeyStore trusted = KeyStore.getInstance(
                     certificateFile.resolveSibling("store.p12").toFile(), "secret".toCharArray());

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
 import java.io.File;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,7 +74,7 @@ public final class ChildJvm implements AutoCloseable {
 
     /** Maven runs a sample inside its own JVM, where the class path is in a class loader and not in the property. */
     private static String classPath() {
-        if (ChildJvm.class.getClassLoader() instanceof java.net.URLClassLoader loader) {
+        if (ChildJvm.class.getClassLoader() instanceof URLClassLoader loader) {
             return Stream.of(loader.getURLs())
                     .map(url -> Io.get(() -> Path.of(url.toURI()).toString()))
                     .collect(Collectors.joining(File.pathSeparator));

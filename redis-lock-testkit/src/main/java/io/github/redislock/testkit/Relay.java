@@ -1,5 +1,6 @@
 package io.github.redislock.testkit;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -207,7 +208,7 @@ public final class Relay implements AutoCloseable {
         thread.start();
     }
 
-    private static void closeQuietly(java.io.Closeable socket) {
+    private static void closeQuietly(Closeable socket) {
         try {
             socket.close();
         } catch (IOException alreadyBroken) {
