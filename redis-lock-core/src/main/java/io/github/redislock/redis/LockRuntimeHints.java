@@ -1,8 +1,6 @@
 package io.github.redislock.redis;
 
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 
@@ -13,11 +11,13 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
     static final String JEDIS_FACTORY = "org.springframework.data.redis.connection.jedis.JedisConnectionFactory";
 
     @Override
-    @SuppressWarnings("removal") // Its replacement does not exist in Spring 6.
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
         hints.resources().registerPattern("io/github/redislock/strategy/*.lua");
-        for (String factory : List.of(LETTUCE_FACTORY, JEDIS_FACTORY)) {
-            hints.reflection().registerTypeIfPresent(classLoader, factory, MemberCategory.DECLARED_FIELDS);
-        }
+        hints.reflection()
+                .registerTypeIfPresent(classLoader, LETTUCE_FACTORY, type -> type.withField("configuration"))
+                .registerTypeIfPresent(
+                        classLoader,
+                        JEDIS_FACTORY,
+                        type -> type.withField("configuration").withField("clientConfig"));
     }
 }

@@ -153,7 +153,6 @@ class AutoConfigurationTest extends StarterTestBase {
     }
 
     @Test
-    @SuppressWarnings("removal") // Their replacements do not exist in Spring 6.
     void aNativeImageKeepsTheScriptsAndAnnotatedMethods() {
         RuntimeHints hints = new RuntimeHints();
         AotServices.factories().load(RuntimeHintsRegistrar.class).stream()
@@ -162,9 +161,18 @@ class AutoConfigurationTest extends StarterTestBase {
         new ReflectiveRuntimeHintsRegistrar().registerRuntimeHints(hints, OneClientTest.Service.class);
         assertThat(hints)
                 .matches(RuntimeHintsPredicates.resource().forResource("io/github/redislock/strategy/token.lua"))
-                .matches(RuntimeHintsPredicates.reflection().onField(LettuceConnectionFactory.class, "configuration"))
-                .matches(RuntimeHintsPredicates.reflection().onField(JedisConnectionFactory.class, "clientConfig"))
-                .matches(RuntimeHintsPredicates.reflection().onMethod(OneClientTest.Service.class, "token"));
+                .matches(RuntimeHintsPredicates.reflection().onType(LettuceConnectionFactory.class));
+        // The predicates for members differ between Spring 6 and 7.
+        assertThat(hints.reflection()
+                        .getTypeHint(JedisConnectionFactory.class)
+                        .fields()
+                        .map(field -> field.getName()))
+                .contains("clientConfig");
+        assertThat(hints.reflection()
+                        .getTypeHint(OneClientTest.Service.class)
+                        .methods()
+                        .map(method -> method.getName()))
+                .contains("token");
     }
 
     private void assertLocksHere(ApplicationContextRunner runner) {

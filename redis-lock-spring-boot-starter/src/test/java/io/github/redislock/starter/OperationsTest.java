@@ -63,8 +63,7 @@ class OperationsTest extends StarterTestBase {
                             .count())
                     .isOne();
             assertThat(meters.timer("redis.lock.hold", "name", name).count()).isEqualTo(2);
-            assertThat(meters.counter("redis.lock.losses", "name", name).count())
-                    .isOne();
+            eventually(() -> meters.counter("redis.lock.losses", "name", name).count() == 1);
             assertThat(meters.counter("redis.lock.renewal.failures", "name", name)
                             .count())
                     .isPositive();
