@@ -67,6 +67,7 @@ final class Environment {
         }
     }
 
+    /** Returns the innermost message, which is the one that names the cause. */
     static String reason(Throwable failure) {
         Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
         Throwable telling = root.getMessage() == null ? failure : root;

@@ -23,6 +23,7 @@ public final class Operation {
     final CompletableFuture<List<?>> result = new CompletableFuture<>();
     long deadline;
     volatile boolean inDoubt;
+    /** Set when an ACL refused the batch that this was in, and may do so again for its sake. */
     boolean alone;
 
     public Operation(String function, Promise promise, KeyNames.SlotKeys keys, Object... arguments) {

@@ -129,9 +129,7 @@ final class Shard implements Link.Observer, Batch.Outcomes {
             long now = environment.now();
             pauseNanos = link.history.pauseNanos(now);
             List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-            while (operations.size() < MAX_BATCH
-                    && !queue.isEmpty()
-                    && (operations.isEmpty() || !(queue.element().alone || operations.get(0).alone))) {
+            while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
                 Operation next = queue.remove();
                 boolean sendable = !closed && now < next.deadline && (pauseNanos == 0 || next.promise != Promise.GRANT);
                 (sendable ? operations : refused).add(next);
@@ -148,6 +146,10 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         }
         refused.forEach(operation -> operation.fail(whyRefused(operation, pauseNanos)));
         return true;
+    }
+
+    private static boolean mayJoin(List<Operation> batch, Operation next) {
+        return batch.isEmpty() || (batch.size() < MAX_BATCH && !next.alone && !batch.get(0).alone);
     }
 
     private synchronized String whyRefused(Operation operation, long pauseNanos) {

@@ -4,8 +4,9 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.ServerGroup;
 import org.junit.jupiter.api.Nested;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
-/** The contract behind three Sentinels, where Lettuce is told to read from the replica. */
+/** The contract behind three Sentinels with credentials of their own, where Lettuce is told to read from the replica. */
 class SentinelContractTest {
 
     abstract static class Deployed extends LockContract {
@@ -15,8 +16,16 @@ class SentinelContractTest {
 
         @Override
         Endpoint deploy() {
-            return new Endpoint(
-                    Endpoint.sentinels(rig.own(ServerGroup.withSentinels(1))).configuration(), null, true);
+            ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+            group.servers().forEach(server -> server.call("ACL", "SETUSER", "app", "on", ">one", "~*", "&*", "+@all"));
+            group.sentinels().forEach(server -> server.call("ACL", "SETUSER", "watcher", "on", ">two", "&*", "+@all"));
+            RedisSentinelConfiguration configuration =
+                    (RedisSentinelConfiguration) Endpoint.sentinels(group).configuration();
+            configuration.setUsername("app");
+            configuration.setPassword("one");
+            configuration.setSentinelUsername("watcher");
+            configuration.setSentinelPassword("two");
+            return new Endpoint(configuration, null, true);
         }
     }
 
