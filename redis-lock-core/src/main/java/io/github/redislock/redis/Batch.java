@@ -30,7 +30,6 @@ final class Batch {
 
     final Session session;
     final List<Operation> operations;
-    final long sentAt;
 
     private final Environment environment;
     private final ServerHistory history;
@@ -42,9 +41,8 @@ final class Batch {
         this.session = session;
         this.history = history;
         this.operations = operations;
-        this.sentAt = environment.now();
         this.scripts = session.oneSlotPerScript ? bySlot(operations) : List.of(operations);
-        int needed = history.acksNeeded(sentAt);
+        int needed = history.acksNeeded(environment.now());
         this.acks = needed > 0 && operations.stream().anyMatch(op -> op.promise != Promise.NONE) ? needed : 0;
     }
 

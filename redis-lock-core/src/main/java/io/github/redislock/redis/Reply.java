@@ -27,6 +27,10 @@ record Reply(List<?> values, @Nullable String error) {
 
     /** Tells whether the server will never run this command for us, as opposed to not just now. */
     boolean denied() {
-        return error != null && (error.startsWith("NOPERM") || error.startsWith("ERR"));
+        return error != null && isDenial(error);
+    }
+
+    static boolean isDenial(String error) {
+        return error.startsWith("NOPERM") || error.startsWith("ERR");
     }
 }

@@ -49,8 +49,7 @@ final class Subscription {
                 environment.events.subscribed();
             });
         } catch (RuntimeException e) {
-            String reason = Environment.reason(e);
-            if (reason.startsWith("NOPERM") || reason.startsWith("ERR")) {
+            if (Reply.isDenial(Environment.reason(e))) {
                 retryNanos = DENIED_RETRY_NANOS;
                 environment.warnOnce(
                         "Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
