@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The limits on callers' input. Each refusal names the argument. */
 public final class Arguments {
 
-    static final int MAX_KEYS = 1000;
+    public static final int MAX_KEYS = 1000;
 
     private static final int MAX_TEXT_BYTES = 4096;
     private static final Duration MIN_PERIOD = Duration.ofMillis(100);

@@ -1,5 +1,7 @@
 package io.github.redislock.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -43,6 +45,11 @@ interface Driver extends AutoCloseable {
         }
         throw new IllegalArgumentException("template must use a LettuceConnectionFactory or a JedisConnectionFactory, "
                 + "but uses " + factory.getClass().getName());
+    }
+
+    /** No getter reveals a static primary/replica set-up, so this reads the field that holds any such configuration. */
+    static RedisConfiguration configurationOf(RedisConnectionFactory factory, @Nullable RedisConfiguration standalone) {
+        return field(factory, "configuration") instanceof RedisConfiguration given ? given : requireNonNull(standalone);
     }
 
     /** Reads a setting that the factory has no getter for. */

@@ -30,9 +30,7 @@ final class JedisDriver implements Driver {
     private final Duration timeout;
 
     private JedisDriver(JedisConnectionFactory factory, Duration timeout) {
-        this.configuration = Driver.field(factory, "configuration") instanceof RedisConfiguration given
-                ? given
-                : requireNonNull(factory.getStandaloneConfiguration());
+        this.configuration = Driver.configurationOf(factory, factory.getStandaloneConfiguration());
         // The finished client settings, with the application's customizers applied.
         this.theirs = (JedisClientConfig) requireNonNull(Driver.field(factory, "clientConfig"));
         this.timeout = timeout;

@@ -87,8 +87,7 @@ class RestartAndReplicaTest {
     void anUnconfirmedGrantIsRefusedAndUndoneAndAConfirmedFailoverCausesNoPause(Stack stack) throws Exception {
         RedisServer primary = rig.server();
         Relay replication = rig.relay(primary);
-        RedisServer replica = rig.server("replicaof " + RedisServer.HOST + " " + replication.port());
-        eventually(() -> primary.onlineReplicas() == 1 && Long.parseLong(replica.info("uptime_in_seconds")) > 2);
+        RedisServer replica = replicaThrough(replication, primary);
         Relay endpoint = rig.relay(primary);
         RedisLock lock = rig.lock(stack, Endpoint.at(endpoint.port()), Rig.QUICK.withRestartGrace(ofMinutes(10)));
         LockHandle confirmed = lock.mutex("confirmed").renewing(Rig.LONG).acquire(Rig.LONG);
@@ -114,8 +113,7 @@ class RestartAndReplicaTest {
     void aFailoverAfterTheReplicationLinkClosedGrantsNothingWhileTheOldLeaseIsValid(Stack stack) throws Exception {
         RedisServer primary = rig.server();
         Relay replication = rig.relay(primary);
-        RedisServer replica = rig.server("replicaof " + RedisServer.HOST + " " + replication.port());
-        eventually(() -> primary.onlineReplicas() == 1 && Long.parseLong(replica.info("uptime_in_seconds")) > 2);
+        RedisServer replica = replicaThrough(replication, primary);
         Relay endpoint = rig.relay(primary);
         RedisLock idle = rig.lock(stack, endpoint.port());
         RedisLock lock = rig.lock(stack, primary.port());
@@ -147,8 +145,7 @@ class RestartAndReplicaTest {
     void aResentGrantIsNotConfirmedByAFreshConnection(Stack stack) {
         RedisServer primary = rig.server();
         Relay replication = rig.relay(primary);
-        rig.server("replicaof " + RedisServer.HOST + " " + replication.port());
-        eventually(() -> primary.onlineReplicas() == 1);
+        replicaThrough(replication, primary);
         Relay link = rig.relay(primary);
         RedisLock lock = rig.lock(stack, Endpoint.at(link.port()), LockSettings.defaults());
         replication.stall();
@@ -173,6 +170,13 @@ class RestartAndReplicaTest {
         Rig.awaitQueue(first, "k", 1);
         holder.close();
         assertThat(waiter).succeedsWithin(ofSeconds(1));
+    }
+
+    /** Waits until it has run long enough to be told apart from a server that restarted. */
+    private RedisServer replicaThrough(Relay replication, RedisServer primary) {
+        RedisServer replica = rig.server("replicaof " + RedisServer.HOST + " " + replication.port());
+        eventually(() -> primary.onlineReplicas() == 1 && Long.parseLong(replica.info("uptime_in_seconds")) > 2);
+        return replica;
     }
 
     private static void assertWaitsOut(LockHandle old, RedisLock other) {

@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.engine.Arguments;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,7 +37,7 @@ import org.springframework.util.ObjectUtils;
 /** A key's SpEL template. It is parsed once; arguments and placeholders only ever become text in the result. */
 final class KeyTemplate {
 
-    private static final int MAX_KEYS = 1000;
+    
     private static final Pattern BARE_VARIABLE = Pattern.compile("#(\\w+)");
 
     private final String template;
@@ -75,8 +76,8 @@ final class KeyTemplate {
         List<String> keys = List.of("");
         for (Expression part : parts) {
             List<String> texts = texts(part, context);
-            if (texts.isEmpty() || (long) keys.size() * texts.size() > MAX_KEYS) {
-                throw problem("must give from 1 to " + MAX_KEYS + " keys", null);
+            if (texts.isEmpty() || (long) keys.size() * texts.size() > Arguments.MAX_KEYS) {
+                throw problem("must give from 1 to " + Arguments.MAX_KEYS + " keys", null);
             }
             keys = keys.stream()
                     .flatMap(start -> texts.stream().map(start::concat))

@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.engine.Arguments;
 import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lockable;
@@ -19,7 +20,7 @@ import org.springframework.util.ReflectionUtils;
 /** One use of {@link RedisLocked}, parsed and checked. */
 final class LockedMethod {
 
-    private static final Duration MIN_LEASE = Duration.ofMillis(100);
+    
 
     final ResultStyle style;
     final boolean skipIfBusy;
@@ -60,9 +61,7 @@ final class LockedMethod {
             this.maxWait = duration("maxWait", placeholders.apply(annotation.maxWait()));
             this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
             this.lease = duration("lease", placeholders.apply(annotation.lease()));
-            require(
-                    lease == null || lease.compareTo(MIN_LEASE) >= 0,
-                    "lease must be at least 100 ms. A number with no unit means milliseconds: write 10s for ten seconds");
+            if (lease != null) { Arguments.period("lease", lease); }
         } catch (RuntimeException e) {
             throw new IllegalStateException(description + ": " + e.getMessage(), e);
         }

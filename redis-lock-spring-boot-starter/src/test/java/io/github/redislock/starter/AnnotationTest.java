@@ -215,9 +215,9 @@ class AnnotationTest extends StarterTestBase {
         public void m() {}
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "Unparsed, does not parse",
+    static class LeaseWithNoUnit { @RedisLocked(lease = "30") public void m() {} }
+
+@ParameterizedTest @CsvSource({ "Unparsed, does not parse",
         "Misspelt, unknown parameter #idd",
         "NoHash, unknown parameter id",
         "NoBraces, Write #{#id}",
@@ -225,7 +225,8 @@ class AnnotationTest extends StarterTestBase {
         "Final, final",
         "PlainFuture, cannot follow a Future",
         "SkipsAResult, void",
-        "BadDuration, maxWait"
+        "BadDuration, maxWait",
+"LeaseWithNoUnit, no unit"
     })
     void whatCanBeSeenAtStartUpFailsThere(String type, String words) throws Exception {
         assertStartFails(app.withBean(Class.forName(getClass().getName() + "$" + type)), type + ".m", words);
