@@ -20,6 +20,7 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.ServerGroup;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,6 +33,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 
 /** A server that is full, forgetful or strict. */
 class ServerRefusalTest {
@@ -44,11 +47,7 @@ class ServerRefusalTest {
     @ParameterizedTest
     @EnumSource
     void theDocumentedAclIsEnoughWithNoChannelsAndNothingDangerous(Stack stack) throws Exception {
-        String acl = Files.readAllLines(Path.of(System.getProperty("docs.directory"), "guarantees.md")).stream()
-                .dropWhile(line -> !line.startsWith("ACL SETUSER"))
-                .takeWhile(line -> !line.startsWith("```"))
-                .collect(Collectors.joining(" "));
-        server.call((Object[]) acl.strip().split("\\s+"));
+        addDocumentedUser(server, "");
         Endpoint endpoint = Endpoint.asUser(server.port(), "locks", "secret");
         RedisLock first = rig.lock(stack, endpoint, Rig.QUICK);
         RedisLock second = rig.lock(stack, endpoint, Rig.QUICK);
@@ -64,6 +63,25 @@ class ServerRefusalTest {
         assertThat(first.releaseLock("old", "other")).isFalse();
         assertThat(first.releaseLock("old", "id")).isTrue();
         assertThat((List<?>) server.call("PUBSUB", "CHANNELS")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theDocumentedAdditionsOpenAnotherDatabaseAndACluster(Client client) throws IOException {
+        addDocumentedUser(server, "+select");
+        Endpoint database = Endpoint.asUser(server.port(), "locks", "secret");
+        ((RedisStandaloneConfiguration) database.configuration()).setDatabase(3);
+        rig.lock(Stack.token(client), database, Rig.QUICK);
+        assertThat(server.info("db3")).isNotEmpty();
+
+        ServerGroup group = rig.own(ServerGroup.cluster(1, false));
+        addDocumentedUser(group.servers().get(0), "+cluster|nodes +cluster|slots");
+        RedisClusterConfiguration cluster =
+                (RedisClusterConfiguration) Endpoint.cluster(group).configuration();
+        cluster.setUsername("locks");
+        cluster.setPassword("secret");
+        rig.lock(Stack.token(client), Endpoint.of(cluster), Rig.QUICK);
+        assertThat(group.servers().get(0).info("db0")).isNotEmpty();
     }
 
     @ParameterizedTest
@@ -131,6 +149,14 @@ class ServerRefusalTest {
         List<String> keys = IntStream.range(0, 200).mapToObj(Integer::toString).toList();
         assertThat(rig.lock(Stack.token(client), strict.port()).allOf(keys).call(Duration.ZERO, Lease::fencingTokens))
                 .hasSize(200);
+    }
+
+    private static void addDocumentedUser(RedisServer redis, String addition) throws IOException {
+        String acl = Files.readAllLines(Path.of(System.getProperty("docs.directory"), "guarantees.md")).stream()
+                .dropWhile(line -> !line.startsWith("ACL SETUSER"))
+                .takeWhile(line -> !line.startsWith("```"))
+                .collect(Collectors.joining(" "));
+        redis.call((Object[]) (acl + " " + addition).strip().split("\\s+"));
     }
 
     private RedisLock asUser(Client client, String... rules) {
