@@ -1,5 +1,6 @@
 package io.github.redislock.benchmark;
 
+import java.util.Set;
 import io.github.redislock.testkit.ChildJvm;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,19 +31,19 @@ public final class Benchmark {
     private Benchmark() {}
 
     public static void main(String[] arguments) throws IOException {
-        Path folder = Files.createDirectories(Path.of(arguments[0]));
+        Set<Workload> workloads = selected("workloads", Workload.class);
+Set<Contender> contenders = selected("contenders", Contender.class);
+Path folder = Files.createDirectories(Path.of(arguments[0]));
         Map<Workload, Map<Contender, List<Result>>> results = new LinkedHashMap<>();
         try (RedisServer server = RedisServer.start();
                 ServerGroup replicated = ServerGroup.replicated(1);
                 Relay slowLink = new Relay(server.port())) {
-            slowLink.delay(Duration.ofMillis(1));
             for (int round = 0; round < ROUNDS; round++) {
-                for (Workload workload : selected("workloads", List.of(Workload.values()))) {
+                for (Workload workload : workloads) {
                     RedisServer redis =
                             workload.replicated() ? replicated.servers().get(0) : server;
-                    int port = workload == Workload.HOT_SLOW ? slowLink.port() : redis.port();
-                    for (Contender contender : selected("contenders", workload.contenders())) {
-                        Result result = trial(workload, contender, redis, port);
+                    for (Contender contender : workload.contenders().stream().filter(contenders::contains).toList()) {
+                        Result result = trial(workload, contender, redis, slowLink);
                         System.out.println(workload + " " + Report.row(contender, result));
                         results.computeIfAbsent(workload, k -> new LinkedHashMap<>())
                                 .computeIfAbsent(contender, k -> new ArrayList<>())
@@ -58,16 +60,20 @@ public final class Benchmark {
         System.out.println("Written to " + folder);
     }
 
-    private static <T extends Enum<T>> List<T> selected(String property, List<T> all) {
+    /** Returns those that the property names, or all if it is not set. An unknown name is refused. */
+    private static <T extends Enum<T>> Set<T> selected(String property, Class<T> type) {
         String names = System.getProperty(property);
-        return all.stream()
-                .filter(one -> names == null
-                        || List.of(names.toUpperCase(Locale.ROOT).split(",")).contains(one.name()))
-                .toList();
+        return names == null
+                ? EnumSet.allOf(type)
+                : EnumSet.copyOf(Stream.of(names.toUpperCase(Locale.ROOT).split(","))
+                        .map(name -> Enum.valueOf(type, name.strip()))
+                        .toList());
     }
 
-    private static Result trial(Workload workload, Contender contender, RedisServer redis, int port) {
+    private static Result trial(Workload workload, Contender contender, RedisServer redis, Relay slowLink) {
         redis.call("FLUSHALL");
+        slowLink.delay(Duration.ZERO);
+        int port = workload == Workload.HOT_SLOW ? slowLink.port() : redis.port();
         List<Usage> usage = new ArrayList<>();
         List<String> output = runJvm(
                 List.of(
@@ -78,7 +84,9 @@ public final class Benchmark {
                         "" + WARM_UP,
                         "" + SECONDS_EACH),
                 line -> {
-                    if (line.equals(Trial.START) || line.equals(Trial.STOP)) {
+                    if (line.equals(Trial.WARM)) {
+                        slowLink.delay(Duration.ofMillis(1));
+                    } else if (line.equals(Trial.START) || line.equals(Trial.STOP)) {
                         usage.add(usage(redis, contender));
                     }
                 });

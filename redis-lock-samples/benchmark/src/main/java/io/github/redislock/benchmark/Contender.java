@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
@@ -42,6 +43,9 @@ enum Contender {
 
     private static final RedisScript<Long> RELEASE = RedisScript.of(
             "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0", Long.class);
+
+    /** Never closed, and kept so that Lettuce does not warn when one is collected. */
+    private static final List<Object> FACTORIES = new CopyOnWriteArrayList<>();
 
     final String label;
 
@@ -124,6 +128,7 @@ enum Contender {
 
     private static RedisConnectionFactory lettuce(int port) {
         LettuceConnectionFactory factory = new LettuceConnectionFactory(RedisServer.HOST, port);
+        FACTORIES.add(factory);
         factory.afterPropertiesSet();
         return factory;
     }

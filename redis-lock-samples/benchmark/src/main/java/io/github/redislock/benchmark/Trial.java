@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** One contender on one workload, in a fresh JVM. It obeys its parent's schedule by printing marker lines. */
 final class Trial {
 
+    static final String WARM = "WARM";
     static final String START = "START";
     static final String STOP = "STOP";
     static final String RESULT = "RESULT ";
@@ -27,6 +28,7 @@ final class Trial {
     private final AtomicIntegerArray inside;
     private final AtomicInteger overlaps = new AtomicInteger();
     private final LongStream.Builder[] waits;
+    private volatile boolean warm;
     private volatile boolean measuring;
     private volatile boolean stopping;
 
@@ -67,7 +69,12 @@ final class Trial {
             inParallel(waits.length, thread -> loop(thread, clients.get(thread / workload.threadsEach)));
             return this;
         });
+        // At the slow workload's pace the JIT would still be compiling during the measurement, so its delays start
+        // late.
         SECONDS.sleep(warmUpSeconds);
+        System.out.println(WARM);
+        warm = true;
+        SECONDS.sleep(1);
         System.out.println(START);
         long start = System.nanoTime();
         measuring = true;
@@ -104,7 +111,7 @@ final class Trial {
         if (others >= (!shares ? 1 : workload == Workload.SEMAPHORE ? Workload.PERMITS : WRITER)) {
             overlaps.incrementAndGet();
         }
-        if (workload == Workload.HOT_SLOW) {
+        if (warm && workload == Workload.HOT_SLOW) {
             LockSupport.parkNanos(1_000_000);
         }
         inside.addAndGet(slot, -weight);
