@@ -28,6 +28,9 @@ final class Grant {
     private long deadline;
     private long holdLimit = Long.MAX_VALUE;
     private long renewAt;
+    /** Above zero once the key has been left to expire, instead of released. */
+    private long keepUntil;
+
     private boolean renewing;
     private boolean extending;
     private boolean ended;
@@ -112,22 +115,35 @@ final class Grant {
 
     /** Stops renewal, then releases the key or leaves it to expire after {@code lingerNanos}. */
     void giveBack(long lingerNanos, CompletableFuture<Boolean> stillOwned) {
+        long until = lingerNanos > 0 ? now() + lingerNanos : 0;
         synchronized (this) {
             end();
+            keepUntil = until;
         }
+        // No answer is no loss: the lease was valid until the holder let go.
+        expireAt(until).whenComplete((owned, failure) -> stillOwned.complete(failure != null || owned));
+    }
+
+    private CompletableFuture<Boolean> expireAt(long until) {
         LockStore store = line.engine.store();
         Kind kind = turn.terms.kind();
-        long keepUntil = now() + lingerNanos;
-        line.engine
-                .cleanups()
-                .send(turn.terms.leaseNanos(), () -> {
-                    long keepMillis = NANOSECONDS.toMillis(keepUntil - now());
-                    return keepMillis > 0
-                            ? store.extend(line.key, kind, owner, keepMillis)
-                            : store.release(line.key, kind, owner);
-                })
-                // No answer is no loss: the lease was valid until the holder let go.
-                .whenComplete((owned, failure) -> stillOwned.complete(failure != null || owned));
+        return line.engine.cleanups().send(turn.terms.leaseNanos(), () -> {
+            long keepMillis = until == 0 ? 0 : NANOSECONDS.toMillis(until - now());
+            return keepMillis > 0
+                    ? store.extend(line.key, kind, owner, keepMillis)
+                    : store.release(line.key, kind, owner);
+        });
+    }
+
+    /** A renewal that was under way may have landed after the key was left to expire, and replaced that time. */
+    private void restoreLinger() {
+        long until;
+        synchronized (this) {
+            until = keepUntil;
+        }
+        if (until > 0) {
+            expireAt(until);
+        }
     }
 
     private void onTimer() {
@@ -165,6 +181,7 @@ final class Grant {
     }
 
     private void extended(long sentAt, boolean renewal, @Nullable Boolean owned, @Nullable Throwable failure) {
+        restoreLinger();
         if (Boolean.FALSE.equals(owned)) {
             lose("Redis no longer has it for this holder");
         }

@@ -43,6 +43,7 @@ final class Line {
     private @Nullable List<Runnable> effects;
     private Scheduler.@Nullable Timer rest;
     private @Nullable Kind queuedInRedisAs;
+    private @Nullable EarlyWake earlyWake;
     private boolean asking;
     private boolean wokenWhileAsking;
     private boolean retired;
@@ -88,6 +89,10 @@ final class Line {
             if (lingerNanos <= 0 && next != null && next.turn == grant.turn && grant.mayHandOver()) {
                 admit(next, grant);
                 later(() -> stillOwned.complete(true));
+                if (earlyWake != null
+                        && earlyWake.dueAfterHandOver(engine.scheduler().now())) {
+                    later(() -> engine.store().wakeNext(key));
+                }
             } else {
                 grants.remove(grant);
                 stopResting();
@@ -176,6 +181,10 @@ final class Line {
             Turn turn, List<Waiter> members, boolean stay, @Nullable Verdict verdict, @Nullable Throwable failure) {
         asking = false;
         if (verdict instanceof Granted granted) {
+            // Only a process that had to queue has reason to think that another is waiting now.
+            earlyWake = queuedInRedisAs == Kind.MUTEX
+                    ? new EarlyWake(turn.sentAt, engine.scheduler().now(), members.size())
+                    : null;
             queuedInRedisAs = null;
             seat(turn, members, granted);
         } else if (verdict instanceof Busy busy) {

@@ -35,6 +35,9 @@ public interface LockStore {
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);
 
+    /** Wakes the first process in the key's queue, as a release would. It is only a hint. */
+    void wakeNext(String key);
+
     /** Runs {@code commands}, which must not block, so that what it sends may share one round trip. */
     default void together(Runnable commands) {
         commands.run();

@@ -30,6 +30,7 @@ final class Batch {
 
     final Session session;
     final List<Operation> operations;
+    private final long sentAt;
 
     private final Environment environment;
     private final ServerHistory history;
@@ -42,7 +43,8 @@ final class Batch {
         this.history = history;
         this.operations = operations;
         this.scripts = session.oneSlotPerScript ? bySlot(operations) : List.of(operations);
-        int needed = history.acksNeeded(environment.now());
+        this.sentAt = environment.now();
+        int needed = history.acksNeeded(sentAt);
         this.acks = needed > 0 && operations.stream().anyMatch(op -> op.promise != Promise.NONE) ? needed : 0;
     }
 
@@ -77,6 +79,11 @@ final class Batch {
                 complete(script.get(i), reply.values().get(i + 1), unconfirmed, outcomes);
             }
         }
+    }
+
+    /** Tells whether it has been out for longer than its own WAIT and the one before it could explain. */
+    boolean metSilence(long now) {
+        return now - sentAt > environment.settings.commandTimeout().toNanos() / 5 * 4;
     }
 
     private Request request(List<Operation> script) {

@@ -15,6 +15,8 @@ import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.EventLoopGroupProvider;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -25,27 +27,27 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
-/** Connects with Lettuce, on event loops of its own so that a blocked application loop cannot delay a renewal. */
+/** Connects with Lettuce, on an event loop of its own so that a blocked application loop cannot delay a renewal. */
 final class LettuceDriver implements Driver {
 
     private final RedisConfiguration configuration;
     private final LettuceClientConfiguration settings;
     private final int database;
     private final Duration timeout;
+    /** One thread, so that a wake-up and the request that it causes need no change of thread. */
+    private final EventLoopGroupProvider eventLoop = new DefaultEventLoopGroupProvider(1, LockThreads::named);
+
     private final ClientResources resources;
     private final RedisClient client;
 
     private LettuceDriver(LettuceConnectionFactory factory, Duration timeout) {
-        // No getter reveals a static primary/replica set-up: they all answer localhost.
-        this.configuration = Driver.field(factory, "configuration") instanceof RedisConfiguration given
-                ? given
-                : factory.getStandaloneConfiguration();
+        this.configuration = Driver.configurationOf(factory, factory.getStandaloneConfiguration());
         this.settings = factory.getClientConfiguration();
         this.database = factory.getDatabase();
         this.timeout = timeout;
 
         ClientResources.Builder builder = ClientResources.builder()
-                .ioThreadPoolSize(2)
+                .eventLoopGroupProvider(eventLoop)
                 .computationThreadPoolSize(2)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .threadFactoryProvider(LockThreads::named);
@@ -53,7 +55,9 @@ final class LettuceDriver implements Driver {
                 .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
                         .addressResolverGroup(theirs.addressResolverGroup())
                         .nettyCustomizer(theirs.nettyCustomizer()));
-        this.resources = builder.build();
+        ClientResources copied = builder.build();
+        this.resources =
+                copied.mutate().socketAddressResolver(new LettuceLookup(copied)).build();
 
         ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
         this.client = RedisClient.create(resources);
@@ -123,6 +127,7 @@ final class LettuceDriver implements Driver {
         client.shutdownAsync(0, millis, MILLISECONDS)
                 .exceptionally(failure -> null)
                 .join();
+        eventLoop.shutdown(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
         resources.shutdown(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
     }
 

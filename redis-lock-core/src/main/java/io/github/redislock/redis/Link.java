@@ -83,6 +83,12 @@ final class Link {
         connectSoon();
     }
 
+    /** Drops a connection that has not answered for too long. */
+    void abandon(Session silent) {
+        silent.stalled = true;
+        drop(silent);
+    }
+
     void close() {
         synchronized (this) {
             closed = true;
@@ -179,10 +185,5 @@ final class Link {
                 beatLater(watched);
             }
         });
-    }
-
-    private void abandon(Session silent) {
-        silent.stalled = true;
-        drop(silent);
     }
 }

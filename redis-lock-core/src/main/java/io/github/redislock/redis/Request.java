@@ -2,7 +2,6 @@ package io.github.redislock.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 
@@ -16,35 +15,48 @@ record Request(String command, List<byte[]> arguments) {
     /** Returns it as Redis reads it. */
     byte[] encode() {
         byte[] name = bytes(command);
-        int size = 32 + name.length;
+        int size = digits(arguments.size() + 1) + 3 + bulkSize(name);
         for (byte[] argument : arguments) {
-            size += argument.length + 16;
+            size += bulkSize(argument);
         }
-        ByteBuffer out = ByteBuffer.allocate(size);
-        putLength(out.put((byte) '*'), arguments.size() + 1);
-        putBulk(out, name);
-        arguments.forEach(argument -> putBulk(out, argument));
-        return Arrays.copyOf(out.array(), out.position());
+        byte[] out = new byte[size];
+        int at = putBulk(out, putLength(out, 0, '*', arguments.size() + 1), name);
+        for (byte[] argument : arguments) {
+            at = putBulk(out, at, argument);
+        }
+        return out;
     }
 
     static byte[] bytes(Object value) {
         return value instanceof byte[] raw ? raw : value.toString().getBytes(UTF_8);
     }
 
-    private static void putBulk(ByteBuffer out, byte[] value) {
-        putLength(out.put((byte) '$'), value.length);
-        out.put(value).put((byte) '\r').put((byte) '\n');
+    private static int bulkSize(byte[] value) {
+        return digits(value.length) + value.length + 5;
     }
 
-    private static void putLength(ByteBuffer out, int length) {
-        putDigits(out, length);
-        out.put((byte) '\r').put((byte) '\n');
+    private static int putBulk(byte[] out, int from, byte[] value) {
+        int at = putLength(out, from, '$', value.length);
+        System.arraycopy(value, 0, out, at, value.length);
+        return endLine(out, at + value.length);
     }
 
-    private static void putDigits(ByteBuffer out, int number) {
-        if (number >= 10) {
-            putDigits(out, number / 10);
+    private static int putLength(byte[] out, int from, char type, int length) {
+        out[from] = (byte) type;
+        int last = from + digits(length);
+        for (int at = last, rest = length; at > from; at--, rest /= 10) {
+            out[at] = (byte) ('0' + rest % 10);
         }
-        out.put((byte) ('0' + number % 10));
+        return endLine(out, last + 1);
+    }
+
+    private static int endLine(byte[] out, int at) {
+        out[at] = '\r';
+        out[at + 1] = '\n';
+        return at + 2;
+    }
+
+    private static int digits(int number) {
+        return number < 10 ? 1 : 1 + digits(number / 10);
     }
 }

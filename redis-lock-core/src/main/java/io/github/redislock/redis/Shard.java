@@ -1,24 +1,25 @@
 package io.github.redislock.redis;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.redis.Operation.Promise;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The operations bound for one primary. A lone operation goes straight out. With two batches in flight the rest wait,
- * and go out together as soon as one returns. Each operation ends by its deadline, wherever it then is.
+ * and go out together as soon as one returns. Each operation ends by its deadline, wherever it then is. One that is
+ * sent again may overtake, or be overtaken by, another that is still unanswered.
  */
 final class Shard implements Link.Observer, Batch.Outcomes {
 
+    private static final String CLOSED = "the RedisLock is closed";
     private static final int MAX_IN_FLIGHT = 2;
     private static final int MAX_BATCH = 128;
     private static final long REROUTE_NANOS = MILLISECONDS.toNanos(20);
@@ -101,7 +102,7 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         }
         link.close();
         abandoned.addAll(takeQueue());
-        abandoned.forEach(operation -> operation.fail("the RedisLock is closed"));
+        abandoned.forEach(operation -> operation.fail(CLOSED));
     }
 
     private synchronized List<Operation> takeQueue() {
@@ -110,77 +111,79 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         return taken;
     }
 
+    /** Sends as many batches as may be in flight. */
     void flush() {
-        while (sendBatch()) {
-            // One more may fit.
-        }
-    }
-
-    private boolean sendBatch() {
-        List<Operation> refused = new ArrayList<>(0);
-        Batch batch = null;
-        CompletableFuture<List<Reply>> replies = null;
-        long pauseNanos;
+        List<Runnable> outsideMonitor = new ArrayList<>(0);
         synchronized (this) {
             Session session = link.session();
-            if (queue.isEmpty() || (!closed && (session == null || inFlight.size() >= MAX_IN_FLIGHT))) {
-                return false;
-            }
-            long now = environment.now();
-            pauseNanos = link.history.pauseNanos(now);
-            List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-            while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
-                Operation next = queue.remove();
-                boolean sendable = !closed && now < next.deadline && (pauseNanos == 0 || next.promise != Promise.GRANT);
-                (sendable ? operations : refused).add(next);
-            }
-            if (session != null && !operations.isEmpty()) {
-                batch = new Batch(environment, session, link.history, operations);
-                inFlight.add(batch);
-                replies = batch.send(); // Under the monitor, so that a release stays ahead of the take behind it.
+            while (!queue.isEmpty() && (closed || (session != null && inFlight.size() < MAX_IN_FLIGHT))) {
+                List<Operation> operations = takeBatch(outsideMonitor);
+                if (session != null && !operations.isEmpty()) {
+                    Batch batch = new Batch(environment, session, link.history, operations);
+                    inFlight.add(batch);
+                    CompletableFuture<List<Reply>> sent = batch.send();
+                    outsideMonitor.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
+                }
             }
         }
-        if (batch != null && replies != null) {
-            Batch sent = batch;
-            replies.whenComplete((answers, failure) -> returned(sent, answers));
+        outsideMonitor.forEach(Runnable::run);
+    }
+
+    private List<Operation> takeBatch(List<Runnable> refusals) {
+        long now = environment.now();
+        long pauseNanos = link.history.pauseNanos(now);
+        List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
+        while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
+            Operation next = queue.remove();
+            String refusal = refusal(next, now, pauseNanos);
+            if (refusal == null) {
+                operations.add(next);
+            } else {
+                refusals.add(() -> next.fail(refusal));
+            }
         }
-        refused.forEach(operation -> operation.fail(whyRefused(operation, pauseNanos)));
-        return true;
+        return operations;
     }
 
     private static boolean mayJoin(List<Operation> batch, Operation next) {
         return batch.isEmpty() || (batch.size() < MAX_BATCH && !next.alone && !batch.get(0).alone);
     }
 
-    private synchronized String whyRefused(Operation operation, long pauseNanos) {
+    /** Returns why the operation must not be sent, or null. */
+    private @Nullable String refusal(Operation operation, long now, long pauseNanos) {
         if (closed) {
-            return "the RedisLock is closed";
+            return CLOSED;
+        } else if (pauseNanos > 0 && operation.promise == Promise.GRANT) {
+            return "Redis restarted or failed over and may have lost locks, so lock.restart-grace allows no grant for another "
+                    + NANOSECONDS.toMillis(pauseNanos) + " ms";
         }
-        return pauseNanos == 0 || operation.promise != Promise.GRANT
-                ? noAnswer()
-                : "Redis restarted or failed over and may have lost locks, so lock.restart-grace allows no grant for another "
-                        + NANOSECONDS.toMillis(pauseNanos) + " ms";
+        return now < operation.deadline ? null : noAnswer();
     }
 
     private void returned(Batch batch, @Nullable List<Reply> replies) {
         // A reply from a server that we have since left must not become a lease.
-        boolean usable = replies != null && batch.session == link.session();
-        if (!usable) {
-            link.drop(batch.session);
-            batch.operations.forEach(operation -> operation.inDoubt = true);
+        if (replies == null || batch.session != link.session()) {
+            unanswered(batch);
+            return;
         }
         synchronized (this) {
             inFlight.remove(batch);
-            if (!usable && batch.session.stalled) {
+        }
+        flush(); // First, so that Redis works on the next batch while this one's callers are woken.
+        batch.settle(replies, this);
+    }
+
+    private void unanswered(Batch batch) {
+        link.drop(batch.session);
+        batch.operations.forEach(operation -> operation.inDoubt = true);
+        boolean stalled = batch.session.stalled;
+        synchronized (this) {
+            inFlight.remove(batch);
+            if (stalled) {
                 stranded.addAll(batch.operations);
             }
         }
-        if (usable) {
-            batch.settle(requireNonNull(replies), this);
-        } else if (!batch.session.stalled) {
-            resend(batch.operations);
-        }
-        flush();
+        resend(stalled ? List.of() : batch.operations);
     }
 
     private void sweepBy(long deadline) {
@@ -192,34 +195,40 @@ final class Shard implements Link.Observer, Batch.Outcomes {
 
     /** One timer serves all operations, so that a call that is answered in time costs no scheduling. */
     private void sweep(long due) {
-        List<Operation> expired = new ArrayList<>();
+        List<Operation> expired;
+        List<Batch> silent;
         synchronized (this) {
             if (due != sweepAt) {
                 return;
             }
-            sweepAt = Long.MAX_VALUE;
             long now = environment.now();
-            List<Operation> sent = new ArrayList<>(stranded);
-            inFlight.forEach(batch -> sent.addAll(batch.operations));
-            sent.stream().filter(operation -> now >= operation.deadline).forEach(operation -> operation.inDoubt = true);
-            long next = Long.MAX_VALUE;
-            for (Collection<Operation> operations : List.of(sent, queue)) {
-                for (Operation operation : operations) {
-                    if (now >= operation.deadline) {
-                        expired.add(operation);
-                    } else {
-                        next = Math.min(next, operation.deadline);
-                    }
-                }
-            }
-            queue.removeIf(operation -> now >= operation.deadline);
-            stranded.removeIf(operation -> now >= operation.deadline);
-            sweepBy(next);
+            expired = takeExpired(now);
+            silent = inFlight.stream().filter(batch -> batch.metSilence(now)).toList();
         }
         if (!expired.isEmpty()) {
+            // Not left to the heartbeat, or a renewal's retry would be lost on the same dead connection.
+            silent.forEach(batch -> link.abandon(batch.session));
             topology.doubt();
             expired.forEach(operation -> operation.fail(noAnswer()));
         }
+    }
+
+    /** Also sets the timer for the first of those that remain. */
+    private List<Operation> takeExpired(long now) {
+        Predicate<Operation> late = operation -> now >= operation.deadline;
+        List<Operation> all = new ArrayList<>(stranded);
+        inFlight.forEach(batch -> all.addAll(batch.operations));
+        all.stream().filter(late).forEach(sent -> sent.inDoubt = true);
+        all.addAll(queue);
+        queue.removeIf(late);
+        stranded.removeIf(late);
+        sweepAt = Long.MAX_VALUE;
+        all.stream()
+                .filter(late.negate())
+                .mapToLong(operation -> operation.deadline)
+                .min()
+                .ifPresent(this::sweepBy);
+        return all.stream().filter(late).toList();
     }
 
     private String noAnswer() {

@@ -13,7 +13,9 @@ import io.github.redislock.engine.Terms;
 import io.github.redislock.strategy.Protocol.Step;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 
@@ -70,18 +72,17 @@ final class CallerOwnedLocks {
         Runnable withdraw =
                 () -> cleanups.send(expiryNanos, () -> script.release(Step.RELEASE, key, owner, attempt, 0));
         long expiresAt = scheduler.now() + MILLISECONDS.toNanos(Math.min(millis, Integer.MAX_VALUE));
+        Function<List<?>, Boolean> inTime = results -> {
+            if (LockScript.succeeded(results) && scheduler.now() >= expiresAt) {
+                withdraw.run();
+                throw new LockUnavailableException("Redis granted lock '" + key + "' only after it had expired");
+            }
+            return LockScript.succeeded(results);
+        };
+        // No queue entry and no fencing token: these calls neither wait nor return one.
+        Object[] arguments = {owner, millis, "", 0, 0, attempt, deadline};
         return Futures.join(listeners.observe(
-                Terms.UNNAMED,
-                () -> script.take(protocol.take(), key, withdraw, owner, millis, "", 0, 0, attempt, deadline)
-                        .thenApply(results -> {
-                            if (LockScript.succeeded(results) && scheduler.now() >= expiresAt) {
-                                withdraw.run();
-                                throw new LockUnavailableException(
-                                        "Redis granted lock '" + key + "' only after it had expired");
-                            }
-                            return LockScript.succeeded(results);
-                        }),
-                taken -> taken));
+                Terms.UNNAMED, () -> script.take(protocol.take(), key, withdraw, inTime, arguments), taken -> taken));
     }
 
     private boolean release(String key, String owner) {

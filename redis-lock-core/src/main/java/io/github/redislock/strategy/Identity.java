@@ -1,10 +1,14 @@
 package io.github.redislock.strategy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockSettings;
 import io.github.redislock.engine.Kind;
 import java.lang.management.ManagementFactory;
 import java.security.SecureRandom;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +25,7 @@ final class Identity {
     final String channel;
 
     private final String process;
+    private final Map<Kind, byte[]> queueEntries;
     private final AtomicLong sequence = new AtomicLong();
 
     Identity(LockSettings settings) {
@@ -32,18 +37,21 @@ final class Identity {
                 Long.toUnsignedString(new SecureRandom().nextLong(), 36));
         this.channelPrefix = settings.keyPrefix() + "wake:";
         this.channel = channelPrefix + process;
+        this.queueEntries = Map.of(
+                Kind.MUTEX,
+                ('m' + channel).getBytes(UTF_8),
+                Kind.SHARED,
+                ('r' + channel).getBytes(UTF_8),
+                Kind.SEMAPHORE,
+                ('p' + channel).getBytes(UTF_8));
     }
 
     String newOwner() {
         return process + '|' + sequence.incrementAndGet();
     }
 
-    String queueEntry(Kind kind) {
-        return switch (kind) {
-            case MUTEX -> 'm' + channel;
-            case SHARED -> 'r' + channel;
-            case SEMAPHORE -> 'p' + channel;
-        };
+    byte[] queueEntry(Kind kind) {
+        return requireNonNull(queueEntries.get(kind));
     }
 
     /** Reads the process out of an owner id or a queue entry. */

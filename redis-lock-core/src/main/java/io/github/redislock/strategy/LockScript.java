@@ -14,6 +14,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -33,34 +34,26 @@ final class LockScript {
     private final KeyNames names;
     private final String prefix;
 
-    Operation operation(Step step, Promise promise, String key, Object... arguments) {
-        return new Operation(step.function(), promise, names.of(key, step.keys()), arguments);
-    }
-
     CompletableFuture<List<?>> run(Step step, String key, Object... arguments) {
-        return run(key, operation(step, Promise.NONE, key, arguments));
-    }
-
-    CompletableFuture<List<?>> run(String key, Operation operation) {
-        return gateway.run(operation).exceptionally(failure -> {
-            throw failure instanceof ScriptError error ? explain(key, error) : new CompletionException(failure);
-        });
+        return run(key, operation(step, Promise.NONE, key, arguments), () -> {}, results -> results);
     }
 
     /** Runs a take, and calls {@code withdraw} before reporting a failure that may have left the key taken. */
-    CompletableFuture<List<?>> take(Step step, String key, Runnable withdraw, Object... arguments) {
-        Operation operation = operation(step, Promise.GRANT, key, arguments);
-        return run(key, operation).whenComplete((results, failure) -> {
-            if (failure != null && operation.inDoubt()) {
-                withdraw.run();
-            }
-        });
+    <T> CompletableFuture<T> take(
+            Step step, String key, Runnable withdraw, Function<List<?>, T> reader, Object... arguments) {
+        return run(key, operation(step, Promise.GRANT, key, arguments), withdraw, reader);
+    }
+
+    /** Ends the owner's lease {@code millis} from now, or with zero only checks it. */
+    CompletableFuture<Boolean> extend(Step step, String key, String owner, long millis) {
+        Promise promise = millis > 0 ? Promise.RENEWAL : Promise.NONE;
+        return run(key, operation(step, promise, key, owner, millis), () -> {}, LockScript::succeeded);
     }
 
     /** Runs a release. Finding the key gone is no loss if an earlier copy of the same release may have removed it. */
     CompletableFuture<Boolean> release(Step step, String key, Object... arguments) {
         Operation operation = operation(step, Promise.NONE, key, arguments);
-        return run(key, operation).thenApply(results -> succeeded(results) || operation.inDoubt());
+        return run(key, operation, () -> {}, results -> succeeded(results) || operation.inDoubt());
     }
 
     void together(Runnable calls) {
@@ -77,6 +70,22 @@ final class LockScript {
 
     static long number(List<?> results, int index) {
         return (Long) results.get(index);
+    }
+
+    private Operation operation(Step step, Promise promise, String key, Object... arguments) {
+        return new Operation(step.function(), promise, names.of(key, step.keys()), arguments);
+    }
+
+    private <T> CompletableFuture<T> run(
+            String key, Operation operation, Runnable ifInDoubt, Function<List<?>, T> reader) {
+        return gateway.run(operation).handle((results, failure) -> {
+            if (failure == null) {
+                return reader.apply(results);
+            } else if (operation.inDoubt()) {
+                ifInDoubt.run();
+            }
+            throw failure instanceof ScriptError error ? explain(key, error) : new CompletionException(failure);
+        });
     }
 
     private LockException explain(String key, ScriptError error) {

@@ -20,6 +20,7 @@ record Protocol(Step take, Step extend, Step release) {
     record Step(String function, UpTo keys) {
         static final Step RELEASE = new Step("release", UpTo.RECORD);
         static final Step LEAVE = new Step("leave", UpTo.QUEUE);
+        static final Step WAKE = new Step("wake", UpTo.QUEUE);
         static final Step DESCRIBE = new Step("describe", UpTo.SHARES);
         static final Step FORCE_RELEASE = new Step("force_release", UpTo.SHARES);
     }

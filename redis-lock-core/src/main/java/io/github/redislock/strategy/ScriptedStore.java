@@ -8,7 +8,6 @@ import io.github.redislock.engine.Futures;
 import io.github.redislock.engine.Kind;
 import io.github.redislock.engine.LockStore;
 import io.github.redislock.engine.Terms;
-import io.github.redislock.redis.Operation.Promise;
 import io.github.redislock.strategy.Protocol.Step;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -33,28 +32,19 @@ final class ScriptedStore implements LockStore {
     public CompletableFuture<Verdict> take(String key, Terms terms, int wanted, boolean stay) {
         Kind kind = terms.kind();
         String owner = identity.newOwner();
-        String entry = identity.queueEntry(kind);
+        byte[] entry = identity.queueEntry(kind);
         Object[] arguments = kind == Kind.MUTEX
                 ? new Object[] {owner, terms.leaseMillis(), entry, stay ? 1 : 0, wanted}
                 : new Object[] {owner, terms.leaseMillis(), entry, stay ? 1 : 0, wanted, terms.permits()};
         Runnable withdraw = () -> seats(owner, kind == Kind.MUTEX ? 1 : wanted)
                 .forEach(seat ->
                         cleanups.send(MILLISECONDS.toNanos(terms.leaseMillis()), () -> release(key, kind, seat)));
-        return script.take(protocol(kind).take(), key, withdraw, arguments).thenApply(results -> {
-            long poll = script.hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS;
-            return LockScript.succeeded(results)
-                    ? new Granted(
-                            seats(owner, kind == Kind.MUTEX ? 1 : (int) LockScript.number(results, 1)),
-                            LockScript.number(results, 0))
-                    : new Busy(Math.min(poll, -LockScript.number(results, 0)));
-        });
+        return script.take(protocol(kind).take(), key, withdraw, results -> verdict(kind, owner, results), arguments);
     }
 
     @Override
     public CompletableFuture<Boolean> extend(String key, Kind kind, String owner, long millis) {
-        Promise promise = millis > 0 ? Promise.RENEWAL : Promise.NONE;
-        return script.run(key, script.operation(protocol(kind).extend(), promise, key, owner, millis))
-                .thenApply(LockScript::succeeded)
+        return script.extend(protocol(kind).extend(), key, owner, millis)
                 .exceptionally(ScriptedStore::notOursUnlessUnavailable);
     }
 
@@ -70,12 +60,26 @@ final class ScriptedStore implements LockStore {
     }
 
     @Override
+    public void wakeNext(String key) {
+        script.run(Step.WAKE, key);
+    }
+
+    @Override
     public void together(Runnable commands) {
         script.together(commands);
     }
 
     private Protocol protocol(Kind kind) {
         return kind == Kind.MUTEX ? mutex : Protocol.SHARES;
+    }
+
+    private Verdict verdict(Kind kind, String owner, List<?> results) {
+        if (LockScript.succeeded(results)) {
+            int won = kind == Kind.MUTEX ? 1 : (int) LockScript.number(results, 1);
+            return new Granted(seats(owner, won), LockScript.number(results, 0));
+        }
+        long poll = script.hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS;
+        return new Busy(Math.min(poll, -LockScript.number(results, 0)));
     }
 
     /** The same ids that shares.lua derives. */

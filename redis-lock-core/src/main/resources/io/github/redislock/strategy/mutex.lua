@@ -2,21 +2,20 @@
 
 -- `write(replace)` is the strategy's own way to set the key; without `replace` it fails if the key exists.
 local function take_mutex(write, attempt, entry, stay, tokens, ...)
-  local queued = call('EXISTS', queue) == 1
-  if queued or not write(false, ...) then
+  local first = waiting('1')[1]
+  local behind = first and first ~= entry
+  if behind or not write(false, ...) then
     local held = holder()
     local live = held and held.left > 0
     -- A re-sent request finds its own lock. It writes again, since only a write can be confirmed by replicas.
-    if not (live and (held.attempt or held.owner) == attempt) then
-      if live then
-        return busy(entry, stay, held.left)
-      end
-      local first = waiting('1')[1]
-      if first and first ~= entry then
-        return busy(entry, stay, entry_life(first))
-      end
+    if live and (held.attempt or held.owner) ~= attempt then
+      return busy(entry, stay, held.left)
+    elseif behind and not live then
+      return busy(entry, stay, entry_life(first))
     end
     write(held ~= nil, ...)
+  end
+  if first then
     dequeue(entry)
   end
   return tokens == '0' and 1 or reserve_tokens(tokens)

@@ -4,13 +4,12 @@
 
 -- Returns the first `limit` live entries in order, or all of them for -1.
 local function waiting(limit)
-  if call('EXISTS', queue) == 0 then
-    return {}
-  end
-  for _, expiry in ipairs(call('ZRANGEBYSCORE', queue, '0', decimal(now))) do
+  local entries = call('ZRANGEBYSCORE', queue, '100000000000000', '+inf', 'LIMIT', '0', limit)
+  local expired = entries[1] and call('ZRANGEBYSCORE', queue, '0', decimal(now)) or {}
+  for _, expiry in ipairs(expired) do
     call('ZREM', queue, expiry, expiry:sub(2))
   end
-  return call('ZRANGEBYSCORE', queue, '100000000000000', '+inf', 'LIMIT', '0', limit)
+  return expired[1] and waiting(limit) or entries
 end
 
 local function dequeue(entry)
@@ -32,7 +31,10 @@ local function wake()
   end
 end
 
-ops.wake = wake
+function ops.wake()
+  wake()
+  return 1
+end
 
 function ops.leave(entry)
   if dequeue(entry) then

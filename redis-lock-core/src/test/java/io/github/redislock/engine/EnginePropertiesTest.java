@@ -41,7 +41,7 @@ class EnginePropertiesTest {
         Random random = new Random(seed);
         ModelStore store = new ModelStore(clock, random);
         store.lossRate = List.of(0.0, 0.02, 0.2).get(seed % 3);
-        store.maxDelayMillis = List.of(1, 10, 40, 150).get(seed % 4);
+        store.jitterMillis = List.of(1, 10, 40, 150).get(seed % 4);
         List<LockEngine> engines = Stream.generate(() -> store.engine(LockSettings.defaults()))
                 .limit(3)
                 .toList();

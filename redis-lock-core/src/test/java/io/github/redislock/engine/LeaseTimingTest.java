@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.support.Rig;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -88,6 +89,45 @@ class LeaseTimingTest {
         assertThat(second.isHeld()).isTrue();
         advance(1);
         assertThat(second.isHeld()).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 1", "1, 2", "2, 3", "3, -1"})
+    void aTurnThatHadToQueueWakesTheNextProcessOnceARoundTripBeforeItEnds(int work, int expectedHandOver) {
+        Hold rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), TERMS, 0));
+        List<CompletableFuture<List<Hold>>> turn =
+                Stream.generate(this::ask).limit(4).toList();
+        advance(2);
+        rival.release();
+        engine.wake("k");
+        advance(2); // A round trip.
+        List<Integer> wakes = new ArrayList<>();
+        for (CompletableFuture<List<Hold>> wait : turn) {
+            wakes.add(store.wakes);
+            advance(work);
+            wait.getNow(List.of()).get(0).release();
+        }
+        assertThat(wakes.indexOf(1)).isEqualTo(expectedHandOver);
+        assertThat(store.wakes).isLessThan(2);
+    }
+
+    @Test
+    void aTurnThatNeverQueuedWakesNobody() {
+        turnOfTwo().forEach(wait -> wait.getNow(List.of()).get(0).release());
+        assertThat(store.wakes).isZero();
+    }
+
+    @Test
+    void aRenewalThatLandsAfterTheReleaseDoesNotCutAMinimumHoldShort() {
+        Hold hold = granted(engine.acquire(List.of("k"), TERMS.withMinHoldNanos(SECONDS.toNanos(5)), 0));
+        store.minDelayMillis = 50;
+        advance(340); // The first renewal is now on its way.
+        store.minDelayMillis = 1;
+        hold.release();
+        advance(4650);
+        assertThat(store.seatsTaken()).isOne();
+        advance(20);
+        assertThat(store.seatsTaken()).isZero();
     }
 
     @Test

@@ -27,8 +27,10 @@ final class ModelStore implements LockStore {
     private final Map<String, Seat> seats = new HashMap<>();
     private long tokens;
     double lossRate;
-    int maxDelayMillis = 1;
+    int minDelayMillis = 1;
+    int jitterMillis = 1;
     int takes;
+    int wakes;
 
     LockEngine engine(LockSettings settings) {
         return new LockEngine(
@@ -78,6 +80,11 @@ final class ModelStore implements LockStore {
     @Override
     public void leave(String key, Kind kind) {}
 
+    @Override
+    public void wakeNext(String key) {
+        wakes++;
+    }
+
     int seatsTaken() {
         seats.values().removeIf(seat -> seat.endsAt() <= clock.now());
         return seats.size();
@@ -101,7 +108,7 @@ final class ModelStore implements LockStore {
 
     private void travel(Runnable arrival) {
         if (random.nextDouble() >= lossRate) {
-            clock.after(1 + random.nextInt(maxDelayMillis), arrival);
+            clock.after(minDelayMillis + random.nextInt(jitterMillis), arrival);
         }
     }
 }

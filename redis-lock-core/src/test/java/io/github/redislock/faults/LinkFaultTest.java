@@ -236,10 +236,9 @@ class LinkFaultTest {
     @ParameterizedTest
     @EnumSource
     void aConnectionThatDiesSilentlyIsReplacedWithinTheLease(Client client) throws Exception {
-        try (LockHandle handle = behindRelay(Stack.token(client))
-                .mutex("k")
-                .renewing(ofSeconds(3))
-                .acquire(Rig.LONG)) {
+        // A slow heartbeat, so that the renewal is what finds the connection dead.
+        RedisLock lock = rig.lock(Stack.token(client), Endpoint.at(relay.port()), Rig.QUICK.withLease(Rig.LONG));
+        try (LockHandle handle = lock.mutex("k").renewing(ofSeconds(3)).acquire(Rig.LONG)) {
             relay.holdBack("_extend");
             throughout(ofMillis(3200), handle::isHeld);
             assertThat(relay.sprung()).isTrue();
