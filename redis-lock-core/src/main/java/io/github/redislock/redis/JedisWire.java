@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.net.Socket;
 import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -25,19 +27,18 @@ final class JedisWire implements Wire {
 
     private final Connection connection;
     private final Socket socket;
+    private final Queue<Request> unwritten = new ConcurrentLinkedQueue<>();
     private final ExecutorService thread = Executors.newSingleThreadExecutor(LockThreads.named("jedis"));
 
+    /** Synchronized, so that replies are read in the order in which requests are written. */
     @Override
-    public CompletableFuture<List<Reply>> send(List<Request> requests) {
+    public synchronized CompletableFuture<List<Reply>> send(List<Request> requests) {
+        unwritten.addAll(requests);
         return submit(() -> {
-            for (Request request : requests) {
-                connection.sendCommand(
-                        Protocol.Command.valueOf(request.command()),
-                        request.arguments().toArray(byte[][]::new));
-            }
-            return connection.getMany(requests.size()).stream()
-                    .map(JedisWire::reply)
-                    .toList();
+            write();
+            List<Object> values = connection.getMany(requests.size());
+            write(); // So that Redis works on the next batch while this one's callers are woken.
+            return values.stream().map(JedisWire::reply).toList();
         });
     }
 
@@ -54,6 +55,15 @@ final class JedisWire implements Wire {
         thread.shutdown();
         // Closing a TLS socket can block behind a stalled read or write.
         LockThreads.named("jedis-close").newThread(this::closeSocket).start();
+    }
+
+    private void write() {
+        for (Request request = unwritten.poll(); request != null; request = unwritten.poll()) {
+            connection.sendCommand(
+                    Protocol.Command.valueOf(request.command()),
+                    request.arguments().toArray(byte[][]::new));
+        }
+        connection.getMany(0); // Flushes.
     }
 
     private void closeSocket() {

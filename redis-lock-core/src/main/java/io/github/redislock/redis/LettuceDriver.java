@@ -17,6 +17,8 @@ import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.Transports;
+import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -35,8 +37,10 @@ final class LettuceDriver implements Driver {
     private final int database;
     private final Duration timeout;
     /** One thread, so that a wake-up and the request that it causes need no change of thread. */
-    private final EventLoopGroupProvider eventLoop = new DefaultEventLoopGroupProvider(1, LockThreads::named);
+    private final EventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1, LockThreads::named);
 
+    private final EventLoop loop =
+            loops.allocate(Transports.eventLoopGroupClass()).next();
     private final ClientResources resources;
     private final RedisClient client;
 
@@ -45,19 +49,7 @@ final class LettuceDriver implements Driver {
         this.settings = factory.getClientConfiguration();
         this.database = factory.getDatabase();
         this.timeout = timeout;
-
-        ClientResources.Builder builder = ClientResources.builder()
-                .eventLoopGroupProvider(eventLoop)
-                .computationThreadPoolSize(2)
-                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .threadFactoryProvider(LockThreads::named);
-        settings.getClientResources()
-                .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
-                        .addressResolverGroup(theirs.addressResolverGroup())
-                        .nettyCustomizer(theirs.nettyCustomizer()));
-        ClientResources copied = builder.build();
-        this.resources =
-                copied.mutate().socketAddressResolver(new LettuceLookup(copied)).build();
+        this.resources = resources(settings, loops);
 
         ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
         this.client = RedisClient.create(resources);
@@ -83,7 +75,7 @@ final class LettuceDriver implements Driver {
 
     @Override
     public Wire connect(Address server) {
-        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, serverUri(server)));
+        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, serverUri(server)), loop);
     }
 
     @Override
@@ -91,7 +83,7 @@ final class LettuceDriver implements Driver {
         RedisURI uri = uri(sentinel);
         uri.setCredentialsProvider(
                 credentials().createSentinelCredentialsProvider((RedisSentinelConfiguration) configuration));
-        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, uri));
+        return new LettuceWire(client.connect(ByteArrayCodec.INSTANCE, uri), loop);
     }
 
     @Override
@@ -127,8 +119,25 @@ final class LettuceDriver implements Driver {
         client.shutdownAsync(0, millis, MILLISECONDS)
                 .exceptionally(failure -> null)
                 .join();
-        eventLoop.shutdown(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
+        loop.shutdownGracefully(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
         resources.shutdown(0, millis, MILLISECONDS).awaitUninterruptibly(millis);
+    }
+
+    /** Shares no thread with the application, but reaches servers the way that it does. */
+    private static ClientResources resources(LettuceClientConfiguration settings, EventLoopGroupProvider loops) {
+        ClientResources.Builder builder = ClientResources.builder()
+                .computationThreadPoolSize(2)
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .threadFactoryProvider(LockThreads::named);
+        settings.getClientResources()
+                .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
+                        .addressResolverGroup(theirs.addressResolverGroup())
+                        .nettyCustomizer(theirs.nettyCustomizer()));
+        ClientResources copied = builder.build();
+        return copied.mutate()
+                .eventLoopGroupProvider(loops)
+                .socketAddressResolver(new LettuceLookup(copied))
+                .build();
     }
 
     private RedisURI serverUri(Address server) {

@@ -9,9 +9,13 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.EventLoop;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
 import lombok.RequiredArgsConstructor;
 
 /** A Lettuce connection with reconnection off. */
@@ -19,6 +23,9 @@ import lombok.RequiredArgsConstructor;
 final class LettuceWire implements Wire {
 
     private final StatefulConnection<byte[], byte[]> connection;
+    private final EventLoop loop;
+    /** Netty lets a write on its own thread overtake earlier ones from other threads, so all go through here. */
+    private final Queue<List<AsyncCommand<byte[], byte[], List<Object>>>> unwritten = new ConcurrentLinkedQueue<>();
 
     @Override
     public CompletableFuture<List<Reply>> send(List<Request> requests) {
@@ -26,10 +33,15 @@ final class LettuceWire implements Wire {
         for (Request request : requests) {
             commands.add(new AsyncCommand<>(new Encoded(request)));
         }
-        if (commands.size() == 1) {
-            connection.dispatch(commands.get(0));
-        } else {
-            connection.dispatch(commands);
+        unwritten.add(commands);
+        try {
+            if (loop.inEventLoop()) {
+                write();
+            } else {
+                loop.execute(this::write);
+            }
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
         }
         // Replies come in order, and a break fails all that are outstanding, so the last command speaks for all.
         return commands.get(commands.size() - 1).handle((last, failure) -> {
@@ -48,6 +60,16 @@ final class LettuceWire implements Wire {
         // Lettuce closes a broken connection itself, and warns if it is closed again.
         if (connection.isOpen()) {
             connection.closeAsync();
+        }
+    }
+
+    private void write() {
+        for (var commands = unwritten.poll(); commands != null; commands = unwritten.poll()) {
+            if (commands.size() == 1) {
+                connection.dispatch(commands.get(0));
+            } else {
+                connection.dispatch(commands);
+            }
         }
     }
 

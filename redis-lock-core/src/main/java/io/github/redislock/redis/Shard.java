@@ -34,6 +34,9 @@ final class Shard implements Link.Observer, Batch.Outcomes {
     /** Sent on a connection that fell silent. They may yet arrive, so they are not sent again. */
     private final List<Operation> stranded = new ArrayList<>();
 
+    /** Keeps a release ahead of the take behind it. Not the monitor, which callers need during the socket write. */
+    private final Object sendOrder = new Object();
+
     private long sweepAt = Long.MAX_VALUE;
     private boolean closed;
 
@@ -113,27 +116,29 @@ final class Shard implements Link.Observer, Batch.Outcomes {
 
     /** Sends as many batches as may be in flight. */
     void flush() {
-        List<Runnable> outsideMonitor = new ArrayList<>(0);
-        synchronized (this) {
-            Session session = link.session();
-            while (!queue.isEmpty() && (closed || (session != null && inFlight.size() < MAX_IN_FLIGHT))) {
-                List<Operation> operations = takeBatch(outsideMonitor);
-                if (session != null && !operations.isEmpty()) {
-                    Batch batch = new Batch(environment, session, link.history, operations);
-                    inFlight.add(batch);
+        while (hasWork(link.session())) {
+            List<Runnable> afterwards = new ArrayList<>(1);
+            synchronized (sendOrder) {
+                Batch batch = nextBatch(afterwards);
+                if (batch != null) {
                     CompletableFuture<List<Reply>> sent = batch.send();
-                    outsideMonitor.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
+                    afterwards.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
                 }
             }
+            afterwards.forEach(Runnable::run);
         }
-        outsideMonitor.forEach(Runnable::run);
     }
 
-    private List<Operation> takeBatch(List<Runnable> refusals) {
+    private synchronized boolean hasWork(@Nullable Session session) {
+        return !queue.isEmpty() && (closed || (session != null && inFlight.size() < MAX_IN_FLIGHT));
+    }
+
+    private synchronized @Nullable Batch nextBatch(List<Runnable> refusals) {
+        Session session = link.session();
         long now = environment.now();
         long pauseNanos = link.history.pauseNanos(now);
         List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-        while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
+        while (hasWork(session) && mayJoin(operations, queue.element())) {
             Operation next = queue.remove();
             String refusal = refusal(next, now, pauseNanos);
             if (refusal == null) {
@@ -142,7 +147,12 @@ final class Shard implements Link.Observer, Batch.Outcomes {
                 refusals.add(() -> next.fail(refusal));
             }
         }
-        return operations;
+        if (session == null || operations.isEmpty()) {
+            return null;
+        }
+        Batch batch = new Batch(environment, session, link.history, operations);
+        inFlight.add(batch);
+        return batch;
     }
 
     private static boolean mayJoin(List<Operation> batch, Operation next) {

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeoutException;
 /** One connection to one server. Once broken it stays broken, and it never sends anything twice. */
 interface Wire extends AutoCloseable {
 
-    /** Sends the requests as a pipeline, without blocking. The future fails only if the connection breaks. */
+    /** Sends the requests after all earlier ones, without blocking. The future fails only if the connection breaks. */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
     @Override

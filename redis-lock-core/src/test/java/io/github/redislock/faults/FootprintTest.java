@@ -74,6 +74,9 @@ class FootprintTest {
         assertThat(Rig.admin(waiter).waiters()).isEqualTo(2000);
         assertThat(server.info("connected_clients")).isEqualTo("5"); // Two each, and the one that asks.
         assertThat(lockThreads()).hasSizeLessThan(40);
+        assertThat(lockThreads())
+                .filteredOn(name -> name.contains("EventLoop"))
+                .hasSize(client == Client.LETTUCE ? 2 : 0);
         held.forEach(LockHandle::closeAsync);
         assertThat(waits).allMatch(wait -> wait.join().isHeld());
         assertThat(server.calls("subscribe")).isEqualTo(2);

@@ -37,7 +37,6 @@ import org.springframework.util.ObjectUtils;
 /** A key's SpEL template. It is parsed once; arguments and placeholders only ever become text in the result. */
 final class KeyTemplate {
 
-    
     private static final Pattern BARE_VARIABLE = Pattern.compile("#(\\w+)");
 
     private final String template;

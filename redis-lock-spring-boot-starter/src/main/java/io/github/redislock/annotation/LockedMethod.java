@@ -1,10 +1,10 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.engine.Arguments;
 import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
+import io.github.redislock.engine.Arguments;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -19,8 +19,6 @@ import org.springframework.util.ReflectionUtils;
 
 /** One use of {@link RedisLocked}, parsed and checked. */
 final class LockedMethod {
-
-    
 
     final ResultStyle style;
     final boolean skipIfBusy;
@@ -61,7 +59,9 @@ final class LockedMethod {
             this.maxWait = duration("maxWait", placeholders.apply(annotation.maxWait()));
             this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
             this.lease = duration("lease", placeholders.apply(annotation.lease()));
-            if (lease != null) { Arguments.period("lease", lease); }
+            if (lease != null) {
+                Arguments.period("lease", lease);
+            }
         } catch (RuntimeException e) {
             throw new IllegalStateException(description + ": " + e.getMessage(), e);
         }

@@ -215,9 +215,14 @@ class AnnotationTest extends StarterTestBase {
         public void m() {}
     }
 
-    static class LeaseWithNoUnit { @RedisLocked(lease = "30") public void m() {} }
+    static class LeaseWithNoUnit {
+        @RedisLocked(lease = "30")
+        public void m() {}
+    }
 
-@ParameterizedTest @CsvSource({ "Unparsed, does not parse",
+    @ParameterizedTest
+    @CsvSource({
+        "Unparsed, does not parse",
         "Misspelt, unknown parameter #idd",
         "NoHash, unknown parameter id",
         "NoBraces, Write #{#id}",
@@ -226,7 +231,7 @@ class AnnotationTest extends StarterTestBase {
         "PlainFuture, cannot follow a Future",
         "SkipsAResult, void",
         "BadDuration, maxWait",
-"LeaseWithNoUnit, no unit"
+        "LeaseWithNoUnit, no unit"
     })
     void whatCanBeSeenAtStartUpFailsThere(String type, String words) throws Exception {
         assertStartFails(app.withBean(Class.forName(getClass().getName() + "$" + type)), type + ".m", words);

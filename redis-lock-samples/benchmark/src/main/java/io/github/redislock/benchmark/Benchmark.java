@@ -1,6 +1,5 @@
 package io.github.redislock.benchmark;
 
-import java.util.Set;
 import io.github.redislock.testkit.ChildJvm;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
@@ -10,11 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -32,8 +32,8 @@ public final class Benchmark {
 
     public static void main(String[] arguments) throws IOException {
         Set<Workload> workloads = selected("workloads", Workload.class);
-Set<Contender> contenders = selected("contenders", Contender.class);
-Path folder = Files.createDirectories(Path.of(arguments[0]));
+        Set<Contender> contenders = selected("contenders", Contender.class);
+        Path folder = Files.createDirectories(Path.of(arguments[0]));
         Map<Workload, Map<Contender, List<Result>>> results = new LinkedHashMap<>();
         try (RedisServer server = RedisServer.start();
                 ServerGroup replicated = ServerGroup.replicated(1);
@@ -42,7 +42,9 @@ Path folder = Files.createDirectories(Path.of(arguments[0]));
                 for (Workload workload : workloads) {
                     RedisServer redis =
                             workload.replicated() ? replicated.servers().get(0) : server;
-                    for (Contender contender : workload.contenders().stream().filter(contenders::contains).toList()) {
+                    for (Contender contender : workload.contenders().stream()
+                            .filter(contenders::contains)
+                            .toList()) {
                         Result result = trial(workload, contender, redis, slowLink);
                         System.out.println(workload + " " + Report.row(contender, result));
                         results.computeIfAbsent(workload, k -> new LinkedHashMap<>())
