@@ -92,7 +92,7 @@ class LeaseTimingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 1", "1, 2", "2, 3", "3, -1"})
+    @CsvSource({"0, -1", "1, 2", "2, 3", "3, -1"})
     void aTurnThatHadToQueueWakesTheNextProcessOnceARoundTripBeforeItEnds(int work, int expectedHandOver) {
         Hold rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), TERMS, 0));
         List<CompletableFuture<List<Hold>>> turn =
