@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -51,10 +52,14 @@ class ChaosTest {
     @Test
     void theCheckerCatchesALockThatIgnoresItsLease() throws Exception {
         try (Fleet fleet = new Fleet(1, true)) {
-            for (int faults = 0; faults < 40 && fleet.history.violations().isEmpty(); faults++) {
+            // A pause may break another rule first, depending on where it catches the worker.
+            Predicate<String> overlap = violation -> violation.startsWith("overlap");
+            for (int faults = 0;
+                    faults < 40 && fleet.history.violations().stream().noneMatch(overlap);
+                    faults++) {
                 fleet.suffer(Fleet.Fault.PAUSE);
             }
-            assertThat(fleet.history.violations()).anyMatch(violation -> violation.startsWith("overlap"));
+            assertThat(fleet.history.violations()).anyMatch(overlap);
         }
     }
 
