@@ -135,10 +135,13 @@ final class Shard implements Link.Observer, Batch.Outcomes {
 
     private synchronized @Nullable Batch nextBatch(List<Runnable> refusals) {
         Session session = link.session();
+        if (!hasWork(session)) {
+            return null;
+        }
         long now = environment.now();
         long pauseNanos = link.history.pauseNanos(now);
         List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-        while (hasWork(session) && mayJoin(operations, queue.element())) {
+        while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
             Operation next = queue.remove();
             String refusal = refusal(next, now, pauseNanos);
             if (refusal == null) {
@@ -193,7 +196,11 @@ final class Shard implements Link.Observer, Batch.Outcomes {
                 stranded.addAll(batch.operations);
             }
         }
-        resend(stalled ? List.of() : batch.operations);
+        if (stalled) {
+            flush();
+        } else {
+            resend(batch.operations);
+        }
     }
 
     private void sweepBy(long deadline) {

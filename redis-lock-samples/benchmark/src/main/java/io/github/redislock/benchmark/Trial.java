@@ -69,8 +69,7 @@ final class Trial {
             inParallel(waits.length, thread -> loop(thread, clients.get(thread / workload.threadsEach)));
             return this;
         });
-        // At the slow workload's pace the JIT would still be compiling during the measurement, so its delays start
-        // late.
+        // The slow workload's delays start late, or the JIT would still be compiling during the measurement.
         SECONDS.sleep(warmUpSeconds);
         System.out.println(WARM);
         warm = true;
