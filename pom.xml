@@ -5,7 +5,7 @@
 
   <groupId>io.github.redislock</groupId>
   <artifactId>redis-lock-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>redis-lock</name>
@@ -116,7 +116,7 @@
             <doclint>all,-missing</doclint>
             <quiet>true</quiet>
             <detectOfflineLinks>false</detectOfflineLinks>
-            <excludePackageNames>io.github.redislock.engine:io.github.redislock.redis</excludePackageNames>
+            <excludePackageNames>io.github.redislock.engine:io.github.redislock.redis:io.github.redislock.internal.*</excludePackageNames>
           </configuration>
           <executions>
             <execution>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.github.redislock</groupId>
     <artifactId>redis-lock-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>redis-lock-boot3-tests</artifactId>
@@ -104,6 +104,7 @@
             <include>**/TlsContractTest.java</include>
             <include>**/FailoverTest.java</include>
             <include>**/LinkFaultTest.java</include>
+            <include>**/ProxyTest.java</include>
           </includes>
         </configuration>
       </plugin>

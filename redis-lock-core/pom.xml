@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.github.redislock</groupId>
     <artifactId>redis-lock-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>redis-lock-core</artifactId>
@@ -44,6 +44,12 @@
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -28,7 +28,7 @@ public interface Lease {
 
     /**
      * Runs {@code callback} once, on a callback thread, when the lease is lost, or now if it already is. It never runs
-     * after a clean release. Keep it short: a few threads serve all leases.
+     * after a clean release.
      */
     void onLost(Runnable callback);
 }

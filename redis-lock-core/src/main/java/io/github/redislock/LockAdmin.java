@@ -70,6 +70,13 @@ public interface LockAdmin {
      */
     CompletableFuture<Void> drain();
 
-    /** Lets calls wait again after {@link #drain}. */
+    /**
+     * Closes the connections to Redis, as a JVM must before a snapshot is taken of it. The next call opens new ones,
+     * under a new identity. Locks from {@code tryLock} and {@code lock} stay in Redis, but are no longer put back if
+     * it restarts.
+     */
+    void disconnect();
+
+    /** Lets calls wait again after {@link #drain}, and connects again after {@link #disconnect}. */
     void resume();
 }

@@ -4,8 +4,9 @@ import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
- * Hears what happens to locks, by {@linkplain Lockable#named name} and never by key. It may be called on an I/O or
- * renewal thread, so it must not block. What it throws is logged and ignored.
+ * Hears what happens to locks, by {@linkplain Lockable#named name} and never by key. It is called on the thread of the
+ * caller that it is about, or on a callback thread, so a slow one delays nobody else. What it throws is logged and
+ * ignored.
  */
 public interface LockListener {
 

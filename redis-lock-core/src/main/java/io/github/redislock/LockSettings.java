@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param lease how long a lock outlives a dead holder; renewed at a third
  * @param maxHold when renewal stops and the holder is told; null for never
  * @param commandTimeout the most that one Redis call may take
- * @param replicaAcks how many replicas must acknowledge a grant or renewal; null for one whenever there is one
+ * @param replicaAcks the fewest replicas that must acknowledge a grant or renewal; null for all that are keeping up, and zero for
+ *     none
  * @param restartGrace how long to grant nothing after Redis may have lost locks; null for the lease
  * @param applicationName shown to operators as the holder
  */

@@ -31,6 +31,11 @@ final class Failures {
         return new LockUnavailableException("Lock '" + key + "' is unavailable: the RedisLock is shutting down");
     }
 
+    static LockUnavailableException overloaded(String key) {
+        return new LockUnavailableException("Lock '" + key + "' is unavailable: this process holds or awaits "
+                + LockEngine.MAX_LEASES + " locks, which is as many as it can keep renewed");
+    }
+
     static LockException refused(Throwable cause) {
         return new LockException(String.valueOf(cause.getMessage()), cause);
     }

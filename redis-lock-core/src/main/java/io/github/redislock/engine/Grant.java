@@ -1,10 +1,12 @@
 package io.github.redislock.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.engine.LockStore.Extension;
+import io.github.redislock.engine.LockStore.Holding;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +14,11 @@ import org.jspecify.annotations.Nullable;
  * What Redis granted to one owner id: its deadline and its renewal. It serves one {@link Hold} at a time.
  *
  * <p>It is live until it is lost or given back, and never live again. Its one timer always points at or before its
- * end, so loss is noticed on time whatever Redis does. Nothing is called while its monitor is held.
+ * end, so loss is noticed on time whatever Redis does. One extension is under way at a time, since an earlier one
+ * that landed last would shorten the lease. Nothing is called while its monitor is held.
+ *
+ * <p>A server that forgets its locks grants them again after the grace. So even a longer lease is believed only for
+ * that long after Redis last confirmed it, and a fixed one is confirmed as it goes.
  */
 @Slf4j
 final class Grant {
@@ -20,6 +26,7 @@ final class Grant {
     static final String CLOSED = "the RedisLock was closed";
 
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
+    private static final long RENEWING = Long.MAX_VALUE;
 
     final Line line;
     final Turn turn;
@@ -28,12 +35,19 @@ final class Grant {
     private long deadline;
     private long holdLimit = Long.MAX_VALUE;
     private long renewAt;
+    private long confirmedAt;
+
+    /** When a fixed lease began, or {@link #RENEWING}. */
+    private long fixedFrom;
+
     /** Above zero once the key has been left to expire, instead of released. */
     private long keepUntil;
 
-    private boolean renewing;
     private boolean extending;
+    private boolean recheckWanted;
+    private boolean troubled;
     private boolean ended;
+    private boolean givenBack;
     private @Nullable String lossReason;
     private @Nullable Hold hold;
     private Scheduler.@Nullable Timer timer;
@@ -42,20 +56,28 @@ final class Grant {
         this.line = line;
         this.turn = turn;
         this.owner = owner;
-        this.renewing = turn.terms.renewing();
-        extendFrom(turn.sentAt);
+        this.fixedFrom = turn.terms.renewing() ? RENEWING : turn.sentAt;
+        confirmed(turn.sentAt, turn.sentAt);
     }
 
-    /** Serves a new holder. The deadline is untouched, so a hand-over never stretches the lease. */
+    /** Serves its first holder. */
     synchronized void assign(Hold next) {
         hold = next;
         Duration maxHold = line.engine.settings().maxHold();
-        holdLimit = renewing && maxHold != null ? now() + maxHold.toNanos() : Long.MAX_VALUE;
+        holdLimit = fixedFrom == RENEWING && maxHold != null ? now() + maxHold.toNanos() : Long.MAX_VALUE;
     }
 
-    synchronized boolean mayHandOver() {
+    /**
+     * Serves the next holder of its turn, if it still can. That is one step, so a loss finds one holder or the other.
+     * The deadline is untouched, so a hand-over never stretches the lease.
+     */
+    synchronized boolean handOver(Hold next) {
         long now = now();
-        return renewing && !ended && now < deadline && turn.allowsHandOver(now);
+        boolean possible = fixedFrom == RENEWING && !ended && now < deadline && turn.allowsHandOver(now);
+        if (possible) {
+            assign(next);
+        }
+        return possible;
     }
 
     /** Starts the timer, once the caller has the handle. */
@@ -77,11 +99,14 @@ final class Grant {
         synchronized (this) {
             if (ended || now() < Math.min(deadline, holdLimit)) {
                 return lossReason;
-            }
-            if (holdLimit < deadline) {
+            } else if (holdLimit < deadline) {
                 reason = "it was held for max-hold";
+            } else if (isConfirmedToItsEnd()) {
+                reason = "its fixed lease ran out";
+            } else if (believableNanos() < turn.terms.leaseNanos()) {
+                reason = "Redis did not confirm it for as long as lock.restart-grace, and may have forgotten it";
             } else {
-                reason = renewing ? "Redis confirmed no renewal before the lease ran out" : "its fixed lease ran out";
+                reason = "Redis confirmed no renewal before the lease ran out";
             }
         }
         lose(reason);
@@ -103,109 +128,142 @@ final class Grant {
         line.forget(this);
     }
 
-    /** Asks Redis now whether the key is still ours. */
+    /** Asks Redis now whether the key is still ours, and puts it back if Redis has forgotten it. */
     void recheck() {
-        extend(false);
+        synchronized (this) {
+            recheckWanted = true;
+        }
+        extendIfDue();
     }
 
-    /** Renews one last time, which turns this into a fixed lease that starts now. */
+    /** Turns this into a fixed lease that starts now. */
     void fix() {
-        extend(true);
+        synchronized (this) {
+            fixedFrom = now();
+            holdLimit = Long.MAX_VALUE;
+        }
+        recheck();
     }
 
     /** Stops renewal, then releases the key or leaves it to expire after {@code lingerNanos}. */
     void giveBack(long lingerNanos, CompletableFuture<Boolean> stillOwned) {
-        long until = lingerNanos > 0 ? now() + lingerNanos : 0;
         synchronized (this) {
             end();
-            keepUntil = until;
+            givenBack = true;
+            keepUntil = lingerNanos > 0 ? now() + lingerNanos : 0;
         }
         // No answer is no loss: the lease was valid until the holder let go.
-        expireAt(until).whenComplete((owned, failure) -> stillOwned.complete(failure != null || owned));
+        letGo().whenComplete((owned, failure) -> stillOwned.complete(failure != null || owned));
     }
 
-    private CompletableFuture<Boolean> expireAt(long until) {
-        LockStore store = line.engine.store();
-        Kind kind = turn.terms.kind();
-        return line.engine.cleanups().send(turn.terms.leaseNanos(), () -> {
-            long keepMillis = until == 0 ? 0 : NANOSECONDS.toMillis(until - now());
-            return keepMillis > 0
-                    ? store.extend(line.key, kind, owner, keepMillis)
-                    : store.release(line.key, kind, owner);
-        });
-    }
-
-    /** A renewal that was under way may have landed after the key was left to expire, and replaced that time. */
-    private void restoreLinger() {
+    private CompletableFuture<Boolean> letGo() {
         long until;
+        long since;
         synchronized (this) {
             until = keepUntil;
+            since = confirmedAt;
         }
+        LockStore store = line.engine.store();
+        Holding holding = holding(since);
         if (until > 0) {
-            expireAt(until);
+            UnattendedLeases.Keeper keeper =
+                    confirmed -> store.extend(new Extension(holding(confirmed), until, until, false));
+            line.engine.unattended().remember(line.key, owner, owner, until, since, keeper);
         }
+        Supplier<CompletableFuture<Boolean>> command =
+                () -> until > now() ? linger(holding, until) : store.release(holding);
+        return line.engine
+                .releases()
+                .send(new ReleaseRetrier.Release(this, now() + turn.terms.leaseNanos(), true, command));
+    }
+
+    private CompletableFuture<Boolean> linger(Holding holding, long until) {
+        LockStore store = line.engine.store();
+        CompletableFuture<Boolean> answer = store.extend(new Extension(holding, until, now(), false));
+        store.wakeNext(line.key); // So that the next waiter learns when it ends, and asks again just then.
+        return answer;
     }
 
     private void onTimer() {
-        if (lossReason() != null) {
-            return;
-        }
-        boolean due;
+        Hold current;
         synchronized (this) {
-            due = renewing && !extending && now() >= renewAt;
-            extending |= due;
+            current = hold;
+        }
+        if (lossReason() == null && (current == null || !current.releaseIfOrphaned())) {
+            extendIfDue();
+        }
+    }
+
+    private void extendIfDue() {
+        long sentAt = now();
+        Extension extension = null;
+        long from;
+        synchronized (this) {
+            from = Math.min(fixedFrom, sentAt);
+            if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
+                extending = true;
+                recheckWanted = false;
+                extension = new Extension(holding(confirmedAt), from + turn.terms.leaseNanos(), deadline, troubled);
+            }
             schedule();
         }
-        if (due) {
-            extend(false);
+        if (extension != null) {
+            line.engine
+                    .store()
+                    .extend(extension)
+                    .whenComplete((owned, failure) -> extended(from, sentAt, owned, failure));
         }
     }
 
-    private void extend(boolean last) {
-        long millis;
-        synchronized (this) {
-            if (ended) {
-                return;
-            }
-            millis = renewing ? turn.terms.leaseMillis() : 0;
-            if (last) {
-                renewing = false;
-                holdLimit = Long.MAX_VALUE;
-            }
-        }
-        long sentAt = now();
-        line.engine
-                .store()
-                .extend(line.key, turn.terms.kind(), owner, millis)
-                .whenComplete((owned, failure) -> extended(sentAt, millis > 0, owned, failure));
-    }
-
-    private void extended(long sentAt, boolean renewal, @Nullable Boolean owned, @Nullable Throwable failure) {
-        restoreLinger();
+    private void extended(long from, long sentAt, @Nullable Boolean owned, @Nullable Throwable failure) {
         if (Boolean.FALSE.equals(owned)) {
             lose("Redis no longer has it for this holder");
-        }
-        if (lossReason() != null) {
             return;
         }
+        boolean live = lossReason() == null;
+        boolean overtaken;
+        boolean again;
         synchronized (this) {
+            overtaken = givenBack;
             extending = false;
-            if (failure != null) {
+            troubled = failure != null;
+            if (troubled) {
                 renewAt = now() + Math.min(MAX_RETRY_NANOS, turn.terms.leaseNanos() / 10);
-            } else if (renewal) {
-                extendFrom(sentAt);
+                recheckWanted = false;
+            } else if (!ended) {
+                confirmed(from, sentAt);
             }
+            again = recheckWanted;
             schedule();
         }
-        if (failure != null) {
+        if (overtaken) {
+            letGo(); // This extension may have landed last, and put the key back or replaced its minimum hold.
+        } else if (failure != null && live) {
             log.debug("Could not renew lock '{}'", line.key, failure);
-            line.engine.listeners().tell(listener -> listener.renewalFailed(turn.terms.name()));
+            line.engine.listeners().tellLater(listener -> listener.renewalFailed(turn.terms.name()));
+        } else if (again) {
+            extendIfDue();
         }
     }
 
-    private void extendFrom(long sentAt) {
-        deadline = Math.max(deadline, sentAt + turn.terms.validNanos());
-        renewAt = sentAt + turn.terms.leaseNanos() / 3;
+    /** Redis has confirmed a lease that starts at {@code from}, in answer to a request made at {@code sentAt}. */
+    private void confirmed(long from, long sentAt) {
+        long believable = believableNanos();
+        confirmedAt = now();
+        deadline = Math.max(deadline, Math.min(from + turn.terms.validNanos(), sentAt + Terms.lessMargin(believable)));
+        renewAt = isConfirmedToItsEnd() ? Long.MAX_VALUE : sentAt + believable / 3;
+    }
+
+    private boolean isConfirmedToItsEnd() {
+        return fixedFrom != RENEWING && deadline >= fixedFrom + turn.terms.validNanos();
+    }
+
+    private long believableNanos() {
+        return Math.min(turn.terms.leaseNanos(), line.engine.believableNanos());
+    }
+
+    private Holding holding(long confirmed) {
+        return new Holding(line.key, turn.terms.kind(), turn.terms.permits(), owner, confirmed);
     }
 
     private void schedule() {
@@ -214,7 +272,7 @@ final class Grant {
         }
         if (!ended) {
             long end = Math.min(deadline, holdLimit);
-            timer = line.engine.scheduler().at(renewing && !extending ? Math.min(end, renewAt) : end, this::onTimer);
+            timer = line.engine.scheduler().at(extending ? end : Math.min(end, renewAt), this::onTimer);
         }
     }
 

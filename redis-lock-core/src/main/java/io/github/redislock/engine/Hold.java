@@ -17,8 +17,10 @@ final class Hold implements LockHandle {
     private final long token;
     private Terms terms;
     private long since;
+    private long unreportedNanos = -1;
 
     private boolean closed;
+    private @Nullable Thread onlyCloser;
     private @Nullable String lossReason;
     private @Nullable List<Runnable> lossCallbacks;
 
@@ -71,12 +73,12 @@ final class Hold implements LockHandle {
 
     @Override
     public void close() {
-        Futures.join(release());
+        HoldGroup.close(List.of(this));
     }
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return release().whenCompleteAsync((done, failure) -> {}, engine().completions());
+        return release().whenCompleteAsync((done, failure) -> reportRelease(), engine().completions());
     }
 
     /** Closes, and completes on whichever thread has the answer. It fails if the lease was lost. */
@@ -98,6 +100,41 @@ final class Hold implements LockHandle {
         grant.assign(this);
         if (!callers.renewing()) {
             grant.fix();
+        }
+    }
+
+    /** Says that only this thread can release it. */
+    synchronized void belongsTo(Thread thread) {
+        onlyCloser = thread;
+    }
+
+    /** Releases it if the only thread that could has ended. */
+    boolean releaseIfOrphaned() {
+        Thread thread;
+        synchronized (this) {
+            thread = onlyCloser;
+        }
+        if (thread == null || thread.isAlive()) {
+            return false;
+        }
+        engine().lossNotices()
+                .execute(() -> log.warn(
+                        "Thread '{}' ended without unlocking '{}', so the lock was released for it",
+                        thread.getName(),
+                        key()));
+        closeAsync();
+        return true;
+    }
+
+    /** Tells the listeners once, on this thread. It comes after the release, so that they cannot delay that. */
+    void reportRelease() {
+        long held;
+        synchronized (this) {
+            held = unreportedNanos;
+            unreportedNanos = -1;
+        }
+        if (held >= 0) {
+            engine().listeners().tell(listener -> listener.released(terms().name(), Duration.ofNanos(held)));
         }
     }
 
@@ -124,8 +161,8 @@ final class Hold implements LockHandle {
             closed = true;
             lost = lossReason != null;
             held = engine().scheduler().now() - since;
+            unreportedNanos = held;
         }
-        engine().listeners().tell(listener -> listener.released(terms().name(), Duration.ofNanos(held)));
         if (lost) {
             // Redis may still have the key: a renewal can land late, and max-hold ends before the lease does.
             grant.giveBack(minHoldNanos - held, new CompletableFuture<>());
@@ -158,7 +195,7 @@ final class Hold implements LockHandle {
         }
         callbacks.forEach(engine().lossNotices()::execute);
         engine().lossNotices().execute(() -> log.warn("Lock '{}' was lost: {}", key(), reason));
-        engine().listeners().tell(listener -> listener.lost(terms().name()));
+        engine().listeners().tellLater(listener -> listener.lost(terms().name()));
     }
 
     private synchronized LockLostException lost() {

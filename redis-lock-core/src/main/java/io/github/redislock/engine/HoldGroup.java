@@ -62,12 +62,20 @@ final class HoldGroup implements LockHandle {
 
     @Override
     public void close() {
-        Futures.join(each(holds, Hold::release));
+        close(holds);
     }
 
     @Override
     public CompletableFuture<Void> closeAsync() {
         return each(holds, Hold::closeAsync);
+    }
+
+    static void close(List<Hold> holds) {
+        try {
+            Futures.join(holds.size() == 1 ? holds.get(0).release() : each(holds, Hold::release));
+        } finally {
+            holds.forEach(Hold::reportRelease);
+        }
     }
 
     static CompletableFuture<Void> abandon(List<Hold> holds) {

@@ -56,7 +56,7 @@ record KeyedLockable(LockEngine engine, List<String> keys, Terms terms) implemen
 
     @Override
     public Optional<LockHandle> tryAcquire() {
-        return handle(Futures.join(engine.acquire(keys, terms, 0)));
+        return handle(awaitUninterruptibly(keys, 0));
     }
 
     @Override
@@ -75,13 +75,19 @@ record KeyedLockable(LockEngine engine, List<String> keys, Terms terms) implemen
 
     @Override
     public CompletableFuture<LockHandle> acquireAsync(Duration maxWait) {
-        CompletableFuture<List<Hold>> wait = engine.acquire(keys, terms, Arguments.nanos("maxWait", maxWait));
+        long waitNanos = Arguments.nanos("maxWait", maxWait);
+        Listeners.Wait observed = engine.listeners().waitStarted(terms.name());
+        CompletableFuture<List<Hold>> wait = engine.acquire(keys, terms, waitNanos);
         CompletableFuture<LockHandle> result = new CompletableFuture<>();
         wait.whenCompleteAsync(
                 (holds, failure) -> {
                     if (failure != null) {
+                        observed.failed(failure);
                         result.completeExceptionally(Futures.cause(failure));
-                    } else if (holds.isEmpty()) {
+                        return;
+                    }
+                    observed.ended(!holds.isEmpty());
+                    if (holds.isEmpty()) {
                         result.completeExceptionally(Failures.busy(keys, maxWait));
                     } else if (!result.complete(HoldGroup.of(holds))) {
                         HoldGroup.abandon(holds);
@@ -102,14 +108,24 @@ record KeyedLockable(LockEngine engine, List<String> keys, Terms terms) implemen
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        CompletableFuture<List<Hold>> wait = engine.acquire(wanted, terms, waitNanos);
-        try {
-            return Futures.get(wait);
-        } catch (InterruptedException e) {
-            wait.cancel(false);
-            wait.thenAccept(HoldGroup::abandon); // The grant may have beaten the cancellation.
-            throw e;
-        }
+        return observe(() -> {
+            CompletableFuture<List<Hold>> wait = engine.acquire(wanted, terms, waitNanos);
+            try {
+                return Futures.get(wait);
+            } catch (InterruptedException e) {
+                wait.cancel(false);
+                wait.thenAccept(HoldGroup::abandon); // The grant may have beaten the cancellation.
+                throw e;
+            }
+        });
+    }
+
+    List<Hold> awaitUninterruptibly(List<String> wanted, long waitNanos) {
+        return observe(() -> Futures.join(engine.acquire(wanted, terms, waitNanos)));
+    }
+
+    private <X extends Exception> List<Hold> observe(Listeners.Waiting<List<Hold>, X> wait) throws X {
+        return engine.listeners().observe(terms.name(), wait, holds -> !holds.isEmpty());
     }
 
     private Scope enter(Duration maxWait) {

@@ -8,11 +8,11 @@ import io.github.redislock.LockUnavailableException;
 import io.github.redislock.engine.LockStore.Busy;
 import io.github.redislock.engine.LockStore.Granted;
 import io.github.redislock.engine.LockStore.Verdict;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import lombok.RequiredArgsConstructor;
@@ -37,9 +37,9 @@ final class Line {
     final LockEngine engine;
     final String key;
 
-    private final Deque<Waiter> waiters = new ArrayDeque<>(1);
-    private final List<Waiter> overdue = new ArrayList<>();
-    private final List<Grant> grants = new ArrayList<>(1);
+    private final Set<Waiter> waiters = new LinkedHashSet<>(2);
+    private final Set<Waiter> overdue = new LinkedHashSet<>(2);
+    private final Set<Grant> grants = new LinkedHashSet<>(2);
     private @Nullable List<Runnable> effects;
     private Scheduler.@Nullable Timer rest;
     private @Nullable Kind queuedInRedisAs;
@@ -85,16 +85,19 @@ final class Line {
     CompletableFuture<Boolean> finish(Grant grant, long lingerNanos) {
         CompletableFuture<Boolean> stillOwned = new CompletableFuture<>();
         boolean live = update(() -> {
-            Waiter next = waiters.peek();
-            if (lingerNanos <= 0 && next != null && next.turn == grant.turn && grant.mayHandOver()) {
-                admit(next, grant);
+            Waiter next = first(waiters);
+            Hold hold = lingerNanos <= 0 && next != null && next.turn == grant.turn
+                    ? new Hold(grant, next.terms, next.token)
+                    : null;
+            if (hold != null && grant.handOver(hold)) {
+                admit(requireNonNull(next), grant, hold);
                 later(() -> stillOwned.complete(true));
                 if (earlyWake != null
                         && earlyWake.dueAfterHandOver(engine.scheduler().now())) {
                     later(() -> engine.store().wakeNext(key));
                 }
             } else {
-                grants.remove(grant);
+                drop(grant);
                 stopResting();
                 later(() -> grant.giveBack(lingerNanos, stillOwned));
             }
@@ -107,7 +110,7 @@ final class Line {
 
     /** The grant was lost, so it no longer blocks the line. */
     void forget(Grant grant) {
-        update(() -> grants.remove(grant));
+        update(() -> drop(grant));
     }
 
     synchronized List<Grant> grants() {
@@ -144,11 +147,14 @@ final class Line {
         if (asking) {
             return;
         }
-        boolean blocked = !grants.isEmpty() && grants.get(0).turn.terms.kind() == Kind.MUTEX;
+        Grant held = first(grants);
+        boolean blocked = held != null && held.turn.terms.kind() == Kind.MUTEX;
         if (blocked) {
             endOverdue(waiter -> true, null);
+        } else if (rest == null && engine.isFull()) {
+            List.copyOf(waiters).forEach(waiter -> fail(waiter, Failures.overloaded(key)));
         }
-        Waiter first = waiters.peek();
+        Waiter first = first(waiters);
         Kind queuedAs = queuedInRedisAs;
         if (queuedAs != null && (first == null || first.terms.kind() != queuedAs)) {
             queuedInRedisAs = null;
@@ -203,7 +209,8 @@ final class Line {
     }
 
     private void seat(Turn turn, List<Waiter> members, Granted granted) {
-        boolean late = engine.scheduler().now() >= turn.sentAt + turn.terms.validNanos();
+        boolean late = engine.scheduler().now()
+                >= turn.sentAt + Terms.lessMargin(Math.min(turn.terms.leaseNanos(), engine.believableNanos()));
         Iterator<String> owners = granted.owners().iterator();
         long token = granted.firstToken();
         for (Waiter waiter : late ? List.<Waiter>of() : members) {
@@ -212,7 +219,10 @@ final class Line {
             if (waiter.queued && owners.hasNext()) {
                 Grant grant = new Grant(this, turn, owners.next());
                 grants.add(grant);
-                admit(waiter, grant);
+                engine.leases().incrementAndGet();
+                Hold hold = new Hold(grant, waiter.terms, waiter.token);
+                grant.assign(hold);
+                admit(waiter, grant, hold);
             }
         }
         owners.forEachRemaining(
@@ -223,10 +233,8 @@ final class Line {
         }
     }
 
-    private void admit(Waiter waiter, Grant grant) {
+    private void admit(Waiter waiter, Grant grant, Hold hold) {
         remove(waiter);
-        Hold hold = new Hold(grant, waiter.terms, waiter.token);
-        grant.assign(hold);
         later(() -> {
             if (waiter.complete(List.of(hold))) {
                 grant.watch();
@@ -234,6 +242,16 @@ final class Line {
                 hold.abandon();
             }
         });
+    }
+
+    private void drop(Grant grant) {
+        if (grants.remove(grant)) {
+            engine.leases().decrementAndGet();
+        }
+    }
+
+    private static <T> @Nullable T first(Set<T> ordered) {
+        return ordered.isEmpty() ? null : ordered.iterator().next();
     }
 
     private void becomeOverdue(Waiter waiter) {

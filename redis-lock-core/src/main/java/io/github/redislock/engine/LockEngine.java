@@ -4,41 +4,80 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.Lockable;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import lombok.AccessLevel;
 import lombok.Getter;
-import lombok.RequiredArgsConstructor;
 import lombok.experimental.Accessors;
 
 /** The locks of one process: a {@link Line} for each key in use, and what the lines share. */
-@RequiredArgsConstructor
 @Accessors(fluent = true)
 @Getter(AccessLevel.PACKAGE)
 public final class LockEngine {
+
+    /** At the default lease, two small cores can catch up with this many renewals after a stall of several seconds. */
+    static final int MAX_LEASES = 120_000;
 
     private static final long DRAIN_CHECK_NANOS = MILLISECONDS.toNanos(20);
 
     private final LockSettings settings;
     private final LockStore store;
     private final Scheduler scheduler;
-    private final Cleanups cleanups;
+    private final ReleaseRetrier releases;
     private final Listeners listeners;
     private final Executor lossNotices;
     private final Executor completions;
 
+    private final UnattendedLeases unattended;
+
+    /** The longest that a holder believes in a lease without hearing from Redis. */
+    private final long believableNanos;
+
+    private final AtomicInteger leases = new AtomicInteger();
     private final Map<String, Line> lines = new ConcurrentHashMap<>();
     private volatile boolean draining;
     private volatile boolean closed;
+
+    public LockEngine(
+            LockSettings settings,
+            LockStore store,
+            Scheduler scheduler,
+            ReleaseRetrier releases,
+            Listeners listeners,
+            Executor lossNotices,
+            Executor completions) {
+        this.settings = settings;
+        this.store = store;
+        this.scheduler = scheduler;
+        this.releases = releases;
+        this.listeners = listeners;
+        this.lossNotices = lossNotices;
+        this.completions = completions;
+        long lease = settings.lease().toNanos();
+        long grace = grace(settings).toNanos();
+        this.believableNanos = grace == 0 ? Long.MAX_VALUE : Math.max(lease, grace);
+        this.unattended = new UnattendedLeases(scheduler, Math.max(lease, grace) / 3);
+    }
+
+    public static Duration grace(LockSettings settings) {
+        return Objects.requireNonNullElse(settings.restartGrace(), settings.lease());
+    }
 
     /** The command timeout less a little, so that a call has returned, and not just timed out, by its bound. */
     public static long answerNanos(LockSettings settings) {
         long timeout = settings.commandTimeout().toNanos();
         return timeout - Math.min(timeout / 10, MILLISECONDS.toNanos(50));
+    }
+
+    public UnattendedLeases unattended() {
+        return unattended;
     }
 
     public Lockable lockable(String key, Kind kind, int permits) {
@@ -67,14 +106,16 @@ public final class LockEngine {
         if (line != null) {
             line.grants().forEach(Grant::recheck);
         }
+        unattended.recheck(key);
     }
 
     public void recheckAll() {
-        lines.keySet().forEach(this::recheck);
+        lines.values().forEach(line -> line.grants().forEach(Grant::recheck));
+        unattended.recheckAll();
     }
 
     public int holders() {
-        return lines.values().stream().mapToInt(line -> line.grants().size()).sum();
+        return leases.get();
     }
 
     public int waiters() {
@@ -95,6 +136,7 @@ public final class LockEngine {
 
     public void close() {
         closed = true;
+        unattended.clear();
         draining = true;
         for (Line line : lines.values()) {
             line.dismissWaiters();
@@ -104,16 +146,19 @@ public final class LockEngine {
 
     /** The one way in. It yields a hold for each of the sorted keys, or none if the wait ran out on a busy key. */
     CompletableFuture<List<Hold>> acquire(List<String> keys, Terms terms, long waitNanos) {
-        return listeners.observe(
-                terms.name(),
-                () -> {
-                    long deadline = scheduler.now() + waitNanos;
-                    long answerBy = deadline + answerNanos(settings);
-                    return keys.size() == 1
-                            ? enqueue(keys.get(0), terms, deadline, answerBy)
-                            : new AllOfAcquisition(this, keys, terms, deadline, answerBy).start();
-                },
-                holds -> !holds.isEmpty());
+        if (isFull()
+                || (lines.size() + keys.size() > MAX_LEASES && !lines.keySet().containsAll(keys))) {
+            return CompletableFuture.failedFuture(Failures.overloaded(keys.get(0)));
+        }
+        long deadline = scheduler.now() + waitNanos;
+        long answerBy = deadline + answerNanos(settings);
+        return keys.size() == 1
+                ? enqueue(keys.get(0), terms, deadline, answerBy)
+                : new AllOfAcquisition(this, keys, terms, deadline, answerBy).start();
+    }
+
+    boolean isFull() {
+        return leases.get() >= MAX_LEASES;
     }
 
     CompletableFuture<List<Hold>> enqueue(String key, Terms terms, long deadline, long answerBy) {

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * The commands that a strategy supplies. None blocks or throws. A future fails with {@link LockUnavailableException}
- * when there is no usable answer, and always completes within the command timeout.
+ * when there is no usable answer, and completes within the command timeout unless it is patient.
  */
 public interface LockStore {
 
@@ -20,17 +20,32 @@ public interface LockStore {
     record Busy(long retryMillis) implements Verdict {}
 
     /**
+     * A lease that this process was granted.
+     *
+     * @param confirmedAt when Redis last confirmed it, which tells whether Redis may have forgotten it since
+     */
+    record Holding(String key, Kind kind, int permits, String owner, long confirmedAt) {}
+
+    /**
+     * A request to make a lease end at {@code until}.
+     *
+     * @param neededBy when the holder stops believing in the lease; the most urgent are sent first
+     * @param patient whether to wait for Redis until then, instead of failing after the command timeout
+     */
+    record Extension(Holding holding, long until, long neededBy, boolean patient) {}
+
+    /**
      * Asks for the key on behalf of {@code wanted} waiters. An attempt that fails leaves nothing held.
      *
      * @param stay whether this process keeps a place in the key's queue when the answer is busy
      */
     CompletableFuture<Verdict> take(String key, Terms terms, int wanted, boolean stay);
 
-    /** Ends the lease {@code millis} from now, or with zero only checks it. False means that it is not the owner's. */
-    CompletableFuture<Boolean> extend(String key, Kind kind, String owner, long millis);
+    /** Moves the end of a lease, and puts it back if Redis has just forgotten it. False means that it is lost. */
+    CompletableFuture<Boolean> extend(Extension extension);
 
     /** Gives the key back. False means that it was no longer the owner's. */
-    CompletableFuture<Boolean> release(String key, Kind kind, String owner);
+    CompletableFuture<Boolean> release(Holding holding);
 
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);

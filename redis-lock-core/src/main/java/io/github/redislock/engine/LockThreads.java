@@ -2,15 +2,10 @@ package io.github.redislock.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.RedisLock;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -22,30 +17,14 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 @Slf4j
 public final class LockThreads implements Scheduler, AutoCloseable {
 
-    private static final int CALLBACK_THREADS = 4;
-
     private final long origin = System.nanoTime();
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
-    private final ThreadPoolExecutor lossNotices = new ThreadPoolExecutor(
-            CALLBACK_THREADS, CALLBACK_THREADS, 30, SECONDS, new LinkedBlockingQueue<>(), named("loss"));
-    private final ForkJoinPool completions;
+    private final CallbackPool lossNotices = new CallbackPool("redis-lock-loss", this);
+    private final CallbackPool completions = new CallbackPool("redis-lock-callback", this);
 
     public LockThreads() {
         timer.setRemoveOnCancelPolicy(true);
-        lossNotices.allowCoreThreadTimeOut(true);
-        ClassLoader callersLoader = Thread.currentThread().getContextClassLoader();
-        // A fork-join pool adds a thread when a callback blocks on another lock, where a fixed pool would starve.
-        completions = new ForkJoinPool(
-                Math.max(CALLBACK_THREADS, Runtime.getRuntime().availableProcessors()),
-                pool -> {
-                    ForkJoinWorkerThread thread = new ForkJoinWorkerThread(pool) {};
-                    thread.setName("redis-lock-callback");
-                    thread.setContextClassLoader(callersLoader);
-                    return thread;
-                },
-                null,
-                true);
     }
 
     public static ThreadFactory named(String job) {
@@ -66,11 +45,11 @@ public final class LockThreads implements Scheduler, AutoCloseable {
     }
 
     public Executor lossNotices() {
-        return task -> execute(lossNotices, task);
+        return lossNotices;
     }
 
     public Executor completions() {
-        return task -> execute(completions, task);
+        return completions;
     }
 
     @Override
@@ -82,23 +61,15 @@ public final class LockThreads implements Scheduler, AutoCloseable {
                 later.cancel(false);
             }
         }
-        lossNotices.shutdown();
-        completions.shutdown();
+        lossNotices.close();
+        completions.close();
     }
 
-    private static void execute(Executor pool, Runnable task) {
-        try {
-            pool.execute(() -> runGuarded(task));
-        } catch (RejectedExecutionException closed) {
-            runGuarded(task);
-        }
-    }
-
-    private static void runGuarded(Runnable task) {
+    static void runGuarded(Runnable task) {
         try {
             task.run();
-        } catch (RuntimeException e) {
-            log.error("A lock callback failed", e);
+        } catch (Throwable failure) {
+            log.error("A lock callback failed", failure);
         }
     }
 }

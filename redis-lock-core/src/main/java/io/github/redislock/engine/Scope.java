@@ -61,7 +61,10 @@ final class Scope implements AutoCloseable {
             if (holds.isEmpty()) {
                 return Optional.empty();
             }
-            holds.forEach(hold -> entries.add(new Entry(new Name(lock.engine(), hold.key()), hold)));
+            for (Hold hold : holds) {
+                hold.belongsTo(Thread.currentThread());
+                entries.add(new Entry(new Name(lock.engine(), hold.key()), hold));
+            }
             entries.sort(Comparator.comparing(entry -> entry.name.key()));
         }
         return Optional.of(new Scope(entries));

@@ -27,9 +27,12 @@ public record Terms(Kind kind, int permits, long leaseMillis, boolean renewing, 
         return MILLISECONDS.toNanos(leaseMillis);
     }
 
-    /** The lease less a margin: time for the holder to hear of a loss, and for the two clocks to drift. */
     long validNanos() {
-        long lease = leaseNanos();
-        return lease - Math.min(lease / 10, MILLISECONDS.toNanos(200) + lease / 1000);
+        return lessMargin(leaseNanos());
+    }
+
+    /** The margin is time for the holder to hear of a loss, and for the two clocks to drift. */
+    static long lessMargin(long leaseNanos) {
+        return leaseNanos - Math.min(leaseNanos / 10, MILLISECONDS.toNanos(200) + leaseNanos / 1000);
     }
 }

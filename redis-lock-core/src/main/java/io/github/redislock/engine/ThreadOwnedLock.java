@@ -68,7 +68,7 @@ final class ThreadOwnedLock implements Lock {
     }
 
     private boolean enterUninterruptibly(long waitNanos) {
-        return enter(missing -> Futures.join(lock.engine().acquire(missing, lock.terms(), waitNanos)));
+        return enter(missing -> lock.awaitUninterruptibly(missing, waitNanos));
     }
 
     private <X extends Exception> boolean enter(Scope.Acquirer<X> acquirer) throws X {

@@ -2,6 +2,8 @@ package io.github.redislock.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.util.Collection;
 import java.util.List;
 import org.springframework.data.redis.connection.RedisNode;
@@ -15,6 +17,15 @@ record Address(String host, int port) {
 
     static List<Address> of(Collection<RedisNode> nodes) {
         return nodes.stream().map(Address::of).toList();
+    }
+
+    /** Looks the name up, so it may block. */
+    boolean isLoopback() {
+        try {
+            return port == 0 || InetAddress.getByName(host).isLoopbackAddress();
+        } catch (UnknownHostException knownOnlyToTheClient) {
+            return false;
+        }
     }
 
     @Override

@@ -1,84 +1,117 @@
 package io.github.redislock.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.internal.trust.ServerTrust;
 import io.github.redislock.redis.Operation.Promise;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+import lombok.extern.slf4j.Slf4j;
 
 /** One round trip: operations packed into as few script calls as the server allows, then one WAIT for them all. */
+@Slf4j
 final class Batch {
 
     /** What a batch cannot settle by itself. */
     interface Outcomes {
-        /** These did not run, and can go again at once. */
+
+        /** These can go again at once. */
         void resend(List<Operation> operations);
 
-        /** These did not run, because their slot has moved or is moving. */
-        void reroute(List<Operation> operations);
+        /** These can go again shortly, perhaps to another primary. Those that have no time left fail with the reason. */
+        void retry(List<Operation> operations, String reason);
 
-        /** The server can no longer serve as this shard's primary. */
-        void demoted(Session session);
+        /** The server must be examined again before it is sent any more. */
+        void distrust(Session session);
+
+        void won(Confirmations.Won won);
+
+        void released(Supplier<Operation> repetition);
+
+        void authorityNeeded();
     }
+
+    private static final long MIN_WINDOW_NANOS = MILLISECONDS.toNanos(250);
 
     final Session session;
     final List<Operation> operations;
-    private final long sentAt;
+    final long sentAt;
+
+    /** After this its scripts do nothing, however late they arrive. Until then, nothing may be sent in their place. */
+    final long expiresAt;
 
     private final Environment environment;
-    private final ServerHistory history;
+    private final ServerTrust trust;
     private final Collection<List<Operation>> scripts;
-    private final int acks;
+    private final int acksWanted;
 
-    Batch(Environment environment, Session session, ServerHistory history, List<Operation> operations) {
+    private final List<Operation> won = new ArrayList<>();
+    private final List<List<?>> wonResults = new ArrayList<>();
+
+    Batch(Environment environment, Session session, ServerTrust trust, List<Operation> operations) {
         this.environment = environment;
         this.session = session;
-        this.history = history;
+        this.trust = trust;
         this.operations = operations;
-        this.scripts = session.oneSlotPerScript ? bySlot(operations) : List.of(operations);
+        this.scripts = session.layout.scriptsFor(operations);
         this.sentAt = environment.now();
-        int needed = history.acksNeeded(sentAt);
-        this.acks = needed > 0 && operations.stream().anyMatch(op -> op.promise != Promise.NONE) ? needed : 0;
+        long expiry = sentAt + MIN_WINDOW_NANOS + 2 * session.roundTripNanos;
+        boolean promises = false;
+        for (Operation operation : operations) {
+            expiry = Math.min(expiry, operation.deadline);
+            promises |= operation.promise != Promise.NONE;
+        }
+        this.expiresAt = expiry;
+        this.acksWanted = promises ? Math.max(environment.minimumAcks(), trust.acksWanted()) : 0;
     }
 
     CompletableFuture<List<Reply>> send() {
+        long now = NANOSECONDS.toMillis(sentAt);
+        long expiry = trust.serverTimeAt(NANOSECONDS.toMillis(expiresAt));
+        ServerTrust.Gap gap = trust.gap(now);
         List<Request> requests = new ArrayList<>(scripts.size() + 1);
         for (List<Operation> script : scripts) {
-            requests.add(request(script));
+            requests.add(session.call(script, sentAt, expiry, gap));
         }
-        if (acks > 0) {
-            // A third of the timeout, so that the batch behind this one can wait as long and still answer in time.
-            requests.add(Request.of(
-                    "WAIT", acks, environment.settings.commandTimeout().toMillis() / 3));
+        if (acksWanted > 0) {
+            requests.add(Request.of("WAIT", acksWanted, trust.waitLimit(now, environment.replicaWaitMillis())));
         }
         return session.wire.send(requests);
     }
 
-    void settle(List<Reply> replies, Outcomes outcomes) {
-        String unconfirmed = acks > 0 ? unconfirmed(replies.get(scripts.size())) : null;
-        Iterator<Reply> next = replies.iterator();
-        for (List<Operation> script : scripts) {
-            Reply reply = next.next();
-            if (reply.error() != null) {
-                refused(script, reply.error(), outcomes);
-                continue;
+    /** Returns how many replicas have everything that was written before and in this batch. */
+    int settle(List<Reply> replies, Outcomes outcomes) {
+        long answeredAt = environment.now();
+        session.roundTripNanos = answeredAt - sentAt;
+        try {
+            Iterator<Reply> next = replies.iterator();
+            for (List<Operation> script : scripts) {
+                settle(script, next.next(), answeredAt, outcomes);
             }
-            session.setClock(reply.number(0), environment.now());
-            if (reply.values().size() == 1) {
-                outcomes.resend(script); // It looked late by the server's clock, which we have now read again.
-                continue;
+            if (won.isEmpty()) {
+                return 0;
             }
-            for (int i = 0; i < script.size(); i++) {
-                complete(script.get(i), reply.values().get(i + 1), unconfirmed, outcomes);
-            }
+            Reply wait = acksWanted > 0 ? next.next() : Reply.of(0L);
+            session.noteDenialOfWait(wait, trust);
+            int acks = wait.error() == null ? (int) wait.number(0) : 0;
+            outcomes.won(new Confirmations.Won(session, won, wonResults, answeredAt, acks, shortfall(wait, acks)));
+            return acks;
+        } catch (RuntimeException unreadable) {
+            log.debug("Could not read a reply", unreadable);
+            operations.forEach(operation -> operation.inDoubt = true);
+            Operation.failAll(operations, "its reply could not be read: " + Environment.reason(unreadable));
+            return 0;
         }
+    }
+
+    /** Tells whether its first script ran. If that did not, it is unlikely that any did. */
+    boolean ran(List<Reply> replies) {
+        return replies.get(0).values().size() > 1;
     }
 
     /** Tells whether it has been out for longer than its own WAIT and the one before it could explain. */
@@ -86,84 +119,83 @@ final class Batch {
         return now - sentAt > environment.settings.commandTimeout().toNanos() / 5 * 4;
     }
 
-    private Request request(List<Operation> script) {
-        List<byte[]> arguments = new ArrayList<>(3 + script.size() * 12);
-        boolean loaded = session.scriptLoaded;
-        session.scriptLoaded = true;
-        arguments.add(loaded ? environment.scriptDigest : environment.script);
-        int keys = 0;
-        long deadline = Long.MAX_VALUE;
-        for (Operation operation : script) {
-            keys += operation.keys.names().size();
-            deadline = Math.min(deadline, operation.deadline);
+    private void settle(List<Operation> script, Reply reply, long answeredAt, Outcomes outcomes) {
+        if (reply.error() != null) {
+            refused(script, reply.error(), outcomes);
+            return;
         }
-        arguments.add(Request.bytes(keys));
-        script.forEach(operation -> arguments.addAll(operation.keys.names()));
-        arguments.add(Request.bytes(session.serverMillisAt(deadline)));
-        script.forEach(operation -> arguments.addAll(operation.arguments));
-        return new Request(loaded ? "EVALSHA" : "EVAL", arguments);
+        boolean ran = reply.values().size() > 1;
+        // The servers behind a proxy each have a clock, and only the one with the witness is followed.
+        boolean steady = session.layout == Layout.PROXY
+                || trust.readClock(NANOSECONDS.toMillis(sentAt), NANOSECONDS.toMillis(answeredAt), reply.number(0));
+        if (!steady) {
+            script.forEach(operation -> operation.inDoubt |= ran);
+            outcomes.distrust(session);
+        }
+        if (!steady || !ran) {
+            outcomes.resend(script);
+            return;
+        }
+        for (int i = 0; i < script.size(); i++) {
+            complete(script.get(i), reply.values().get(i + 1), outcomes);
+        }
     }
 
-    private @Nullable String unconfirmed(Reply wait) {
-        if (wait.denied() && !String.valueOf(wait.error()).contains("replica") && history.doWithoutAcks()) {
-            environment.warnOnce("Redis denies WAIT, so replicas do not confirm locks. Grant +wait to get that");
-            return null;
-        } else if (wait.error() != null) {
+    private String shortfall(Reply wait, int acks) {
+        if (wait.error() != null) {
             return "replicas could not confirm it: " + wait.error();
         }
-        return wait.number(0) >= acks
-                ? null
-                : "only " + wait.number(0) + " of " + acks + " replicas confirmed it in time";
+        return acksWanted == 0
+                ? "no replica confirmed it"
+                : "only " + acks + " of " + acksWanted + " replicas confirmed it in time";
     }
 
     private void refused(List<Operation> script, String error, Outcomes outcomes) {
-        if (error.startsWith("NOSCRIPT")) {
-            session.scriptLoaded = false;
+        boolean crossesSlots = Reply.crossesSlots(error);
+        if (error.startsWith("NOSCRIPT") || error.contains("FORGOT") || error.contains("READONLY")) {
+            session.suspect(script.get(0).keys);
+            outcomes.distrust(session);
             outcomes.resend(script);
-        } else if (error.contains("CROSSSLOT") && bySlot(script).size() > 1) {
-            session.oneSlotPerScript = true;
-            outcomes.resend(script);
-        } else if (error.startsWith("MOVED") || error.startsWith("ASK") || error.startsWith("TRYAGAIN")) {
+        } else if (error.startsWith("MOVED")
+                || error.startsWith("ASK")
+                || error.startsWith("TRYAGAIN")
+                || error.contains("non local key")) {
             // Following ASK cannot help: some of a lock's keys are always absent, so the target would say TRYAGAIN.
-            outcomes.reroute(script);
-        } else if (error.startsWith("NOPERM") && error.contains("key") && script.size() > 1) {
-            // The ACL refuses a whole script for one key. Sent alone, only the operations at fault fail.
+            outcomes.retry(script, "Redis kept redirecting it: its hash slot is moving, or this is a Cluster node");
+        } else if (crossesSlots && session.layout == Layout.SINGLE) {
+            outcomes.distrust(session);
+            outcomes.retry(script, "Redis refused: " + error);
+        } else if (script.size() > 1 && (crossesSlots || (error.startsWith("NOPERM") && error.contains("key")))) {
+            // A whole script is refused for one key. Sent alone, only the operations at fault fail.
             script.forEach(operation -> operation.alone = true);
             outcomes.resend(script);
+        } else if (crossesSlots) {
+            script.get(0).result.completeExceptionally(new ScriptError("SLOTS"));
         } else {
-            boolean scripting = error.toLowerCase(Locale.ROOT).contains("eval");
-            String hint = scripting ? ". Locks need the permissions +eval and +evalsha" : "";
-            script.forEach(operation -> operation.fail("Redis refused: " + error + hint));
+            Operation.failAll(script, Reply.refusal(error));
         }
     }
 
-    private void complete(Operation operation, Object value, @Nullable String unconfirmed, Outcomes outcomes) {
-        if (value instanceof byte[] text) {
-            String error = new String(text, UTF_8);
-            if (error.startsWith("NOTALOCK") || error.startsWith("PERMITS")) {
-                operation.result.completeExceptionally(new ScriptError(error));
-            } else if (error.contains("READONLY")) {
-                outcomes.demoted(session);
-                outcomes.reroute(List.of(operation));
-            } else {
-                operation.inDoubt = true; // The error may have come after a first write.
-                operation.fail("Redis refused: " + error);
+    private void complete(Operation operation, Object value, Outcomes outcomes) {
+        String error = Reply.textUnlessNumber(value);
+        if (error == null) {
+            List<?> results = value instanceof List<?> list ? list : List.of(value);
+            if (operation.promise != Promise.NONE && Reply.asNumber(results.get(0)) > 0) {
+                won.add(operation);
+                wonResults.add(results);
+                return;
+            } else if (operation.repetition != null) {
+                outcomes.released(operation.repetition);
             }
-            return;
-        }
-        List<?> values = value instanceof List<?> list ? list : List.of(value);
-        if (unconfirmed != null && operation.promise != Promise.NONE && (Long) values.get(0) > 0) {
-            operation.inDoubt = true;
-            operation.fail(unconfirmed);
+            operation.result.complete(results);
+        } else if (error.startsWith("NOTALOCK") || error.startsWith("PERMITS")) {
+            operation.result.completeExceptionally(new ScriptError(error));
+        } else if (error.contains("READONLY")) {
+            outcomes.distrust(session);
+            outcomes.retry(List.of(operation), "Redis refused: " + error);
         } else {
-            operation.result.complete(values);
+            operation.inDoubt = true; // The error may have come after a first write.
+            operation.fail("Redis refused: " + error);
         }
-    }
-
-    private static Collection<List<Operation>> bySlot(List<Operation> operations) {
-        return operations.stream()
-                .collect(Collectors.groupingBy(
-                        operation -> operation.keys.slot(), LinkedHashMap::new, Collectors.toList()))
-                .values();
     }
 }

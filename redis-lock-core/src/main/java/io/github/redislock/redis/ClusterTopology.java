@@ -3,78 +3,88 @@ package io.github.redislock.redis;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.redislock.redis.ClusterView.Node;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.RedisClusterNode;
-import org.springframework.data.redis.connection.convert.Converters;
 
 /** A shard for each primary. A promoted replica takes over its predecessor's shard, and with it that one's history. */
-final class ClusterTopology extends DiscoveredTopology {
+final class ClusterTopology extends DiscoveredTopology<ClusterView> {
 
-    private static final long REFRESH_NANOS = SECONDS.toNanos(5);
+    private static final long ROUTINE_NANOS = SECONDS.toNanos(5);
 
     private final List<Address> seeds;
-    private List<Address> nodes;
+    private volatile List<Node> nodes = List.of();
     private volatile @Nullable Shard[] bySlot = new Shard[ClusterSlotHashUtil.SLOT_COUNT];
 
     ClusterTopology(Environment environment, Runnable onConnected, RedisClusterConfiguration configuration) {
-        super(environment, onConnected, REFRESH_NANOS);
+        super(environment, Authority.CLUSTER, onConnected, ROUTINE_NANOS);
         this.seeds = Address.of(configuration.getClusterNodes());
-        this.nodes = seeds;
     }
 
+    /** The primaries, whose verdict counts. When one is lost, also those who may know its successor. */
     @Override
-    List<Address> informants() {
-        return nodes;
+    List<Address> addresses() {
+        boolean searching = shards.isEmpty() || shards.stream().anyMatch(shard -> shard.link.session() == null);
+        Stream<Address> members = nodes.stream()
+                .filter(node -> searching || !node.slots().isEmpty())
+                .map(Node::address);
+        return Stream.concat(members, searching ? seeds.stream() : Stream.empty())
+                .distinct()
+                .toList();
     }
 
     @Override
     Wire connect(Address informant) {
-        return environment.driver.connect(informant);
-    }
-
-    @Override
-    Request question() {
-        return Request.of("CLUSTER", "NODES");
-    }
-
-    @Override
-    void learn(Reply reply, Address informant) {
-        Set<Address> known = new LinkedHashSet<>(seeds);
-        Map<Address, int[]> primaries = new HashMap<>();
-        for (RedisClusterNode node : Converters.toSetOfRedisClusterNodes(reply.text(0))) {
-            // A node that has met no other does not know its own address.
-            Address address = node.hasValidHost() ? Address.of(node) : informant;
-            known.add(address);
-            int[] slots = node.getSlotRange().getSlotsArray();
-            if (slots.length > 0) {
-                primaries.put(address, slots);
+        Address preferred = nodes.stream()
+                .filter(node -> node.address().equals(informant))
+                .map(node -> node.addresses().get(0))
+                .findAny()
+                .orElse(informant);
+        try {
+            return environment.driver.connect(preferred);
+        } catch (RuntimeException e) {
+            if (preferred.equals(informant)) {
+                throw e;
             }
+            return environment.driver.connect(informant);
         }
-        nodes = List.copyOf(known);
+    }
 
-        @Nullable Shard[] next = bySlot.clone();
-        primaries.forEach((address, slots) -> {
-            Shard shard = shardOf(address, bySlot[slots[0]], primaries.keySet());
-            shard.link.pointAt(List.of(address));
-            Arrays.stream(slots).forEach(slot -> next[slot] = shard);
-        });
-        bySlot = next;
+    @Override
+    ClusterView question(Wire wire, Address informant) {
+        Reply reply = wire.exchange(environment.settings.commandTimeout(), Request.of("CLUSTER", "NODES"))
+                .get(0);
+        return ClusterView.parse(reply.orThrow().text(0), informant);
+    }
 
-        Set<Shard> serving = new HashSet<>(Arrays.asList(next));
-        for (Shard shard : List.copyOf(shards)) {
-            if (!serving.contains(shard)) {
-                shards.remove(shard);
-                // Late, so that what is in flight can return and be redirected.
-                environment.after(environment.settings.commandTimeout().toNanos(), shard::close);
+    @Override
+    void learn(ClusterView newest, Collection<Answer<ClusterView>> answers) {
+        List<Node> primaries = newest.primaries();
+        if (!newest.nodes().equals(nodes)) {
+            nodes = newest.nodes();
+            assignShards(newest, primaries);
+        }
+        Set<String> voters = primaries.stream().map(Node::id).collect(Collectors.toSet());
+        for (Node primary : primaries) {
+            int slot = homeSlot(primary);
+            Shard shard = slot < 0 ? null : bySlot[slot];
+            for (boolean healthy : shard == null ? List.<Boolean>of() : List.of(false, true)) {
+                // A primary that has voted for a successor may not have heard yet that it won, but does flag this one.
+                Predicate<ClusterView> namesIt = view -> voters.contains(view.informant())
+                        && view.ownerOf(slot)
+                                .filter(owner -> owner.id().equals(primary.id()) && !(healthy && owner.failing()))
+                                .isPresent();
+                majority(answers, voters.size(), namesIt)
+                        .ifPresent(askedAt -> requireNonNull(shard).link.named(primary.address(), askedAt, healthy));
             }
         }
     }
@@ -85,13 +95,41 @@ final class ClusterTopology extends DiscoveredTopology {
         return bySlot[slot];
     }
 
-    private Shard shardOf(Address primary, @Nullable Shard predecessor, Set<Address> primaries) {
+    private void assignShards(ClusterView view, List<Node> primaries) {
+        @Nullable Shard[] next = bySlot.clone();
+        for (Node primary : primaries) {
+            int home = homeSlot(primary);
+            if (home >= 0) {
+                Shard shard = shardOf(primary, bySlot[home], primaries);
+                shard.link.pointAt(primary.addresses(), home, view.replicasOf(primary));
+                primary.slots().stream().forEach(slot -> next[slot] = shard);
+            }
+        }
+        bySlot = next;
+        Set<Shard> serving = new HashSet<>(Arrays.asList(next));
+        for (Shard shard : List.copyOf(shards)) {
+            if (!serving.contains(shard)) {
+                shards.remove(shard);
+                // Late, so that what is in flight can return and be redirected.
+                environment.after(environment.settings.commandTimeout().toNanos(), shard::close);
+            }
+        }
+    }
+
+    /** Returns the slot of a primary's witness, or -1 if the key prefix puts every lock on another primary. */
+    private int homeSlot(Node primary) {
+        int slot = environment.names.onlySlot().orElse(primary.slots().nextSetBit(0));
+        return primary.slots().get(slot) ? slot : -1;
+    }
+
+    private Shard shardOf(Node primary, @Nullable Shard predecessor, List<Node> primaries) {
         for (Shard shard : shards) {
-            if (shard.link.pointsAt(primary)) {
+            if (shard.link.pointsAt(primary.address())) {
                 return shard;
             }
         }
-        boolean replaced = predecessor != null && primaries.stream().noneMatch(predecessor.link::pointsAt);
+        boolean replaced =
+                predecessor != null && primaries.stream().noneMatch(node -> predecessor.link.pointsAt(node.address()));
         return replaced ? requireNonNull(predecessor) : addShard();
     }
 }

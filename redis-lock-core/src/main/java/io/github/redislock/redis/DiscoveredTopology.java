@@ -1,50 +1,96 @@
 package io.github.redislock.redis;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import io.github.redislock.LockUnavailableException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topology that has to be asked for. It keeps to one informant while all is well, and moves to the next while in
- * doubt, since the one it has may be cut off from the rest.
+ * A topology that informants have to be asked for. One is asked while all is well. When a verdict is needed all are,
+ * each on its own, since some may be cut off. The shards follow the newest view, and are vouched for by a majority.
+ *
+ * @param <V> what one informant believes
  */
-abstract class DiscoveredTopology extends Topology {
+abstract class DiscoveredTopology<V extends DiscoveredTopology.View> extends Topology {
 
-    private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
+    interface View {
 
-    private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
-    private final long refreshNanos;
+        /** Identifies the informant, which may be known under several addresses. */
+        String informant();
 
-    private volatile String ignorance = "the Redis topology is not known yet";
-    private volatile boolean inDoubt;
-    private volatile boolean closed;
-    private volatile @Nullable Wire informant;
-    private int rotation;
-    private long lastRefresh;
-
-    DiscoveredTopology(Environment environment, Runnable onConnected, long refreshNanos) {
-        super(environment, onConnected);
-        this.refreshNanos = refreshNanos;
+        /** Rises with every failover. */
+        long epoch();
     }
 
-    abstract List<Address> informants();
+    /** An informant's latest answer. */
+    record Answer<V>(long askedAt, V view) {}
+
+    private final class Informant {
+
+        final AtomicBoolean busy = new AtomicBoolean();
+        volatile @Nullable Wire wire;
+        volatile @Nullable Answer<V> answer;
+
+        void hangUp() {
+            Wire open = wire;
+            wire = null;
+            if (open != null) {
+                open.close();
+            }
+        }
+    }
+
+    private final Map<Address, Informant> informants = new ConcurrentHashMap<>();
+    private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+    private volatile String ignorance = "the Redis topology is not known yet";
+    private volatile @Nullable Address usual;
+
+    DiscoveredTopology(Environment environment, Authority authority, Runnable onConnected, long routineNanos) {
+        super(environment, authority, onConnected, routineNanos);
+    }
+
+    abstract List<Address> addresses();
 
     abstract Wire connect(Address informant);
 
-    abstract Request question();
+    /** Blocks, and throws if the informant does not name the primaries. */
+    abstract V question(Wire wire, Address informant);
 
-    /** Points the shards at their primaries, or throws if the reply does not name them. */
-    abstract void learn(Reply reply, Address informant);
+    /** Points the shards at the primaries of the newest view, and tells them what the majority says. */
+    abstract void learn(V newest, Collection<Answer<V>> answers);
 
     abstract @Nullable Shard shardFor(int slot);
 
     @Override
-    final CompletableFuture<Void> start() {
-        environment.connector.execute(this::refresh);
-        return firstAttempt.thenCompose(done -> tried());
+    final CompletableFuture<Void> discover() {
+        CompletableFuture.allOf(addresses().stream().map(this::ask).toArray(CompletableFuture<?>[]::new))
+                .whenComplete((done, failure) -> firstAttempt.complete(null));
+        return firstAttempt;
+    }
+
+    @Override
+    final void ask(boolean thoroughly) {
+        Address one = usual;
+        if (!thoroughly && one != null) {
+            ask(one);
+            return;
+        }
+        List<Address> all = addresses();
+        informants.forEach((address, informant) -> {
+            if (!all.contains(address) && informants.remove(address, informant)) {
+                informant.hangUp();
+            }
+        });
+        all.forEach(this::ask);
     }
 
     @Override
@@ -59,72 +105,60 @@ abstract class DiscoveredTopology extends Topology {
     }
 
     @Override
-    final void doubt() {
-        inDoubt = true;
-    }
-
-    @Override
     final void close() {
-        closed = true;
-        hangUp();
         super.close();
+        informants.values().forEach(Informant::hangUp);
     }
 
-    private void refreshWhenDue() {
-        if (inDoubt || environment.now() - lastRefresh >= refreshNanos) {
-            environment.connector.execute(this::refresh);
-        } else {
-            environment.after(
-                    Math.min(CHECK_NANOS, lastRefresh + refreshNanos - environment.now()), this::refreshWhenDue);
-        }
+    /** Returns a moment since which more than half of {@code voters} informants have said {@code what}, if there is one. */
+    final OptionalLong majority(Collection<Answer<V>> answers, int voters, Predicate<V> what) {
+        return answers.stream()
+                .filter(answer -> what.test(answer.view()))
+                .sorted(Comparator.comparingLong(answer -> -answer.askedAt()))
+                .skip(voters / 2)
+                .mapToLong(Answer::askedAt)
+                .findFirst();
     }
 
-    private void refresh() {
-        lastRefresh = environment.now();
-        if (inDoubt) {
-            inDoubt = false;
-            moveOn();
-        }
-        for (int left = informants().size(); left > 0 && !closed && !askInformant(); left--) {
-            moveOn();
-        }
-        firstAttempt.complete(null);
-        if (closed) {
-            close();
-        } else {
-            environment.scheduler.at(lastRefresh + CHECK_NANOS, this::refreshWhenDue);
-        }
+    private CompletableFuture<Void> ask(Address address) {
+        Informant informant = informants.computeIfAbsent(address, unused -> new Informant());
+        return informant.busy.compareAndSet(false, true)
+                ? CompletableFuture.runAsync(() -> hear(informant, address), environment.connector)
+                : CompletableFuture.completedFuture(null);
     }
 
-    private boolean askInformant() {
-        List<Address> known = informants();
-        Address address = known.get(Math.floorMod(rotation, known.size()));
+    private void hear(Informant informant, Address address) {
         try {
-            Wire wire = informant == null ? connect(address) : informant;
-            informant = wire;
-            Reply reply = wire.exchange(environment.settings.commandTimeout(), question())
-                    .get(0);
-            if (reply.error() != null) {
-                throw new LockUnavailableException(reply.error());
-            }
-            learn(reply, address);
-            return true;
+            Wire open = informant.wire;
+            Wire wire = open == null ? connect(address) : open;
+            informant.wire = wire;
+            long askedAt = environment.now();
+            informant.answer = new Answer<>(askedAt, question(wire, address));
+            conclude(address);
         } catch (RuntimeException e) {
             ignorance = "could not learn the Redis topology from " + address + ": " + Environment.reason(e);
-            return false;
+            informant.answer = null;
+            informant.hangUp();
+            usual = address.equals(usual) ? null : usual;
+        } finally {
+            informant.busy.set(false);
+        }
+        if (isClosed()) {
+            close();
         }
     }
 
-    private void moveOn() {
-        hangUp();
-        rotation++;
-    }
-
-    private void hangUp() {
-        Wire wire = informant;
-        informant = null;
-        if (wire != null) {
-            wire.close();
-        }
+    private synchronized void conclude(Address heard) {
+        Map<String, Answer<V>> answers = new HashMap<>();
+        informants.values().stream()
+                .flatMap(informant -> Stream.ofNullable(informant.answer))
+                .sorted(Comparator.comparingLong(Answer::askedAt))
+                .forEach(answer -> answers.put(answer.view().informant(), answer));
+        Optional<Answer<V>> newest = answers.values().stream()
+                .max(Comparator.<Answer<V>>comparingLong(answer -> answer.view().epoch())
+                        .thenComparingLong(Answer::askedAt));
+        newest.ifPresent(answer -> learn(answer.view(), answers.values()));
+        usual = usual == null ? heard : usual;
+        firstAttempt.complete(null);
     }
 }

@@ -3,7 +3,6 @@ package io.github.redislock.redis;
 import io.github.redislock.engine.LockThreads;
 import java.io.IOException;
 import java.net.Socket;
-import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -86,6 +85,6 @@ final class JedisWire implements Wire {
         if (value instanceof JedisDataException refusal) {
             return Reply.failed(refusal.getMessage());
         }
-        return new Reply(value instanceof List<?> array ? array : Collections.singletonList(value), null);
+        return Reply.of(value);
     }
 }

@@ -3,10 +3,10 @@ package io.github.redislock.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
@@ -30,8 +30,39 @@ public final class KeyNames {
         }
     }
 
-    /** Keys that share a hash slot. */
-    public record SlotKeys(int slot, List<byte[]> names) {}
+    /** The keys of one lock, which share a hash slot. */
+    public final class SlotKeys {
+
+        private final String name;
+        private final byte[] encodedName;
+        private final byte[] lock;
+        private final int slot;
+
+        private SlotKeys(String name) {
+            this.name = name;
+            this.encodedName = name.getBytes(UTF_8);
+            this.lock = withPrefix(encodedName);
+            this.slot = ClusterSlotHashUtil.calculateSlot(lock);
+        }
+
+        String name() {
+            return name;
+        }
+
+        int slot() {
+            return slot;
+        }
+
+        /** Returns how many keys it added. */
+        int appendTo(List<byte[]> keys, UpTo last) {
+            keys.add(lock);
+            for (int i = 1; i < last.count; i++) {
+                char letter = "qrfs".charAt(i - 1);
+                keys.add(helper(slot, letter, letter == 'f' ? NO_NAME : encodedName));
+            }
+            return last.count;
+        }
+    }
 
     private static final byte HELPER_MARK = (byte) 0xFF;
     private static final byte[] NO_NAME = {};
@@ -43,20 +74,31 @@ public final class KeyNames {
         this.prefix = prefix.getBytes(UTF_8);
     }
 
-    public SlotKeys of(String key, UpTo last) {
-        byte[] name = key.getBytes(UTF_8);
-        byte[] lock = ByteBuffer.allocate(prefix.length + name.length)
-                .put(prefix)
-                .put(name)
-                .array();
-        int slot = ClusterSlotHashUtil.calculateSlot(lock);
-        List<byte[]> names = new ArrayList<>(last.count);
-        names.add(lock);
-        for (int i = 1; i < last.count; i++) {
-            char letter = "qrfs".charAt(i - 1);
-            names.add(helper(slot, letter, letter == 'f' ? NO_NAME : name));
-        }
-        return new SlotKeys(slot, names);
+    public SlotKeys of(String key) {
+        return new SlotKeys(key);
+    }
+
+    byte[] lockKey(String key) {
+        return withPrefix(key.getBytes(UTF_8));
+    }
+
+    byte[] witness(int slot) {
+        return helper(slot, 'w', NO_NAME);
+    }
+
+    byte[] ledger(int slot) {
+        return helper(slot, 'e', NO_NAME);
+    }
+
+    /** Returns a key that lives only for a moment. */
+    byte[] scratch(int slot, String name) {
+        return helper(slot, 'x', name.getBytes(UTF_8));
+    }
+
+    /** Returns the slot of every key, if the prefix has a hash tag. */
+    OptionalInt onlySlot() {
+        int slot = ClusterSlotHashUtil.calculateSlot(witness(0));
+        return slot == ClusterSlotHashUtil.calculateSlot(witness(1)) ? OptionalInt.of(slot) : OptionalInt.empty();
     }
 
     /** Returns the lock name in a Redis key, or nothing for a helper or any other key that no lock could have. */
@@ -72,6 +114,13 @@ public final class KeyNames {
     /** Returns a SCAN pattern for all keys under the prefix, in which the prefix is literal. */
     public String pattern() {
         return new String(prefix, UTF_8).replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "*";
+    }
+
+    private byte[] withPrefix(byte[] name) {
+        return ByteBuffer.allocate(prefix.length + name.length)
+                .put(prefix)
+                .put(name)
+                .array();
     }
 
     private byte[] helper(int slot, char letter, byte[] name) {

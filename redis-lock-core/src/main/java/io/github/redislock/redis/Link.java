@@ -1,51 +1,73 @@
 package io.github.redislock.redis;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.github.redislock.engine.Scheduler;
-import java.util.ArrayList;
-import java.util.Collections;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.trust.ServerTrust;
+import io.github.redislock.internal.trust.Survey;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one {@link Session} open to a shard's primary: connects, checks it on a heartbeat, and replaces it. */
+/**
+ * Keeps one {@link Session} open to a shard's primary, and tells its {@link ServerTrust} what the authority says.
+ * Its monitor makes "this is still the session" and a call on the trust one step.
+ */
 @Slf4j
 final class Link {
 
     /** Called with no monitor held. */
     interface Observer {
-        void up();
+
+        void up(Session session);
+
+        void down(Session session);
 
         /** An attempt to connect failed. */
         void unreachable(String reason);
+
+        /** Something has been learnt that may confirm a lease or end a grace. */
+        void informed();
+
+        void authorityNeeded();
     }
 
     private static final long RECONNECT_NANOS = MILLISECONDS.toNanos(100);
+    private static final int MAX_SUSPECT_KEYS = 256;
 
-    final ServerHistory history;
+    final ServerTrust trust;
+    final Set<String> suspectKeys = ConcurrentHashMap.newKeySet();
 
     /** Completes when the first attempt to connect has ended, well or badly. */
     final CompletableFuture<Void> tried = new CompletableFuture<>();
 
     private final Environment environment;
     private final Observer observer;
+    private final Authority authority;
 
     private volatile @Nullable Session session;
+    private volatile @Nullable Heartbeat heartbeat;
+    private @Nullable Address accepted;
     private List<Address> candidates = List.of();
-    private int rotation;
+    private int homeSlot;
+    private int listedReplicas;
+    private long vouchedAt = Long.MIN_VALUE;
     private boolean connecting;
     private boolean outageLogged;
     private boolean closed;
     private long lastAttempt = -RECONNECT_NANOS;
 
-    Link(Environment environment, Observer observer) {
+    Link(Environment environment, Authority authority, Observer observer) {
         this.environment = environment;
+        this.authority = authority;
         this.observer = observer;
-        this.history = new ServerHistory(environment.settings);
+        this.trust = new ServerTrust(environment.timing);
     }
 
     @Nullable
@@ -53,22 +75,106 @@ final class Link {
         return session;
     }
 
-    /** Names the servers among which the primary is, and leaves the current one if it is not among them. */
-    void pointAt(List<Address> addresses) {
+    /**
+     * Names the addresses at which to look for the primary, and leaves the current one if it is not among them.
+     *
+     * @param slot a hash slot that the primary owns, in which it keeps its witness
+     * @param replicas how many the authority lists for it
+     */
+    void pointAt(List<Address> addresses, int slot, int replicas) {
         Session current;
+        boolean moved;
         synchronized (this) {
-            candidates = addresses;
             current = session;
+            moved = current != null && (!addresses.contains(current.address) || slot != homeSlot);
+            vouchedAt = addresses.equals(candidates) ? vouchedAt : Long.MIN_VALUE;
+            candidates = addresses;
+            homeSlot = slot;
+            listedReplicas = replicas;
         }
-        if (current != null && !addresses.contains(current.address)) {
-            drop(current);
-        } else {
-            connectSoon();
+        if (moved) {
+            drop(requireNonNull(current));
         }
+        connectSoon();
     }
 
     synchronized boolean pointsAt(Address address) {
         return candidates.contains(address);
+    }
+
+    synchronized int listedReplicas() {
+        return listedReplicas;
+    }
+
+    /** The authority, asked at {@code askedAt}, named the server at this address. */
+    void named(Address address, long askedAt, boolean healthy) {
+        synchronized (this) {
+            if (!candidates.contains(address)) {
+                return;
+            }
+            vouchedAt = healthy ? Math.max(vouchedAt, askedAt) : vouchedAt;
+            notifyAll();
+            if (accepted != null && candidates.contains(accepted)) {
+                trust.named(NANOSECONDS.toMillis(askedAt), healthy);
+            }
+        }
+        observer.informed();
+    }
+
+    /** A connection that was opened at {@code askedAt} reached the same server as this session. */
+    void confirmed(Session checked, long askedAt) {
+        synchronized (this) {
+            if (session == checked) {
+                trust.named(NANOSECONDS.toMillis(askedAt), true);
+            }
+        }
+        observer.informed();
+    }
+
+    /** Tells whether the last attempt to connect failed. */
+    synchronized boolean isOut() {
+        return outageLogged;
+    }
+
+    /** Where the configured address is the authority, a new connection to it is all the answer there is. */
+    synchronized boolean isVouchedForSince(long instant) {
+        return !authority.namesServers() || vouchedAt >= instant - MILLISECONDS.toNanos(environment.timing.heartbeat());
+    }
+
+    void awaitAuthority(long since) {
+        observer.authorityNeeded();
+        long deadline =
+                environment.now() + environment.settings.commandTimeout().toNanos() / 2;
+        synchronized (this) {
+            try {
+                while (!isVouchedForSince(since) && environment.now() < deadline) {
+                    NANOSECONDS.timedWait(this, deadline - environment.now());
+                }
+            } catch (InterruptedException closing) {
+                Thread.currentThread().interrupt();
+            }
+            if (!isVouchedForSince(since)) {
+                throw new LockUnavailableException(lackOfAuthority());
+            }
+        }
+    }
+
+    String lackOfAuthority() {
+        return authority.silence();
+    }
+
+    /** Examines the server at an address. Once it is accepted, the trust is about that server and no other. */
+    synchronized ServerTrust.Step examine(Address address, Survey survey) {
+        ServerTrust.Step step = trust.examine(survey, Identifiers.random());
+        accepted = step == ServerTrust.Plain.PROCEED ? address : accepted;
+        return step;
+    }
+
+    void lookSoon() {
+        Heartbeat current = heartbeat;
+        if (current != null) {
+            current.look();
+        }
     }
 
     void drop(Session broken) {
@@ -77,23 +183,17 @@ final class Link {
                 return;
             }
             session = null;
-            rotation += broken.info == null ? 1 : 0; // Without INFO, only trying the next tells which is the primary.
         }
         broken.wire.close();
+        observer.down(broken);
         connectSoon();
-    }
-
-    /** Drops a connection that has not answered for too long. */
-    void abandon(Session silent) {
-        silent.stalled = true;
-        drop(silent);
     }
 
     void close() {
         synchronized (this) {
             closed = true;
         }
-        pointAt(List.of());
+        pointAt(List.of(), 0, 0);
     }
 
     private synchronized void connectSoon() {
@@ -104,58 +204,80 @@ final class Link {
     }
 
     private void connect() {
-        List<Address> addresses;
-        synchronized (this) {
-            lastAttempt = environment.now();
-            addresses = new ArrayList<>(candidates);
-            Collections.rotate(addresses, -rotation);
-        }
-        StringJoiner failures = new StringJoiner("; ");
-        Session opened = null;
-        for (int i = 0; i < addresses.size() && opened == null; i++) {
-            try {
-                opened = Session.open(environment, addresses.get(i));
-            } catch (RuntimeException e) {
-                failures.add("Redis at " + addresses.get(i) + " cannot be used: " + Environment.reason(e));
+        try {
+            List<Address> addresses;
+            int slot;
+            synchronized (this) {
+                lastAttempt = environment.now();
+                addresses = List.copyOf(candidates);
+                slot = homeSlot;
             }
+            StringJoiner failures = new StringJoiner("; ");
+            if (addresses.stream().noneMatch(address -> connectTo(address, slot, failures))) {
+                failed(failures.toString());
+            }
+        } finally {
+            // Even after an Error, such as running out of memory, or there would never be another attempt.
+            synchronized (this) {
+                connecting = false;
+            }
+            tried.complete(null);
+            connectSoon();
         }
-        if (opened != null) {
-            adopt(opened);
-        } else {
-            failed(failures.toString());
-        }
-        tried.complete(null);
-        connectSoon();
     }
 
-    private void adopt(Session opened) {
-        boolean changed;
-        synchronized (this) {
-            connecting = false;
-            outageLogged = false;
-            if (!candidates.contains(opened.address)) {
-                opened.wire.close();
-                return;
+    private boolean connectTo(Address address, int slot, StringJoiner failures) {
+        long startedAt = environment.now();
+        Wire wire = null;
+        try {
+            wire = environment.driver.connect(address);
+            if (adopt(new Handshake(environment, address, wire, slot).run(this), slot, startedAt)) {
+                wire = null;
             }
-            changed = opened.info != null && history.connected(opened.info, environment.now());
+            return true;
+        } catch (RuntimeException e) {
+            failures.add("Redis at " + address + " cannot be used: " + Environment.reason(e));
+            if (wire == null && authority.namesServers() && Environment.isConnectionRefused(e)) {
+                refusedToConnect(address, startedAt);
+            }
+            return false;
+        } finally {
+            if (wire != null) {
+                wire.close();
+            }
+        }
+    }
+
+    private synchronized void refusedToConnect(Address address, long askedAt) {
+        if (address.equals(accepted)) {
+            trust.refusedToConnect(NANOSECONDS.toMillis(askedAt), NANOSECONDS.toMillis(environment.now()));
+        }
+    }
+
+    private boolean adopt(Session opened, int slot, long startedAt) {
+        Heartbeat beats = new Heartbeat(environment, this, opened, observer::informed);
+        synchronized (this) {
+            if (!candidates.contains(opened.address) || slot != homeSlot) {
+                return false;
+            }
+            if (authority.namesServers() ? vouchedAt > Long.MIN_VALUE : candidates.size() == 1) {
+                trust.named(NANOSECONDS.toMillis(authority.namesServers() ? vouchedAt : startedAt), true);
+            }
+            if (suspectKeys.size() > MAX_SUSPECT_KEYS) {
+                suspectKeys.clear();
+            }
+            outageLogged = false;
+            heartbeat = beats;
             session = opened;
         }
-        if (changed) {
-            long pause = NANOSECONDS.toMillis(history.pauseNanos(environment.now()));
-            log.warn(
-                    "Redis restarted or failed over, and is now at {}. Locks are granted again in {} ms",
-                    opened.address,
-                    pause);
-            environment.events.serverChanged();
-        }
-        beatLater(opened);
-        observer.up();
+        beats.look();
+        observer.up(opened);
+        return true;
     }
 
     private void failed(String reason) {
         boolean first;
         synchronized (this) {
-            connecting = false;
             first = !outageLogged && !closed;
             outageLogged = true;
         }
@@ -163,27 +285,5 @@ final class Link {
             log.warn("Locks are unavailable until Redis is back. {}", reason);
         }
         observer.unreachable(reason);
-    }
-
-    private void beatLater(Session watched) {
-        environment.after(Environment.heartbeatNanos(environment.settings), () -> {
-            if (session == watched) {
-                beat(watched);
-            }
-        });
-    }
-
-    private void beat(Session watched) {
-        Scheduler.Timer silence = environment.scheduler.at(
-                environment.now() + environment.settings.commandTimeout().toNanos(), () -> abandon(watched));
-        watched.heartbeat(environment).whenComplete((info, failure) -> {
-            silence.cancel();
-            if (failure != null || info.filter(ServerInfo::isReplica).isPresent()) {
-                drop(watched);
-            } else if (session == watched) {
-                info.ifPresent(fresh -> history.observe(fresh, environment.now()));
-                beatLater(watched);
-            }
-        });
     }
 }

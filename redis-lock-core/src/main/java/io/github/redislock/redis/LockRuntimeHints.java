@@ -13,6 +13,7 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
         hints.resources().registerPattern("io/github/redislock/strategy/*.lua");
+        hints.resources().registerPattern("io/github/redislock/redis/*.lua");
         hints.reflection()
                 .registerTypeIfPresent(classLoader, LETTUCE_FACTORY, type -> type.withField("configuration"))
                 .registerTypeIfPresent(

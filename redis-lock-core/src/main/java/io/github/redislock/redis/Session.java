@@ -1,114 +1,75 @@
 package io.github.redislock.redis;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.trust.ServerTrust;
+import io.github.redislock.internal.trust.Witness;
+import io.github.redislock.redis.KeyNames.SlotKeys;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.Set;
+import lombok.Builder;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
 
-/** A connection to a primary, with what was learnt of that server when it opened. */
+/** A connection to a primary that has been accepted, and how to call the lock script there. */
+@Builder
 final class Session {
 
-    private static final Request TIME = Request.of("TIME");
-    private static final Request REPLICATION = Request.of("INFO", "replication");
+    private static final byte[] NOTHING = {};
 
+    private final Environment environment;
     final Address address;
     final Wire wire;
+    final Layout layout;
+    final WitnessKey witnessKey;
+    final Script script;
+    final Script witnessScript;
 
-    /** Null if the server denies INFO. */
-    final @Nullable ServerInfo info;
+    /** The replication id that the server had, which a restart changes. */
+    final String history;
 
-    volatile boolean scriptLoaded;
+    /** As it was when the server was accepted. Its epoch and its ledger stay the same while this session lasts. */
+    final Witness witness;
 
-    /** Set when the connection is given up for silence, as opposed to found broken. */
-    volatile boolean stalled;
+    /** The locks that met NOSCRIPT behind a proxy, so that the next handshake checks their servers too. */
+    private final Set<String> suspectKeys;
 
-    /** Set once the server proves to enforce hash slots, as a Cluster node or a proxy does. */
-    volatile boolean oneSlotPerScript;
+    /** How long the last batch took, which tells how long the next may need to arrive. */
+    volatile long roundTripNanos;
 
-    /** Server milliseconds less ours. It errs low, because a reply arrives after the server read its clock. */
-    private volatile long clockOffsetMillis;
-
-    private Session(Address address, Wire wire, @Nullable ServerInfo info) {
-        this.address = address;
-        this.wire = wire;
-        this.info = info;
+    /**
+     * Returns one call of the lock script.
+     *
+     * @param expiry the server's time after which it must do nothing
+     * @param gap when the server forgot its locks, if they may be put back now
+     */
+    Request call(List<Operation> operations, long now, long expiry, ServerTrust.@Nullable Gap gap) {
+        List<byte[]> keys = new ArrayList<>(operations.size() * 4);
+        List<byte[]> arguments = new ArrayList<>(4 + operations.size() * 6);
+        arguments.add(Request.bytes(expiry));
+        byte[] ledger = NOTHING;
+        if (witness.ledger()) {
+            boolean bySlot = layout == Layout.PROXY;
+            ledger = bySlot ? environment.names.ledger(operations.get(0).keys.slot()) : witnessKey.ledger;
+            arguments.addAll(List.of(ledger, bySlot ? NOTHING : Request.bytes(witness.epoch()), witnessKey.name));
+        }
+        for (Operation operation : operations) {
+            operation.appendTo(keys, arguments, now, witness.ledger(), gap);
+        }
+        // A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns.
+        if (witness.ledger() && layout != Layout.CLUSTER) {
+            keys.addAll(layout == Layout.PROXY ? List.of(ledger) : List.of(ledger, witnessKey.name));
+        }
+        return script.evalsha(keys, arguments);
     }
 
-    /** Blocks, and throws unless the server is a primary that answers. */
-    static Session open(Environment environment, Address address) {
-        Wire wire = environment.driver.connect(address);
-        try {
-            List<Reply> replies = wire.exchange(
-                    environment.settings.commandTimeout(),
-                    Request.of("INFO", "server"),
-                    REPLICATION,
-                    Request.of("INFO", "memory"),
-                    TIME);
-            Session session = new Session(address, wire, info(environment, replies.subList(0, 3)));
-            session.oneSlotPerScript = environment.driver.configuration() instanceof RedisClusterConfiguration;
-            session.readClock(replies.get(3), environment.now());
-            return session;
-        } catch (RuntimeException e) {
-            wire.close();
-            throw e;
+    void suspect(SlotKeys keys) {
+        if (layout == Layout.PROXY) {
+            suspectKeys.add(keys.name());
         }
     }
 
-    /** Proves that the server is alive, and yields its replication state if it tells. */
-    CompletableFuture<Optional<ServerInfo>> heartbeat(Environment environment) {
-        return wire.send(info == null ? List.of(TIME) : List.of(TIME, REPLICATION))
-                .thenApply(replies -> {
-                    readClock(replies.get(0), environment.now());
-                    return replies.stream()
-                            .skip(1)
-                            .filter(reply -> reply.error() == null)
-                            .map(reply -> ServerInfo.parse(reply.text(0)))
-                            .findAny();
-                });
-    }
-
-    void setClock(long serverMillis, long now) {
-        clockOffsetMillis = serverMillis - NANOSECONDS.toMillis(now) - 2;
-    }
-
-    /** Returns a server time that the server reaches no later than we reach {@code nanos}. */
-    long serverMillisAt(long nanos) {
-        return NANOSECONDS.toMillis(nanos) + clockOffsetMillis;
-    }
-
-    private void readClock(Reply time, long now) {
-        if (time.error() == null) {
-            setClock(Long.parseLong(time.text(0)) * 1000 + Long.parseLong(time.text(1)) / 1000, now);
+    void noteDenialOfWait(Reply wait, ServerTrust trust) {
+        if (environment.deniesWait(wait)) {
+            trust.cannotWait();
         }
-    }
-
-    private static @Nullable ServerInfo info(Environment environment, List<Reply> sections) {
-        StringBuilder text = new StringBuilder();
-        for (Reply section : sections) {
-            if (section.denied()) {
-                environment.warnOnce("Redis denies INFO, so locks cannot see restarts, failovers or replicas: "
-                        + "lock.restart-grace and lock.replica-acks=auto have no effect. Grant +info to get them");
-                return null;
-            } else if (section.error() != null) {
-                throw new LockUnavailableException(section.error());
-            }
-            text.append(section.text(0)).append('\n');
-        }
-        ServerInfo info = ServerInfo.parse(text.toString());
-        if (info.isReplica()) {
-            throw new LockUnavailableException("it is a replica, not a primary");
-        }
-        String policy = info.get("maxmemory_policy");
-        if (!policy.isEmpty()
-                && !policy.equals("noeviction")
-                && !info.get("maxmemory").equals("0")) {
-            environment.warnOnce("Redis has maxmemory-policy " + policy
-                    + ", which can evict a lock while it is held. Keep locks on a server with noeviction");
-        }
-        return info;
     }
 }

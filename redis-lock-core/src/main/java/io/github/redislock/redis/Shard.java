@@ -1,49 +1,62 @@
 package io.github.redislock.redis;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.internal.trust.Witness;
 import io.github.redislock.redis.Operation.Promise;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The operations bound for one primary. A lone operation goes straight out. With two batches in flight the rest wait,
  * and go out together as soon as one returns. Each operation ends by its deadline, wherever it then is. One that is
  * sent again may overtake, or be overtaken by, another that is still unanswered.
+ *
+ * <p>When a connection is lost, what was sent on it may still arrive. Nothing more is sent until those batches have
+ * {@linkplain Batch#expiresAt expired}, so a late copy can never land behind a later command.
  */
+@Slf4j
 final class Shard implements Link.Observer, Batch.Outcomes {
 
     private static final String CLOSED = "the RedisLock is closed";
     private static final int MAX_IN_FLIGHT = 2;
     private static final int MAX_BATCH = 128;
-    private static final long REROUTE_NANOS = MILLISECONDS.toNanos(20);
+
+    /** A sweep visits every operation, so they are spaced out. {@code LockEngine.answerNanos} leaves room for this. */
+    private static final long SWEEP_GAP_NANOS = MILLISECONDS.toNanos(10);
 
     final Link link;
 
     private final Environment environment;
     private final Topology topology;
-    private final Deque<Operation> queue = new ArrayDeque<>();
+    private final Confirmations confirmations;
+    private final RecentReleases recentReleases = new RecentReleases();
+    private final OperationQueue queue = new OperationQueue();
     private final List<Batch> inFlight = new ArrayList<>(MAX_IN_FLIGHT);
-
-    /** Sent on a connection that fell silent. They may yet arrive, so they are not sent again. */
-    private final List<Operation> stranded = new ArrayList<>();
 
     /** Keeps a release ahead of the take behind it. Not the monitor, which callers need during the socket write. */
     private final Object sendOrder = new Object();
 
+    private @Nullable Witness witness;
+    private long quietUntil;
     private long sweepAt = Long.MAX_VALUE;
     private boolean closed;
 
     Shard(Environment environment, Topology topology) {
         this.environment = environment;
         this.topology = topology;
-        this.link = new Link(environment, this);
+        this.link = new Link(environment, topology.authority, this);
+        this.confirmations = new Confirmations(environment, link, this);
     }
 
     void submit(Operation operation) {
@@ -59,59 +72,100 @@ final class Shard implements Link.Observer, Batch.Outcomes {
     @Override
     public void resend(List<Operation> operations) {
         synchronized (this) {
-            for (int i = operations.size() - 1; i >= 0; i--) {
-                queue.addFirst(operations.get(i));
-                sweepBy(operations.get(i).deadline);
-            }
+            queue.putBack(operations);
+            operations.forEach(operation -> sweepBy(operation.deadline));
         }
         flush();
     }
 
     @Override
-    public void reroute(List<Operation> operations) {
+    public void retry(List<Operation> operations, String reason) {
         topology.doubt();
-        for (Operation operation : operations) {
-            if (environment.now() + REROUTE_NANOS < operation.deadline) {
-                environment.after(REROUTE_NANOS, () -> topology.submit(operation));
-            } else {
-                operation.fail("Redis kept redirecting it: its hash slot is moving, or this is a Cluster node");
-            }
-        }
+        Map<Boolean, List<Operation>> byTime =
+                operations.stream().collect(Collectors.partitioningBy(environment::hasTimeToRetry));
+        List<Operation> again = requireNonNull(byTime.get(true));
+        environment.after(Environment.RETRY_NANOS, () -> Cork.during(() -> again.forEach(topology::submit)));
+        Operation.failAll(requireNonNull(byTime.get(false)), reason);
     }
 
     @Override
-    public void demoted(Session session) {
+    public void distrust(Session session) {
         link.drop(session);
     }
 
     @Override
-    public void up() {
+    public void won(Confirmations.Won won) {
+        confirmations.judge(won);
+    }
+
+    @Override
+    public void released(Supplier<Operation> repetition) {
+        if (link.trust.replicas() > 0) {
+            recentReleases.add(environment.now(), repetition);
+        }
+    }
+
+    @Override
+    public void authorityNeeded() {
+        topology.askSoon();
+    }
+
+    @Override
+    public void up(Session session) {
+        Witness before;
+        synchronized (this) {
+            before = witness;
+            witness = session.witness;
+            if (before != null && !before.run().equals(witness.run())) {
+                quietUntil = 0; // What was sent to another server is refused by this one, which lacks its script.
+            }
+        }
+        boolean newEpoch = before != null && !before.epoch().equals(session.witness.epoch());
+        if (newEpoch) {
+            log.warn(
+                    "Redis at {} restarted, failed over, evicted its records or changed its clock. Locks are granted "
+                            + "again in {} ms",
+                    session.address,
+                    link.trust.graceLeft(NANOSECONDS.toMillis(environment.now())));
+        }
+        if (newEpoch || (before != null && before.ledger() != session.witness.ledger())) {
+            Cork.during(() -> recentReleases.takeAll().forEach(topology::start));
+            environment.connector.execute(environment.events::serverChanged);
+        }
         flush();
         topology.connected();
     }
 
     @Override
+    public void down(Session session) {
+        List<Batch> lost;
+        synchronized (this) {
+            lost = inFlight.stream().filter(batch -> batch.session == session).toList();
+        }
+        for (int i = lost.size() - 1; i >= 0; i--) {
+            unanswered(lost.get(i));
+        }
+        confirmations.judgeAgain();
+        topology.doubt();
+    }
+
+    @Override
     public void unreachable(String reason) {
         topology.doubt();
-        takeQueue().forEach(operation -> operation.fail(reason));
+        Operation.failAll(take(operation -> !operation.patient), reason);
+    }
+
+    @Override
+    public void informed() {
+        confirmations.judgeAgain();
     }
 
     void close() {
-        List<Operation> abandoned = new ArrayList<>();
         synchronized (this) {
             closed = true;
-            abandoned.addAll(stranded);
-            inFlight.forEach(batch -> abandoned.addAll(batch.operations));
         }
         link.close();
-        abandoned.addAll(takeQueue());
-        abandoned.forEach(operation -> operation.fail(CLOSED));
-    }
-
-    private synchronized List<Operation> takeQueue() {
-        List<Operation> taken = List.copyOf(queue);
-        queue.clear();
-        return taken;
+        Operation.failAll(take(operation -> true), CLOSED);
     }
 
     /** Sends as many batches as may be in flight. */
@@ -129,8 +183,18 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         }
     }
 
+    private synchronized List<Operation> take(Predicate<Operation> which) {
+        return queue.remove(which);
+    }
+
     private synchronized boolean hasWork(@Nullable Session session) {
-        return !queue.isEmpty() && (closed || (session != null && inFlight.size() < MAX_IN_FLIGHT));
+        if (queue.isEmpty() || closed) {
+            return !queue.isEmpty();
+        }
+        return session != null
+                && inFlight.size() < MAX_IN_FLIGHT
+                && (inFlight.isEmpty() || inFlight.get(0).session == session)
+                && environment.now() >= quietUntil;
     }
 
     private synchronized @Nullable Batch nextBatch(List<Runnable> refusals) {
@@ -139,11 +203,11 @@ final class Shard implements Link.Observer, Batch.Outcomes {
             return null;
         }
         long now = environment.now();
-        long pauseNanos = link.history.pauseNanos(now);
-        List<Operation> operations = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-        while (!queue.isEmpty() && mayJoin(operations, queue.element())) {
-            Operation next = queue.remove();
-            String refusal = refusal(next, now, pauseNanos);
+        long graceMillis = link.trust.graceLeft(NANOSECONDS.toMillis(now));
+        List<Operation> operations = new ArrayList<>();
+        while (!queue.isEmpty() && mayJoin(operations, queue.first())) {
+            Operation next = queue.removeFirst();
+            String refusal = refusal(next, now, graceMillis);
             if (refusal == null) {
                 operations.add(next);
             } else {
@@ -153,7 +217,7 @@ final class Shard implements Link.Observer, Batch.Outcomes {
         if (session == null || operations.isEmpty()) {
             return null;
         }
-        Batch batch = new Batch(environment, session, link.history, operations);
+        Batch batch = new Batch(environment, session, link.trust, operations);
         inFlight.add(batch);
         return batch;
     }
@@ -163,12 +227,12 @@ final class Shard implements Link.Observer, Batch.Outcomes {
     }
 
     /** Returns why the operation must not be sent, or null. */
-    private @Nullable String refusal(Operation operation, long now, long pauseNanos) {
+    private @Nullable String refusal(Operation operation, long now, long graceMillis) {
         if (closed) {
             return CLOSED;
-        } else if (pauseNanos > 0 && operation.promise == Promise.GRANT) {
-            return "Redis restarted or failed over and may have lost locks, so lock.restart-grace allows no grant for another "
-                    + NANOSECONDS.toMillis(pauseNanos) + " ms";
+        } else if (graceMillis > 0 && operation.promise == Promise.GRANT) {
+            return "Redis may have forgotten locks, so lock.restart-grace allows no grant for another " + graceMillis
+                    + " ms";
         }
         return now < operation.deadline ? null : noAnswer();
     }
@@ -176,31 +240,39 @@ final class Shard implements Link.Observer, Batch.Outcomes {
     private void returned(Batch batch, @Nullable List<Reply> replies) {
         // A reply from a server that we have since left must not become a lease.
         if (replies == null || batch.session != link.session()) {
+            link.drop(batch.session);
             unanswered(batch);
             return;
         }
         synchronized (this) {
-            inFlight.remove(batch);
+            if (!inFlight.remove(batch)) {
+                return;
+            }
         }
-        flush(); // First, so that Redis works on the next batch while this one's callers are woken.
-        batch.settle(replies, this);
+        // First, so that Redis works on the next batch while this one's callers are woken. Not if this one must go
+        // again, since it would then be overtaken.
+        if (batch.ran(replies)) {
+            flush();
+        }
+        int acks = batch.settle(replies, this);
+        if (acks > 0 && acks >= link.trust.replicas()) {
+            recentReleases.forgetBefore(batch.sentAt);
+        }
+        if (!batch.ran(replies)) {
+            flush();
+        }
     }
 
     private void unanswered(Batch batch) {
-        link.drop(batch.session);
-        batch.operations.forEach(operation -> operation.inDoubt = true);
-        boolean stalled = batch.session.stalled;
         synchronized (this) {
-            inFlight.remove(batch);
-            if (stalled) {
-                stranded.addAll(batch.operations);
+            if (!inFlight.remove(batch)) {
+                return;
             }
+            batch.operations.forEach(operation -> operation.inDoubt = true);
+            quietUntil = Math.max(quietUntil, batch.expiresAt);
+            environment.scheduler.at(quietUntil, this::flush);
         }
-        if (stalled) {
-            flush();
-        } else {
-            resend(batch.operations);
-        }
+        resend(batch.operations);
     }
 
     private void sweepBy(long deadline) {
@@ -222,30 +294,28 @@ final class Shard implements Link.Observer, Batch.Outcomes {
             expired = takeExpired(now);
             silent = inFlight.stream().filter(batch -> batch.metSilence(now)).toList();
         }
-        if (!expired.isEmpty()) {
-            // Not left to the heartbeat, or a renewal's retry would be lost on the same dead connection.
-            silent.forEach(batch -> link.abandon(batch.session));
-            topology.doubt();
-            expired.forEach(operation -> operation.fail(noAnswer()));
-        }
+        // Not left to the heartbeat, or a renewal's retry would be lost on the same dead connection.
+        silent.forEach(batch -> link.drop(batch.session));
+        Operation.failAll(expired, noAnswer());
     }
 
     /** Also sets the timer for the first of those that remain. */
     private List<Operation> takeExpired(long now) {
         Predicate<Operation> late = operation -> now >= operation.deadline;
-        List<Operation> all = new ArrayList<>(stranded);
-        inFlight.forEach(batch -> all.addAll(batch.operations));
-        all.stream().filter(late).forEach(sent -> sent.inDoubt = true);
-        all.addAll(queue);
-        queue.removeIf(late);
-        stranded.removeIf(late);
+        List<Operation> expired = queue.remove(late);
+        List<Operation> sent = Stream.concat(
+                        inFlight.stream().flatMap(batch -> batch.operations.stream()), confirmations.operations())
+                .toList();
+        sent.stream().filter(late).forEach(operation -> {
+            operation.inDoubt = true;
+            expired.add(operation);
+        });
         sweepAt = Long.MAX_VALUE;
-        all.stream()
-                .filter(late.negate())
+        Stream.concat(sent.stream().filter(late.negate()), queue.stream())
                 .mapToLong(operation -> operation.deadline)
                 .min()
-                .ifPresent(this::sweepBy);
-        return all.stream().filter(late).toList();
+                .ifPresent(first -> sweepBy(Math.max(first, now + SWEEP_GAP_NANOS)));
+        return expired;
     }
 
     private String noAnswer() {

@@ -3,6 +3,7 @@ package io.github.redislock.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,6 +16,7 @@ final class Subscription {
 
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
     private static final long DENIED_RETRY_NANOS = SECONDS.toNanos(60);
+    private static final int HEARTBEATS_BETWEEN_TESTS = 6;
 
     private final Environment environment;
     private final byte[] channel;
@@ -22,6 +24,7 @@ final class Subscription {
 
     private final AtomicBoolean connecting = new AtomicBoolean();
     private volatile CompletableFuture<Void> ended = CompletableFuture.completedFuture(null);
+    private volatile long heardAt;
     private volatile boolean closed;
 
     boolean isActive() {
@@ -40,12 +43,45 @@ final class Subscription {
         ended.complete(null);
     }
 
+    private void receive(byte[] message) {
+        heardAt = environment.now();
+        environment.events.message(message);
+    }
+
+    /** A firewall or proxy can drop a quiet subscription without a word, so one that is quiet is sent a message. */
+    private void testLater(CompletableFuture<Void> tested) {
+        long period = MILLISECONDS.toNanos(HEARTBEATS_BETWEEN_TESTS * environment.timing.heartbeat());
+        environment.after(period, () -> {
+            if (!tested.isDone()) {
+                testLater(tested);
+                anySession
+                        .get()
+                        .filter(any -> environment.now() - heardAt > period / 2)
+                        .ifPresent(session -> test(tested, session));
+            }
+        });
+    }
+
+    private void test(CompletableFuture<Void> tested, Session session) {
+        long sentAt = environment.now();
+        session.wire.send(List.of(Request.of("PUBLISH", channel, "t"))).thenAccept(replies -> {
+            if (replies.get(0).error() == null) {
+                environment.after(environment.answerNanos, () -> {
+                    if (heardAt < sentAt) {
+                        tested.complete(null);
+                    }
+                });
+            }
+        });
+    }
+
     private void subscribe() {
         ended.complete(null);
         long retryNanos = RETRY_NANOS;
         try {
             anySession.get().ifPresent(session -> {
-                ended = environment.driver.subscribe(session.address, channel, environment.events::message);
+                ended = environment.driver.subscribe(session.address, channel, this::receive);
+                testLater(ended);
                 environment.events.subscribed();
             });
         } catch (RuntimeException e) {
@@ -55,8 +91,9 @@ final class Subscription {
                         "Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
                                 + environment.settings.keyPrefix() + "wake:* for quicker hand-offs");
             }
+        } finally {
+            connecting.set(false);
         }
-        connecting.set(false);
         if (closed) {
             close();
         }

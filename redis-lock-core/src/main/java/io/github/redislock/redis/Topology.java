@@ -1,26 +1,36 @@
 package io.github.redislock.redis;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import org.springframework.data.redis.connection.RedisSocketConfiguration;
-import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
-import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 
-/** Which primary serves each hash slot. This base serves all of them from one shard at fixed addresses. */
-class Topology {
+/** Which primary serves each hash slot, and what the authority says of each. It asks whenever there is a reason. */
+abstract class Topology {
+
+    private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
 
     final Environment environment;
+    final Authority authority;
     final List<Shard> shards = new CopyOnWriteArrayList<>();
 
     private final Runnable onConnected;
+    private final long routineNanos;
+    private final AtomicLong askedAt = new AtomicLong(Long.MIN_VALUE / 2);
+    private volatile boolean inDoubt;
+    private volatile boolean closed;
 
-    Topology(Environment environment, Runnable onConnected) {
+    Topology(Environment environment, Authority authority, Runnable onConnected, long routineNanos) {
         this.environment = environment;
+        this.authority = authority;
         this.onConnected = onConnected;
+        this.routineNanos = routineNanos;
     }
 
     static Topology of(Environment environment, Runnable onConnected) {
@@ -30,24 +40,54 @@ class Topology {
         } else if (configuration instanceof RedisSentinelConfiguration sentinel) {
             return new SentinelTopology(environment, onConnected, sentinel);
         }
-        return new Topology(environment, onConnected);
+        return new FixedTopology(environment, onConnected);
     }
+
+    /** Makes the first shards. The future completes when that has been tried, well or badly. */
+    abstract CompletableFuture<Void> discover();
+
+    /**
+     * Starts asking the authority, without blocking.
+     *
+     * @param thoroughly whether its verdict is needed, as opposed to a routine check for changes
+     */
+    abstract void ask(boolean thoroughly);
+
+    abstract void submit(Operation operation);
 
     /** Starts connecting. The future completes when the first attempts have ended, well or badly. */
-    CompletableFuture<Void> start() {
-        addShard().link.pointAt(fixedAddresses(environment.driver.configuration()));
-        return tried();
+    final CompletableFuture<Void> connect() {
+        askedAt.set(environment.now());
+        environment.after(CHECK_NANOS, this::check);
+        return discover()
+                .thenCompose(done -> CompletableFuture.allOf(
+                        shards.stream().map(shard -> shard.link.tried).toArray(CompletableFuture<?>[]::new)));
     }
 
-    void submit(Operation operation) {
-        shards.get(0).submit(operation);
+    /** Gives an operation its deadline, and submits it. */
+    final void start(Operation operation) {
+        operation.deadline = operation.patient ? operation.lapsesAt : environment.now() + environment.answerNanos;
+        submit(operation);
     }
 
     /** Something went wrong that a change of primary would explain. */
-    void doubt() {}
+    void doubt() {
+        inDoubt = true;
+    }
+
+    /** A call is waiting for the authority's verdict. */
+    final void askSoon() {
+        inDoubt = true;
+        askIfRested(true, CHECK_NANOS / 4);
+    }
 
     void close() {
+        closed = true;
         shards.forEach(Shard::close);
+    }
+
+    final boolean isClosed() {
+        return closed;
     }
 
     final void connected() {
@@ -60,21 +100,21 @@ class Topology {
         return shard;
     }
 
-    final CompletableFuture<Void> tried() {
-        return CompletableFuture.allOf(
-                shards.stream().map(shard -> shard.link.tried).toArray(CompletableFuture<?>[]::new));
+    private void check() {
+        if (!closed) {
+            environment.after(CHECK_NANOS, this::check);
+            long now = NANOSECONDS.toMillis(environment.now());
+            boolean wanted = inDoubt || shards.stream().anyMatch(shard -> shard.link.trust.wantsTheAuthority(now));
+            askIfRested(wanted, wanted ? CHECK_NANOS / 4 : routineNanos);
+        }
     }
 
-    private static List<Address> fixedAddresses(RedisConfiguration configuration) {
-        if (configuration instanceof RedisSocketConfiguration socket) {
-            return List.of(new Address(socket.getSocket(), 0));
+    private void askIfRested(boolean thoroughly, long restNanos) {
+        long last = askedAt.get();
+        long now = environment.now();
+        if (!closed && now - last >= restNanos && askedAt.compareAndSet(last, now)) {
+            inDoubt &= !thoroughly;
+            ask(thoroughly);
         }
-        List<RedisStandaloneConfiguration> servers =
-                configuration instanceof RedisStaticMasterReplicaConfiguration group
-                        ? group.getNodes()
-                        : List.of((RedisStandaloneConfiguration) configuration);
-        return servers.stream()
-                .map(server -> new Address(server.getHostName(), server.getPort()))
-                .toList();
     }
 }

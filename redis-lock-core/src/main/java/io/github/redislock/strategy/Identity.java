@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockSettings;
 import io.github.redislock.engine.Kind;
+import io.github.redislock.redis.Identifiers;
 import java.lang.management.ManagementFactory;
-import java.security.SecureRandom;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
@@ -21,37 +21,61 @@ final class Identity {
 
     private static final Pattern PARTY = Pattern.compile("rl1\\|([^|]*)\\|(\\d{1,18})@([^|]*)\\|");
 
-    final String channelPrefix;
-    final String channel;
+    /** No snapshot of a JVM is restored this soon after it was taken. */
+    private static final long RESEED_MILLIS = 100;
 
-    private final String process;
-    private final Map<Kind, byte[]> queueEntries;
+    private record Naming(String name, String channel, Map<Kind, byte[]> queueEntries) {}
+
+    final String channelPrefix;
+
+    private final String application;
     private final AtomicLong sequence = new AtomicLong();
+    private volatile long seededAt;
+    private volatile Naming naming;
 
     Identity(LockSettings settings) {
-        this.process = String.join(
-                "|",
-                "rl1",
-                settings.applicationName().replace('|', '_'),
-                ManagementFactory.getRuntimeMXBean().getName(),
-                Long.toUnsignedString(new SecureRandom().nextLong(), 36));
+        this.application = settings.applicationName().replace('|', '_');
         this.channelPrefix = settings.keyPrefix() + "wake:";
-        this.channel = channelPrefix + process;
-        this.queueEntries = Map.of(
-                Kind.MUTEX,
-                ('m' + channel).getBytes(UTF_8),
-                Kind.SHARED,
-                ('r' + channel).getBytes(UTF_8),
-                Kind.SEMAPHORE,
-                ('p' + channel).getBytes(UTF_8));
+        this.naming = newNaming();
     }
 
+    /** Takes a new name, since this JVM may now be one of several copies of a snapshot. */
+    void renew() {
+        naming = newNaming();
+    }
+
+    String channel() {
+        return naming.channel();
+    }
+
+    /** The sequence keeps moving to a random number, so copies differ even if nothing told them that they are copies. */
     String newOwner() {
-        return process + '|' + sequence.incrementAndGet();
+        long now = System.currentTimeMillis();
+        if (Math.abs(now - seededAt) > RESEED_MILLIS) {
+            sequence.set(Identifiers.randomStart());
+            seededAt = now;
+        }
+        return naming.name() + '|' + sequence.incrementAndGet();
     }
 
     byte[] queueEntry(Kind kind) {
-        return requireNonNull(queueEntries.get(kind));
+        return requireNonNull(naming.queueEntries().get(kind));
+    }
+
+    private Naming newNaming() {
+        String name = String.join(
+                "|", "rl1", application, ManagementFactory.getRuntimeMXBean().getName(), Identifiers.random());
+        String channel = channelPrefix + name;
+        return new Naming(
+                name,
+                channel,
+                Map.of(
+                        Kind.MUTEX,
+                        ('m' + channel).getBytes(UTF_8),
+                        Kind.SHARED,
+                        ('r' + channel).getBytes(UTF_8),
+                        Kind.SEMAPHORE,
+                        ('p' + channel).getBytes(UTF_8)));
     }
 
     /** Reads the process out of an owner id or a queue entry. */

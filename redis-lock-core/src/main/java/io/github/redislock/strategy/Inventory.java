@@ -8,7 +8,6 @@ import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.engine.Arguments;
 import io.github.redislock.engine.Futures;
 import io.github.redislock.redis.KeyNames;
-import io.github.redislock.redis.RedisGateway;
 import io.github.redislock.strategy.Protocol.Step;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ final class Inventory {
 
     private static final int MAX_LISTED = 1000;
 
-    private final RedisGateway gateway;
+    private final Connections connections;
     private final LockScript script;
     private final KeyNames names;
     private final Identity identity;
@@ -35,7 +34,7 @@ final class Inventory {
             throw new IllegalArgumentException("limit must be from 1 to " + MAX_LISTED + ", but is " + limit);
         }
         Map<String, HeldLock> found = new TreeMap<>();
-        boolean complete = gateway.scan(names.pattern(), page -> {
+        boolean complete = connections.gateway().scan(names.pattern(), page -> {
             List<CompletableFuture<Optional<HeldLock>>> answers = page.stream()
                     .flatMap(key -> names.nameIn(key).stream())
                     .map(this::ask)

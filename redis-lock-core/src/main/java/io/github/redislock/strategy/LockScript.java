@@ -1,38 +1,39 @@
 package io.github.redislock.strategy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.github.redislock.LockException;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.engine.Futures;
 import io.github.redislock.redis.KeyNames;
 import io.github.redislock.redis.Operation;
 import io.github.redislock.redis.Operation.Promise;
-import io.github.redislock.redis.RedisGateway;
+import io.github.redislock.redis.Reply;
+import io.github.redislock.redis.Script;
 import io.github.redislock.redis.ScriptError;
 import io.github.redislock.strategy.Protocol.Step;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
-import org.springframework.core.io.ClassPathResource;
 
 /** Calls the functions of the lock script by lock name, and puts its refusals into words. */
 @RequiredArgsConstructor
 final class LockScript {
 
-    static final String SOURCE = join("common", "token_quick")
-            + "define_the_rest = function()\nif ops.wake then return end\n"
-            + join("holder", "queue", "mutex", "token", "timestamp", "shares", "admin")
-            + "end\n"
-            + join("batch");
-
-    private final RedisGateway gateway;
+    private final Connections connections;
     private final KeyNames names;
     private final String prefix;
+
+    /** The ledger is left out where it is not needed, so that a server which cannot evict pays nothing for it. */
+    static String source(boolean withLedger) {
+        return Script.read(LockScript.class, "common", "token_quick")
+                + (withLedger ? "ledger = {}\n" : "")
+                + "define_the_rest = function()\nif ops.wake then return end\n"
+                + Script.read(LockScript.class, "holder", "queue", "mutex", "token", "timestamp", "shares", "admin")
+                + (withLedger ? Script.read(LockScript.class, "ledger") : "")
+                + "end\n"
+                + Script.read(LockScript.class, "batch");
+    }
 
     CompletableFuture<List<?>> run(Step step, String key, Object... arguments) {
         return run(key, operation(step, Promise.NONE, key, arguments), () -> {}, results -> results);
@@ -44,24 +45,18 @@ final class LockScript {
         return run(key, operation(step, Promise.GRANT, key, arguments), withdraw, reader);
     }
 
-    /** Ends the owner's lease {@code millis} from now, or with zero only checks it. */
-    CompletableFuture<Boolean> extend(Step step, String key, String owner, long millis) {
-        Promise promise = millis > 0 ? Promise.RENEWAL : Promise.NONE;
-        return run(key, operation(step, promise, key, owner, millis), () -> {}, LockScript::succeeded);
+    /** If the key has turned into something that is not a lock, it is certainly not the holder's any more. */
+    CompletableFuture<Boolean> extend(String key, Operation extension) {
+        return run(key, extension, () -> {}, LockScript::succeeded).exceptionally(LockScript::notOursUnlessUnavailable);
     }
 
     /** Runs a release. Finding the key gone is no loss if an earlier copy of the same release may have removed it. */
-    CompletableFuture<Boolean> release(Step step, String key, Object... arguments) {
-        Operation operation = operation(step, Promise.NONE, key, arguments);
-        return run(key, operation, () -> {}, results -> succeeded(results) || operation.inDoubt());
-    }
-
-    void together(Runnable calls) {
-        gateway.together(calls);
+    CompletableFuture<Boolean> release(String key, Operation release) {
+        return run(key, release, () -> {}, results -> succeeded(results) || release.inDoubt());
     }
 
     boolean hearsWakeUps() {
-        return gateway.hearsWakeUps();
+        return connections.gateway().hearsWakeUps();
     }
 
     static boolean succeeded(List<?> results) {
@@ -69,18 +64,32 @@ final class LockScript {
     }
 
     static long number(List<?> results, int index) {
-        return (Long) results.get(index);
+        return Reply.asNumber(results.get(index));
     }
 
-    private Operation operation(Step step, Promise promise, String key, Object... arguments) {
-        return new Operation(step.function(), promise, names.of(key, step.keys()), arguments);
+    static boolean notOursUnlessUnavailable(Throwable failure) {
+        if (Futures.cause(failure) instanceof LockUnavailableException unavailable) {
+            throw unavailable;
+        }
+        return false;
+    }
+
+    Operation operation(Step step, Promise promise, String key, Object... arguments) {
+        return new Operation(step.function(), promise, names.of(key), step.keys(), arguments);
     }
 
     private <T> CompletableFuture<T> run(
             String key, Operation operation, Runnable ifInDoubt, Function<List<?>, T> reader) {
-        return gateway.run(operation).handle((results, failure) -> {
+        return connections.gateway().run(operation).handle((results, failure) -> {
             if (failure == null) {
-                return reader.apply(results);
+                try {
+                    return reader.apply(results);
+                } catch (LockException refusal) {
+                    throw refusal;
+                } catch (RuntimeException unreadable) {
+                    ifInDoubt.run();
+                    throw new LockUnavailableException("its reply could not be read", unreadable);
+                }
             } else if (operation.inDoubt()) {
                 ifInDoubt.run();
             }
@@ -93,24 +102,12 @@ final class LockScript {
         if (code.startsWith("PERMITS ")) {
             return new LockException("Semaphore '" + key + "' is in use with " + code.substring("PERMITS ".length())
                     + " permits. All its callers must give the same number");
+        } else if (code.equals("SLOTS")) {
+            return new LockException("Lock '" + key + "' cannot be used on this server, which reads braces in a key "
+                    + "differently from Redis Cluster and so separates the lock from its helper keys. Use a name and a "
+                    + "lock.key-prefix without braces");
         }
         return new LockException("Redis key '" + prefix + key + "' holds something that is not a lock, and was left "
                 + "untouched. Use another key or lock.key-prefix");
-    }
-
-    /** Drops comments, which every new connection would otherwise send. */
-    private static String join(String... files) {
-        return Stream.of(files)
-                .flatMap(file -> read(file).lines())
-                .filter(line -> !line.strip().startsWith("--"))
-                .collect(Collectors.joining("\n", "", "\n"));
-    }
-
-    private static String read(String file) {
-        try {
-            return new ClassPathResource(file + ".lua", LockScript.class).getContentAsString(UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

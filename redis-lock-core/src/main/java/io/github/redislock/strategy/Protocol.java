@@ -16,9 +16,15 @@ record Protocol(Step take, Step extend, Step release) {
             new Step("share_extend", UpTo.SHARES),
             new Step("share_release", UpTo.SHARES));
 
+    /** Extends a lock whose owner the caller named, which always has a side record. */
+    Step extendNamed() {
+        return new Step(extend.function(), UpTo.RECORD);
+    }
+
     /** A script function and the keys that it touches. */
     record Step(String function, UpTo keys) {
         static final Step RELEASE = new Step("release", UpTo.RECORD);
+        static final Step RELEASE_NAMED = new Step("release_named", UpTo.RECORD);
         static final Step LEAVE = new Step("leave", UpTo.QUEUE);
         static final Step WAKE = new Step("wake", UpTo.QUEUE);
         static final Step DESCRIBE = new Step("describe", UpTo.SHARES);

@@ -1,16 +1,18 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockAdmin;
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockSettings;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
-import io.github.redislock.engine.Cleanups;
 import io.github.redislock.engine.Kind;
 import io.github.redislock.engine.Listeners;
 import io.github.redislock.engine.LockEngine;
 import io.github.redislock.engine.LockStore;
 import io.github.redislock.engine.LockThreads;
+import io.github.redislock.engine.ReleaseRetrier;
 import io.github.redislock.redis.KeyNames;
 import io.github.redislock.redis.RedisGateway;
 import java.time.Clock;
@@ -19,18 +21,19 @@ import java.util.Collection;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Puts the parts together; a strategy only chooses the {@link Protocol} of its mutex. */
 abstract class ScriptedRedisLock implements RedisLock, LockAdmin {
 
     private final LockThreads threads = new LockThreads();
-    private final Cleanups cleanups = new Cleanups(threads);
-    private final Listeners listeners = new Listeners();
+    private final ReleaseRetrier releases = new ReleaseRetrier(threads);
+    private final Listeners listeners = new Listeners(threads.completions());
     private final AtomicBoolean closed = new AtomicBoolean();
     private final LockSettings settings;
     private final KeyNames names;
-    private final RedisGateway gateway;
+    private final Connections connections;
     private final LockEngine engine;
     private final CallerOwnedLocks callerOwned;
     private final Inventory inventory;
@@ -39,20 +42,19 @@ abstract class ScriptedRedisLock implements RedisLock, LockAdmin {
         Identity identity = new Identity(settings);
         this.settings = settings;
         this.names = new KeyNames(settings.keyPrefix());
-        this.gateway = new RedisGateway(
-                template.getRequiredConnectionFactory(),
-                settings,
-                threads,
-                LockScript.SOURCE,
-                identity.channel,
-                new Signals());
-        LockScript script = new LockScript(gateway, names, settings.keyPrefix());
-        LockStore store = new ScriptedStore(protocol, script, identity, cleanups);
+        RedisConnectionFactory factory = template.getRequiredConnectionFactory();
+        this.connections = new Connections(() -> {
+            identity.renew();
+            return new RedisGateway(factory, settings, threads, LockScript::source, identity.channel(), new Signals());
+        });
+        LockScript script = new LockScript(connections, names, settings.keyPrefix());
+        LockStore store = new ScriptedStore(protocol, script, identity, releases, threads);
         this.engine = new LockEngine(
-                settings, store, threads, cleanups, listeners, threads.lossNotices(), threads.completions());
-        this.callerOwned = new CallerOwnedLocks(protocol, script, identity, cleanups, listeners, threads, clock);
-        this.inventory = new Inventory(gateway, script, names, identity);
-        gateway.start();
+                settings, store, threads, releases, listeners, threads.lossNotices(), threads.completions());
+        this.callerOwned = new CallerOwnedLocks(
+                protocol, script, identity, releases, engine.unattended(), listeners, threads, clock);
+        this.inventory = new Inventory(connections, script, names, identity);
+        connections.gateway().awaitStart();
     }
 
     @Override
@@ -134,7 +136,15 @@ abstract class ScriptedRedisLock implements RedisLock, LockAdmin {
     }
 
     @Override
+    public void disconnect() {
+        releases.settle(settings.commandTimeout());
+        engine.unattended().clear();
+        connections.disconnect();
+    }
+
+    @Override
     public void resume() {
+        connections.gateway().awaitStart();
         engine.resume();
     }
 
@@ -142,8 +152,8 @@ abstract class ScriptedRedisLock implements RedisLock, LockAdmin {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             engine.close();
-            cleanups.settle(settings.commandTimeout());
-            gateway.close();
+            releases.settle(settings.commandTimeout());
+            connections.close();
             threads.close();
         }
     }

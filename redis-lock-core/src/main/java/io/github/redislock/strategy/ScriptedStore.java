@@ -2,15 +2,21 @@ package io.github.redislock.strategy;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.engine.Cleanups;
-import io.github.redislock.engine.Futures;
 import io.github.redislock.engine.Kind;
 import io.github.redislock.engine.LockStore;
+import io.github.redislock.engine.LockStore.Busy;
+import io.github.redislock.engine.LockStore.Extension;
+import io.github.redislock.engine.LockStore.Granted;
+import io.github.redislock.engine.LockStore.Holding;
+import io.github.redislock.engine.ReleaseRetrier;
+import io.github.redislock.engine.Scheduler;
 import io.github.redislock.engine.Terms;
+import io.github.redislock.redis.Operation;
+import io.github.redislock.redis.RedisGateway;
 import io.github.redislock.strategy.Protocol.Step;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
 
@@ -26,7 +32,8 @@ final class ScriptedStore implements LockStore {
     private final Protocol mutex;
     private final LockScript script;
     private final Identity identity;
-    private final Cleanups cleanups;
+    private final ReleaseRetrier releases;
+    private final Scheduler scheduler;
 
     @Override
     public CompletableFuture<Verdict> take(String key, Terms terms, int wanted, boolean stay) {
@@ -36,22 +43,36 @@ final class ScriptedStore implements LockStore {
         Object[] arguments = kind == Kind.MUTEX
                 ? new Object[] {owner, terms.leaseMillis(), entry, stay ? 1 : 0, wanted}
                 : new Object[] {owner, terms.leaseMillis(), entry, stay ? 1 : 0, wanted, terms.permits()};
-        Runnable withdraw = () -> seats(owner, kind == Kind.MUTEX ? 1 : wanted)
-                .forEach(seat ->
-                        cleanups.send(MILLISECONDS.toNanos(terms.leaseMillis()), () -> release(key, kind, seat)));
+        Runnable withdraw = () -> seats(owner, kind == Kind.MUTEX ? 1 : wanted).forEach(seat -> {
+            Holding holding = new Holding(key, kind, terms.permits(), seat, Long.MAX_VALUE);
+            long until = scheduler.now() + MILLISECONDS.toNanos(terms.leaseMillis());
+            releases.send(new ReleaseRetrier.Release(seat, until, true, () -> release(holding)));
+        });
         return script.take(protocol(kind).take(), key, withdraw, results -> verdict(kind, owner, results), arguments);
     }
 
     @Override
-    public CompletableFuture<Boolean> extend(String key, Kind kind, String owner, long millis) {
-        return script.extend(protocol(kind).extend(), key, owner, millis)
-                .exceptionally(ScriptedStore::notOursUnlessUnavailable);
+    public CompletableFuture<Boolean> extend(Extension extension) {
+        Holding held = extension.holding();
+        Operation.MillisUntil millis = new Operation.MillisUntil(extension.until());
+        Object[] arguments = held.kind() == Kind.MUTEX
+                ? new Object[] {held.owner(), millis}
+                : new Object[] {held.owner(), millis, held.permits()};
+        return script.extend(
+                held.key(),
+                script.operation(protocol(held.kind()).extend(), Operation.Promise.RENEWAL, held.key(), arguments)
+                        .confirmedAt(held.confirmedAt())
+                        .lapsingAt(extension.neededBy(), extension.patient()));
     }
 
     @Override
-    public CompletableFuture<Boolean> release(String key, Kind kind, String owner) {
-        return script.release(protocol(kind).release(), key, owner)
-                .exceptionally(ScriptedStore::notOursUnlessUnavailable);
+    public CompletableFuture<Boolean> release(Holding held) {
+        Supplier<Operation> release = () ->
+                script.operation(protocol(held.kind()).release(), Operation.Promise.NONE, held.key(), held.owner());
+        return script.release(
+                        held.key(),
+                        release.get().confirmedAt(held.confirmedAt()).repeatedAs(release))
+                .exceptionally(LockScript::notOursUnlessUnavailable);
     }
 
     @Override
@@ -66,7 +87,7 @@ final class ScriptedStore implements LockStore {
 
     @Override
     public void together(Runnable commands) {
-        script.together(commands);
+        RedisGateway.together(commands);
     }
 
     private Protocol protocol(Kind kind) {
@@ -89,13 +110,5 @@ final class ScriptedStore implements LockStore {
                 : IntStream.rangeClosed(1, count)
                         .mapToObj(seat -> seat == 1 ? owner : owner + '.' + seat)
                         .toList();
-    }
-
-    /** If the key has turned into something that is not a lock, it is certainly not the holder's any more. */
-    private static boolean notOursUnlessUnavailable(Throwable failure) {
-        if (Futures.cause(failure) instanceof LockUnavailableException unavailable) {
-            throw unavailable;
-        }
-        return false;
     }
 }

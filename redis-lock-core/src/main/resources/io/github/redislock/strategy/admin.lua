@@ -25,6 +25,9 @@ function ops.force_release(channel_prefix)
     return 0
   end
   call('DEL', lock, record, shares)
+  if ledger then
+    ledger.drop()
+  end
   for _, id in ipairs(holders) do
     redis.pcall('PUBLISH', channel_prefix .. id:match('^(.*)|'), 'l' .. lock)
   end

@@ -1,13 +1,21 @@
--- ARGV: the server time after which the sender will have given up, then for each operation a header and its
--- arguments. A header is two digits, the numbers of keys and of arguments, and then the operation's name.
+-- ARGV: the server time after which this must not run; three arguments for the ledger, if there is one; then for each
+-- operation a header and its arguments. A header is two digits, the numbers of keys and of arguments, and then the
+-- operation's name.
 -- Reply: the server time, then a result or an error text for each operation.
 local replies = {now}
 if now > tonumber(ARGV[1]) then
-  return replies -- The sender may have withdrawn these already, so running them now could orphan a key.
+  return replies -- The sender may have sent these again by now, and gone on to other things.
 end
 
 local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
 local key, arg, count = 1, 2, 1
+if ledger then
+  define_the_rest()
+  if not ledger.open(ARGV[2], ARGV[3], ARGV[4]) then
+    return redis.error_reply('FORGOT the ledger is gone')
+  end
+  arg = 5
+end
 while ARGV[arg] do
   local keys, args = byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48
@@ -16,7 +24,8 @@ while ARGV[arg] do
     define_the_rest()
   end
   lock, queue, record, fence, shares = unpack(KEYS, key, key + keys - 1)
-  local ok, result = pcall(ops[name], unpack(ARGV, arg + 1, arg + args))
+  unconfirmed_for = nil
+  local ok, result = pcall(ledger and ledger.before(ops[name]) or ops[name], unpack(ARGV, arg + 1, arg + args))
   count = count + 1
   replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
   key, arg = key + keys, arg + 1 + args

@@ -1,7 +1,14 @@
 -- The files in this folder are joined into one script, so that different operations can share a round trip.
+-- A first line, written for each server, sets `token_floor`.
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
 local lock, queue, record, fence, shares
 local ops = {}
+
+-- The second copy of every lock, where the server can evict. See ledger.lua.
+local ledger
+
+-- Set while an operation runs for a lease that the server may have forgotten: the microseconds since it surely had it.
+local unconfirmed_for
 
 -- Redis runs a script from the top each time, and defining a function costs time. So the files that an uncontended
 -- token lock does not need are wrapped in this function, which is called on first use.
@@ -18,15 +25,16 @@ local function decimal(number)
 end
 
 -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
--- over a clock that stepped back: it lives until a minute after the clock has passed it.
+-- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
+-- `token_floor` does it.
 local clock_token
 local function reserve_tokens(count)
   clock_token = clock_token or time[1] .. ('00000' .. time[2]):sub(-6)
   local previous = tonumber(call('SET', fence, clock_token, 'PX', '60000', 'GET')) or 0
-  if previous < micros and count == '1' then
+  if previous < micros and count == '1' and token_floor < micros then
     return micros
   end
-  local first = math.max(previous + 1, micros)
+  local first = math.max(previous + 1, micros, token_floor)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first

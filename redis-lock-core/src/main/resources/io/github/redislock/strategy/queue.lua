@@ -2,14 +2,42 @@
 -- microseconds, and '~' plus its entry, scored by expiry in milliseconds, which is a thousand times smaller.
 -- An entry is 'm', 'r' or 'p' (mutex, reader, permit) followed by the process's wake-up channel.
 
--- Returns the first `limit` live entries in order, or all of them for -1.
-local function waiting(limit)
+-- An entry lives for 900 ms after its process last asked, which it does every 300 ms. Entries expire when Redis stalls
+-- too, so an expired one is only passed over, until a waiter that has been asking on time shows that there was no stall.
+
+-- Returns the first `limit` live entries in order, or all of them for -1. With `prune`, it removes the expired ones.
+local function waiting(limit, prune)
   local entries = call('ZRANGEBYSCORE', queue, '100000000000000', '+inf', 'LIMIT', '0', limit)
   local expired = entries[1] and call('ZRANGEBYSCORE', queue, '0', decimal(now)) or {}
-  for _, expiry in ipairs(expired) do
-    call('ZREM', queue, expiry, expiry:sub(2))
+  if not expired[1] then
+    return entries
   end
-  return expired[1] and waiting(limit) or entries
+  local dead, live = {}, {}
+  for _, expiry in ipairs(expired) do
+    dead[expiry:sub(2)] = true
+    if prune then
+      call('ZREM', queue, expiry, expiry:sub(2))
+    end
+  end
+  for _, entry in ipairs(call('ZRANGEBYSCORE', queue, '100000000000000', '+inf')) do
+    if not dead[entry] and #live ~= tonumber(limit) then
+      live[#live + 1] = entry
+    end
+  end
+  return live
+end
+
+-- Returns whether the caller is queued and on time. If it is late, everyone who was asking regularly when it last did
+-- gets a little longer, since whatever held it up may have held them up too.
+local function keep_places(entry)
+  local expiry = tonumber(call('ZSCORE', queue, '~' .. entry))
+  if not expiry or expiry > now + 300 then
+    return expiry ~= nil
+  end
+  for _, other in ipairs(call('ZRANGEBYSCORE', queue, decimal(expiry - 450), decimal(now + 400))) do
+    call('ZADD', queue, decimal(now + 400), other)
+  end
+  return false
 end
 
 local function dequeue(entry)
@@ -48,7 +76,7 @@ local function busy(entry, stay, millis)
   if stay == '1' then
     call('ZADD', queue, 'NX', decimal(micros), entry)
     call('ZADD', queue, decimal(now + 900), '~' .. entry)
-    call('PEXPIRE', queue, '900')
+    call('PEXPIRE', queue, '5000')
   else
     ops.leave(entry)
   end

@@ -5,6 +5,19 @@ local function seat(owner, number)
   return number == 1 and owner or owner .. '.' .. number
 end
 
+-- Gives `owner` a share until `ends`, or with nil takes it away. Returns whether it had one.
+local function set_share(owner, permits, ends)
+  if ledger then
+    ledger.copy_share(owner, permits, call('ZSCORE', shares, owner), ends)
+  end
+  -- First, because at maxmemory a script may not start with a write that allocates.
+  local had = call('ZREM', shares, owner) > 0
+  if ends then
+    call('ZADD', shares, ends, owner)
+  end
+  return had
+end
+
 -- Makes the lock key last as long as the last share, and returns whether there is one.
 local function cover_shares(permits)
   local ends = tonumber(call('ZRANGE', shares, '-1', '-1', 'WITHSCORES')[2])
@@ -27,6 +40,7 @@ local function share_of(owner)
 end
 
 function ops.share_take(owner, millis, entry, stay, wanted, permits)
+  local on_time = keep_places(entry)
   local held = holder()
   local taken, resent = 0, false
   if held and held.left > 0 then
@@ -37,7 +51,7 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
     end
     call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
     for number = 1, tonumber(wanted) do
-      if call('ZREM', shares, seat(owner, number)) == 0 then
+      if not set_share(seat(owner, number), permits, nil) then
         break
       end
       resent = true
@@ -48,7 +62,7 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
   end
 
   local free = permits == '0' and math.huge or permits - taken
-  local entries = resent and {} or waiting('-1')
+  local entries = resent and {} or waiting('-1', on_time)
   for _, ahead in ipairs(entries) do
     if ahead == entry then
       break
@@ -59,7 +73,7 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
     end
   end
   if free <= 0 then
-    return busy(entry, stay, held.left)
+    return busy(entry, stay, call('ZRANGE', shares, '0', '0', 'WITHSCORES')[2] - now + 1)
   end
 
   if not held then
@@ -67,7 +81,7 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
   end
   local seats, ends = math.min(free, tonumber(wanted)), decimal(now + millis)
   for number = 1, seats do
-    call('ZADD', shares, ends, seat(owner, number))
+    set_share(seat(owner, number), permits, ends)
   end
   cover_shares(permits)
   if #entries > 0 and dequeue(entry) and permits ~= '0' and free > seats then
@@ -76,24 +90,35 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits)
   return {reserve_tokens(wanted), seats}
 end
 
-function ops.share_extend(owner, millis)
-  local permits = share_of(owner)
-  if not permits then
-    return 0
-  elseif millis ~= '0' then
-    call('ZREM', shares, owner) -- First, because at maxmemory a script may not start with a write that allocates.
-    call('ZADD', shares, decimal(now + millis), owner)
-    cover_shares(permits)
+-- Tells whether a forgotten share could be put back beside whatever is there now.
+local function has_room(permits)
+  local held = holder()
+  if not held or held.left <= 0 then
+    call('DEL', record, shares)
+    return true
+  elseif held.permits ~= permits then
+    return false
   end
+  call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
+  return permits == '0' or call('ZCARD', shares) < tonumber(permits)
+end
+
+function ops.share_extend(owner, millis, permits)
+  if not share_of(owner) and not (merely_forgotten() and has_room(permits)) then
+    return 0
+  end
+  set_share(owner, permits, decimal(now + millis))
+  cover_shares(permits)
   return 1
 end
 
 function ops.share_release(owner)
   local permits = share_of(owner)
   if not permits then
-    return 0
+    local held = holder()
+    return merely_forgotten() and (not held or held.left <= 0 or held.permits) and 1 or 0
   end
-  call('ZREM', shares, owner)
+  set_share(owner, permits, nil)
   if not cover_shares(permits) or permits ~= '0' then
     wake()
   end

@@ -4,7 +4,7 @@ local function cleanup_ttl(ends)
   return decimal(ends - now + 5000)
 end
 
-local function write_timestamp(replace, owner, millis, attempt, deadline)
+local function write_timestamp(replace, since, owner, millis, attempt, deadline)
   -- A caller's deadline is stored as given, but the lock lasts at least as long as the caller's own clock expects.
   local ends = math.max(now + millis, tonumber(deadline) or 0)
   local value = deadline ~= '' and deadline or decimal(ends)
@@ -15,7 +15,10 @@ local function write_timestamp(replace, owner, millis, attempt, deadline)
   end
   local ttl = cleanup_ttl(ends)
   call('PEXPIRE', lock, ttl)
-  vouch(ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', decimal(micros), 'until', decimal(ends))
+  vouch(ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', decimal(since), 'until', decimal(ends))
+  if ledger then
+    ledger.copy_mutex(ends, owner, value, attempt, decimal(since), decimal(ends))
+  end
   return true
 end
 
@@ -24,15 +27,6 @@ function ops.timestamp_take(owner, millis, entry, stay, tokens, attempt, deadlin
   return take_mutex(write_timestamp, attempt, entry, stay, tokens, owner, millis, attempt, deadline or '')
 end
 
-function ops.timestamp_extend(owner, millis)
-  local held = holder()
-  if not held or held.owner ~= owner or held.left <= 0 then
-    return 0
-  elseif millis ~= '0' then
-    local value, ttl = decimal(now + millis), cleanup_ttl(now + millis)
-    call('PEXPIRE', record, ttl) -- First, because at maxmemory a script may not start with a write that allocates.
-    call('HSET', record, 'value', value, 'until', value)
-    call('SET', lock, value, 'PX', ttl)
-  end
-  return 1
+function ops.timestamp_extend(...)
+  return extend_mutex(write_timestamp, ...)
 end

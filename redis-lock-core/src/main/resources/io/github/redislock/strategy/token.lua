@@ -1,6 +1,6 @@
 -- The token strategy: the key holds its owner's id, and its TTL is the lease.
 
-local function write_token(replace, owner, millis, attempt, deadline)
+local function write_token(replace, since, owner, millis, attempt, deadline)
   if deadline ~= '' then
     millis = decimal(math.max(tonumber(millis), deadline - now))
   end
@@ -10,11 +10,18 @@ local function write_token(replace, owner, millis, attempt, deadline)
     return false
   end
   if attempt ~= owner then
-    vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', decimal(micros))
+    vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', decimal(since))
+  end
+  if ledger then
+    ledger.copy_mutex(now + millis, owner, owner, attempt ~= owner and attempt or '', decimal(since), '')
   end
   return true
 end
 
 function ops.token_contend(owner, millis, entry, stay, tokens, attempt, deadline)
   return take_mutex(write_token, attempt, entry, stay, tokens, owner, millis, attempt, deadline)
+end
+
+function ops.token_rewrite(...)
+  return extend_mutex(write_token, ...)
 end

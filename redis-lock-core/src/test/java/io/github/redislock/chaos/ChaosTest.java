@@ -3,11 +3,8 @@ package io.github.redislock.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -17,33 +14,42 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** {@code -Dchaos.faults} makes the run longer, and {@code -Dchaos.seed} picks other faults. */
+/** {@code -Dchaos.faults} and {@code -Dchaos.acquisitions} make the run longer, and {@code -Dchaos.seed} picks other faults. */
 @Isolated("takes both cores")
 @Execution(ExecutionMode.SAME_THREAD)
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "needs SIGSTOP")
 class ChaosTest {
 
-    @Test
+    @ParameterizedTest
+    @EnumSource
     @Timeout(value = 24, unit = TimeUnit.HOURS)
-    void noFaultBreaksAGuarantee() throws Exception {
+    void noFaultBreaksAGuarantee(Deployment deployment) throws Exception {
         long seed = Long.getLong("chaos.seed", 1);
-        Map<Fleet.Fault, Integer> suffered = new TreeMap<>();
-        try (Fleet fleet = new Fleet(seed, false)) {
-            Stream.concat(Stream.of(Fleet.Fault.values()), Stream.generate(fleet::anyFault))
-                    .limit(Integer.getInteger("chaos.faults", 10))
-                    .forEachOrdered(fault -> {
-                        fleet.suffer(fault);
-                        suffered.merge(fault, 1, Integer::sum);
-                    });
+        int faults = Integer.getInteger("chaos.faults", Fleet.Fault.values().length);
+        int acquisitions = Integer.getInteger("chaos.acquisitions", 3000);
+        try (Fleet fleet = new Fleet(deployment, seed, false)) {
+            while (fleet.faults() < faults) {
+                fleet.suffer(fleet.someFaults(faults - fleet.faults()));
+                fleet.awaitAcquisitions((long) acquisitions * fleet.faults() / faults);
+            }
             fleet.killWorkers();
+
             assertThat(fleet.longestTimeLeftMillis()).isLessThanOrEqualTo(Worker.LEASE.toMillis() + 1);
             assertThat(fleet.allKeysCanBeTaken()).isTrue();
-
             List<String> violations = fleet.history.violations();
             System.out.printf(
-                    "Seed %d: %d acquisitions of a key under %s; %d stale writes refused; %d violations%n",
-                    seed, fleet.history.size(), suffered, fleet.history.refusedWrites(), violations.size());
+                    "%s, seed %d: %d acquisitions under %s; %d stale writes refused; %d violations%n",
+                    deployment,
+                    seed,
+                    fleet.history.acquisitions(),
+                    fleet.suffered,
+                    fleet.history.refusedWrites(),
+                    violations.size());
+            if (!violations.isEmpty()) {
+                fleet.timeline.forEach(System.out::println);
+            }
             assertThat(violations).isEmpty();
             assertThat(fleet.surprises).isEmpty();
         }
@@ -51,14 +57,13 @@ class ChaosTest {
 
     @Test
     void theCheckerCatchesALockThatIgnoresItsLease() throws Exception {
-        try (Fleet fleet = new Fleet(1, true)) {
+        try (Fleet fleet = new Fleet(Deployment.SENTINEL, 1, true)) {
             // A pause may break another rule first, depending on where it catches the worker.
             Predicate<String> overlap = violation -> violation.startsWith("overlap");
-            for (int faults = 0;
-                    faults < 40 && fleet.history.violations().stream().noneMatch(overlap);
-                    faults++) {
-                fleet.suffer(Fleet.Fault.PAUSE);
+            while (fleet.faults() < 40 && fleet.history.violations().stream().noneMatch(overlap)) {
+                fleet.suffer(List.of(Fleet.Fault.PAUSE));
             }
+
             assertThat(fleet.history.violations()).anyMatch(overlap);
         }
     }

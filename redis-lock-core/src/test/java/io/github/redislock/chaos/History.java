@@ -20,12 +20,16 @@ final class History {
 
     private int refusedWrites;
 
+    private final Set<List<Long>> acquisitions = ConcurrentHashMap.newKeySet();
+
     void add(Tenure tenure) {
+        acquisitions.add(List.of(tenure.from(), tenure.askedAt()));
         tenures.put(new Id(tenure.key(), tenure.from(), tenure.askedAt()), tenure);
     }
 
-    int size() {
-        return tenures.size();
+    /** An {@code allOf} counts once. */
+    long acquisitions() {
+        return acquisitions.size();
     }
 
     /** How many writes the token-checking store turned away in the last check. */
@@ -41,6 +45,7 @@ final class History {
                 .values()) {
             onKey.sort(Comparator.comparingLong(Tenure::from));
             checkOverlap(onKey, found);
+            onKey.removeIf(tenure -> tenure.token() == 0);
             checkTokens(onKey, found);
             checkStore(onKey, found);
         }

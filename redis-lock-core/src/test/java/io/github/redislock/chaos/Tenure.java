@@ -8,6 +8,7 @@ import java.util.stream.Stream;
  * One acquisition, timed by the monotonic clock that all processes on a machine share.
  *
  * @param capacity how many may hold the key this way at once
+ * @param token zero for {@code tryLock}, which gives none
  * @param from a moment at which the lease was known to be valid
  * @param to the last such moment
  * @param wroteAt when the holder wrote to the store, without checking its lease; zero if it has not

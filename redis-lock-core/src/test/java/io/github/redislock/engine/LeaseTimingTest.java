@@ -113,7 +113,16 @@ class LeaseTimingTest {
 
     @Test
     void aTurnThatNeverQueuedWakesNobody() {
-        turnOfTwo().forEach(wait -> wait.getNow(List.of()).get(0).release());
+        Hold first = granted(ask());
+        List<CompletableFuture<List<Hold>>> turn =
+                Stream.generate(this::ask).limit(4).toList();
+        first.release();
+        advance(2);
+
+        for (CompletableFuture<List<Hold>> wait : turn) {
+            advance(1); // The pace at which a turn that had queued does wake the next process.
+            wait.getNow(List.of()).get(0).release();
+        }
         assertThat(store.wakes).isZero();
     }
 

@@ -5,6 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.engine.LockStore.Busy;
+import io.github.redislock.engine.LockStore.Extension;
+import io.github.redislock.engine.LockStore.Granted;
+import io.github.redislock.engine.LockStore.Holding;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +41,8 @@ final class ModelStore implements LockStore {
                 settings.withCommandTimeout(ofMillis(TIMEOUT_MILLIS)),
                 this,
                 clock,
-                new Cleanups(clock),
-                new Listeners(),
+                new ReleaseRetrier(clock),
+                new Listeners(Runnable::run),
                 Runnable::run,
                 Runnable::run);
     }
@@ -66,15 +70,17 @@ final class ModelStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Boolean> extend(String key, Kind kind, String owner, long millis) {
-        return send(() ->
-                seats.computeIfPresent(owner, (id, seat) -> millis == 0 ? seat : new Seat(key, kind, in(millis)))
-                        != null);
+    public CompletableFuture<Boolean> extend(Extension extension) {
+        Holding held = extension.holding();
+        long nanos = extension.until() - clock.now();
+        return send(() -> seats.computeIfPresent(
+                        held.owner(), (id, seat) -> new Seat(held.key(), held.kind(), clock.now() + nanos))
+                != null);
     }
 
     @Override
-    public CompletableFuture<Boolean> release(String key, Kind kind, String owner) {
-        return send(() -> seats.remove(owner) != null);
+    public CompletableFuture<Boolean> release(Holding held) {
+        return send(() -> seats.remove(held.owner()) != null);
     }
 
     @Override

@@ -2,15 +2,17 @@ package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Threads.inParallel;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
+import io.github.redislock.support.Contest;
 import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.EveryLock;
 import io.github.redislock.support.Occupancy;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
@@ -22,6 +24,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Real Sentinel and Cluster failovers, and slot migration, under locks that are in use. */
 class FailoverTest {
@@ -44,13 +48,38 @@ class FailoverTest {
     void sentinelsReplaceAPrimaryThatIsStillAlive() throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
         assertLocksSurvive(Endpoint.sentinels(group), group, () -> {
-            RedisServer sentinel = group.sentinels().get(0);
-            eventually(() ->
-                    catchThrowable(() -> sentinel.call("SENTINEL", "FAILOVER", ServerGroup.PRIMARY_NAME)) == null);
+            group.failOver();
             eventually(() -> group.sentinels().stream()
                     .noneMatch(any -> any.info("master0")
                             .contains(":" + group.servers().get(0).port())));
         });
+    }
+
+    /** The replica that is not promoted goes on acknowledging the old primary for some seconds. */
+    @ParameterizedTest
+    @EnumSource
+    void aPlannedFailoverWithTwoReplicasKeepsOneHolderLosesNoLeaseAndNoRelease(Stack stack) throws Exception {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(2));
+        RedisLock holder = rig.lock(stack, Endpoint.sentinels(group), LockSettings.defaults());
+        RedisLock rival = rig.lock(stack, Endpoint.sentinels(group), LockSettings.defaults());
+        EveryLock locks = new EveryLock(holder);
+        LockHandle releasedMidway = holder.mutex("midway").acquire(Rig.LONG);
+        holder.tryLock("midway by id", "id", 60_000);
+        awaitUptime(group);
+
+        try (Contest contest = new Contest("hot", ofMillis(20), holder, rival, rival)) {
+            contest.awaitGrants(5);
+            group.failOver();
+            eventually(() -> group.primaries().size() == 2);
+            releasedMidway.close();
+            assertThat(holder.releaseLock("midway by id", "id")).isTrue();
+
+            rival.allOf(List.of("midway", "midway by id")).run(ofSeconds(2), lease -> {});
+            contest.awaitGrants(20);
+            assertThat(contest.losses()).isZero();
+        }
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
     }
 
     @Test
@@ -92,8 +121,7 @@ class FailoverTest {
     private void assertLocksSurvive(Endpoint endpoint, ServerGroup group, Runnable fault) throws Exception {
         List<RedisLock> locks = List.of(
                 rig.lock(Stack.TOKEN_LETTUCE, endpoint, SETTINGS), rig.lock(Stack.TIMESTAMP_JEDIS, endpoint, SETTINGS));
-        eventually(() ->
-                group.servers().stream().allMatch(server -> Long.parseLong(server.info("uptime_in_seconds")) > 2));
+        awaitUptime(group);
         List<LockHandle> held = List.of(
                 locks.get(0).mutex("{k}0").acquire(Rig.LONG),
                 locks.get(1).mutex("{k}1").acquire(Rig.LONG));
@@ -122,6 +150,12 @@ class FailoverTest {
         assertThat(locks.get(0).mutex("{k}1").tryAcquire()).isEmpty();
         assertThat(locks.get(1).mutex("{k}0").tryAcquire()).isEmpty();
         held.forEach(LockHandle::close);
+    }
+
+    /** Waits until each server has run long enough to be told apart from one that restarted. */
+    private static void awaitUptime(ServerGroup group) {
+        eventually(() ->
+                group.servers().stream().allMatch(server -> Long.parseLong(server.info("uptime_in_seconds")) > 2));
     }
 
     private static int shardOfKey(ServerGroup group) {

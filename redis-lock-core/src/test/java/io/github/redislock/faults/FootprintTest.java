@@ -59,7 +59,8 @@ class FootprintTest {
                     .toList()
                     .forEach(CompletableFuture::join);
         }
-        assertThat(server.info("db0")).startsWith("keys=101,expires=101,"); // A hundred slots, and the warm-up's.
+        assertThat(server.info("db0"))
+                .startsWith("keys=102,expires=101,"); // A hundred slots, the warm-up's, and the witness.
     }
 
     @ParameterizedTest
@@ -72,7 +73,8 @@ class FootprintTest {
         List<CompletableFuture<LockHandle>> waits = acquireAll(waiter);
         Rig.awaitQueue(holder, "1999", 1);
         assertThat(Rig.admin(waiter).waiters()).isEqualTo(2000);
-        assertThat(server.info("connected_clients")).isEqualTo("5"); // Two each, and the one that asks.
+        // Two each, and the one that asks. Now and then each opens a third for a moment, to check the address.
+        eventually(ofSeconds(1), () -> server.info("connected_clients").equals("5"));
         assertThat(lockThreads()).hasSizeLessThan(40);
         assertThat(lockThreads())
                 .filteredOn(name -> name.contains("EventLoop"))

@@ -89,20 +89,6 @@ class LinkFaultTest {
 
     @ParameterizedTest
     @EnumSource
-    void anAcquireThatArrivesAfterItsWithdrawalTakesNothing(Stack stack) {
-        RedisLock lock = behindRelay(stack);
-        long scripts = server.scriptCalls();
-        relay.holdBack("_take");
-        assertThatThrownBy(() -> lock.tryLock("k", "id", 60_000)).isInstanceOf(LockUnavailableException.class);
-        eventually(() -> server.scriptCalls() > scripts);
-        long beforeArrival = server.scriptCalls();
-        relay.heal();
-        eventually(() -> server.scriptCalls() > beforeArrival);
-        assertThat(exists()).isFalse();
-    }
-
-    @ParameterizedTest
-    @EnumSource
     void aReplyThatComesAfterTheLeaseIsNoSuccess(Stack stack) {
         RedisLock lock = rig.lock(stack, Endpoint.at(relay.port()), LockSettings.defaults());
         relay.delay(ofMillis(400));
@@ -147,21 +133,6 @@ class LinkFaultTest {
                 ofSeconds(3),
                 () -> server.call("EXISTS", "lock:k", "lock:deadline", "lock:id")
                         .equals(0L));
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aRetriedReleaseSparesALaterLockWithTheSameId(Stack stack) {
-        RedisLock lock = behindRelay(stack);
-        RedisLock other = rig.lock(stack, server.port());
-        lock.tryLock("k", "job", 500);
-        relay.refuse();
-        assertThatThrownBy(() -> lock.releaseLock("k", "job")).isInstanceOf(LockUnavailableException.class);
-        eventually(() -> other.tryLock("k", "job", 30_000));
-        long scripts = server.scriptCalls();
-        relay.heal();
-        eventually(() -> server.scriptCalls() > scripts);
-        assertThat(other.releaseLock("k", "job")).isTrue();
     }
 
     @ParameterizedTest

@@ -96,7 +96,7 @@ class ServerRefusalTest {
     @ParameterizedTest
     @EnumSource
     void aDeniedOrBrokenKeyFailsNoOtherInItsBatch(Client client) {
-        RedisLock lock = asUser(client, "~lock:*open*", "~lock:*}f");
+        RedisLock lock = asUser(client, "~lock:*open*", "~lock:*}[fwe]", "~lock:*}x*");
         server.call("LPUSH", "lock:open list", "x");
         List<CompletableFuture<LockHandle>> denied = new ArrayList<>();
         List<CompletableFuture<LockHandle>> open = new ArrayList<>();

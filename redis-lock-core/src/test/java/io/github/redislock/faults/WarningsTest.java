@@ -4,9 +4,7 @@ import static io.github.redislock.testkit.Conditions.eventually;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.read.ListAppender;
 import io.github.redislock.Lease;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
@@ -15,14 +13,13 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.ServerGroup;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.slf4j.LoggerFactory;
 
 /** A server that weakens a guarantee is reported once, and locks go on working. */
 @Isolated("reads the shared log")
@@ -34,31 +31,24 @@ class WarningsTest {
 
     @ParameterizedTest
     @CsvSource({
-        "LETTUCE, -info, noeviction, denies INFO",
-        "JEDIS, -info, noeviction, denies INFO",
-        "LETTUCE, -wait, noeviction, denies WAIT",
-        "JEDIS, -wait, noeviction, denies WAIT",
-        "LETTUCE, resetchannels, noeviction, denies SUBSCRIBE",
-        "JEDIS, resetchannels, noeviction, denies SUBSCRIBE",
-        "LETTUCE, on, volatile-lru, maxmemory-policy volatile-lru"
+        "LETTUCE, -info, denies INFO",
+        "JEDIS, -info, denies INFO",
+        "LETTUCE, -wait, denies WAIT",
+        "JEDIS, -wait, denies WAIT",
+        "LETTUCE, resetchannels, denies SUBSCRIBE",
+        "JEDIS, resetchannels, denies SUBSCRIBE"
     })
-    void saysSoOnceAndGoesOn(Client client, String rule, String policy, String warning) {
-        ListAppender<ILoggingEvent> log = new ListAppender<>();
-        log.list = new CopyOnWriteArrayList<>();
-        log.start();
-        ((Logger) LoggerFactory.getLogger("io.github.redislock")).addAppender(log);
-        rig.own(log::stop);
+    void saysSoOnceAndGoesOn(Client client, String rule, String warning) {
+        List<ILoggingEvent> log = rig.log();
         RedisServer primary = rig.own(ServerGroup.replicated(1)).servers().get(0);
-        primary.call("CONFIG", "SET", "maxmemory", "100mb");
-        primary.call("CONFIG", "SET", "maxmemory-policy", policy);
         primary.call("ACL", "SETUSER", "app", "on", ">secret", "~*", "&*", "+@all", rule);
 
         RedisLock lock = rig.lock(Stack.token(client), Endpoint.asUser(primary.port(), "app", "secret"), Rig.QUICK);
-        eventually(() ->
-                log.list.stream().anyMatch(event -> event.getFormattedMessage().contains(warning)));
+        eventually(
+                () -> log.stream().anyMatch(event -> event.getFormattedMessage().contains(warning)));
         primary.call("CLIENT", "KILL", "USER", "app");
         assertThat(lock.mutex("k").call(ofSeconds(5), Lease::isHeld)).isTrue();
-        assertThat(log.list)
+        assertThat(log)
                 .filteredOn(event -> event.getFormattedMessage().contains(warning))
                 .hasSize(1);
     }

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.redis.KeyNames.UpTo;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -25,15 +27,18 @@ class KeyNamesTest {
             accepted++;
             String name = text(random, 1 + random.nextInt(8));
             KeyNames names = new KeyNames(prefix);
-            KeyNames.SlotKeys keys = names.of(name, UpTo.SHARES);
-            assertThat(names.nameIn(keys.names().get(0))).contains(name);
-            for (byte[] key : keys.names()) {
+            KeyNames.SlotKeys keys = names.of(name);
+            List<byte[]> all = new ArrayList<>();
+            keys.appendTo(all, UpTo.SHARES);
+            all.addAll(List.of(names.witness(keys.slot()), names.ledger(keys.slot())));
+            assertThat(names.nameIn(all.get(0))).contains(name);
+            for (byte[] key : all) {
                 assertThat(JedisClusterCRC16.getSlot(key))
                         .as("%s + %s", prefix, name)
                         .isEqualTo(keys.slot());
                 assertThat(new String(key, UTF_8)).startsWith(prefix);
             }
-            assertThat(keys.names().subList(1, 5))
+            assertThat(all.subList(1, 7))
                     .allMatch(helper -> names.nameIn(helper).isEmpty());
         }
         assertThat(accepted).isGreaterThan(10_000);

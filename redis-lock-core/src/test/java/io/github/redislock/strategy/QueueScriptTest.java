@@ -21,12 +21,12 @@ class QueueScriptTest {
         server.call("ZADD", "queue", now * 1000, "mdead", now - 1, "~mdead");
         server.call("ZADD", "queue", now * 1000 + 1, "mlive", now + 60_000, "~mlive");
 
-        List<?> reply = (List<?>)
-                server.call("EVAL", LockScript.SOURCE, 2, "lock", "queue", now + 60_000, "20" + Step.WAKE.function());
+        List<?> reply = (List<?>) server.call(
+                "EVAL", LockScript.source(false), 2, "lock", "queue", now + 60_000, "20" + Step.WAKE.function());
 
         assertThat(reply.get(1)).isEqualTo(1L);
         assertThat(server.calls("publish")).isOne();
-        assertThat(server.call("ZRANGE", "queue", 0, -1)).isEqualTo(List.of("~mlive", "mlive"));
+        assertThat(server.call("ZRANGE", "queue", 0, -1)).isEqualTo(List.of("~mdead", "~mlive", "mdead", "mlive"));
         assertThat(server.call("GET", "lock")).isEqualTo("holder");
     }
 }

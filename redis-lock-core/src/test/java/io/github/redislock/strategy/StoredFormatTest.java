@@ -68,6 +68,20 @@ class StoredFormatTest {
         assertThat((Long) onHelper("f", "TTL")).isBetween(3600L, 3660L);
     }
 
+    @Test
+    void theWitnessAndTheLedgerOfFormatTwo() {
+        server.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+        server.call("CONFIG", "SET", "maxmemory", "100mb");
+        rig.lock(Stack.TOKEN_JEDIS, server.port()).tryLock("stock", "me", 30_000);
+        String read = "return redis.call(ARGV[2], 'lock:\\255{1bz}' .. ARGV[1], unpack(ARGV, 3))";
+
+        assertThat((String) server.call("EVAL", read, 0, "w", "GET"))
+                .matches("rl2 \\w+ \\p{XDigit}{16}  \\d{13} \\d{13} 0 true 0  \\d{13} \\d{13} 0");
+        // The byte 0xFF is not text, and is read as the replacement character.
+        assertThat(server.call("EVAL", read, 0, "e", "ZRANGE", 0, -1).toString().replace('\uFFFD', '^'))
+                .matches("\\[lock:stock\\^\\d{13}\\^\\^me\\^me\\^" + ID + "\\|\\d+\\^\\d{16}\\^, \\^\\w+]");
+    }
+
     private Object onHelper(String suffix, Object... command) {
         String script = "return redis.call(ARGV[2], 'lock:\\255{7x6}' .. ARGV[1], unpack(ARGV, 3))";
         return server.call(Stream.concat(Stream.of("EVAL", script, 0, suffix), Stream.of(command))

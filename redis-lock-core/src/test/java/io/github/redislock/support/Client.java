@@ -5,6 +5,7 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ReadFrom;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.MappingSocketAddressResolver;
 import javax.net.ssl.SSLContext;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -14,6 +15,7 @@ import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redis.clients.jedis.HostAndPort;
 
 /** The two Redis clients. */
 public enum Client {
@@ -31,6 +33,13 @@ public enum Client {
 
     private static RedisConnectionFactory lettuce(Endpoint endpoint) {
         var settings = LettuceClientConfiguration.builder().clientResources(Shared.RESOURCES);
+        if (!endpoint.detours().isEmpty()) {
+            settings.clientResources(ClientResources.builder()
+                    .socketAddressResolver(MappingSocketAddressResolver.create(
+                            (io.lettuce.core.internal.HostAndPort to) -> io.lettuce.core.internal.HostAndPort.of(
+                                    to.getHostText(), endpoint.detours().getOrDefault(to.getPort(), to.getPort()))))
+                    .build());
+        }
         if (endpoint.replicaReads()) {
             settings.readFrom(ReadFrom.REPLICA_PREFERRED);
         }
@@ -49,6 +58,10 @@ public enum Client {
     private static RedisConnectionFactory jedis(Endpoint endpoint) {
         var settings = JedisClientConfiguration.builder();
         settings.usePooling();
+        if (!endpoint.detours().isEmpty()) {
+            settings.customize(config -> config.hostAndPortMapper(
+                    to -> new HostAndPort(to.getHost(), endpoint.detours().getOrDefault(to.getPort(), to.getPort()))));
+        }
         if (endpoint.certificate() != null) {
             settings.useSsl().sslSocketFactory(Io.get(() -> {
                 SSLContext tls = SSLContext.getInstance("TLS");

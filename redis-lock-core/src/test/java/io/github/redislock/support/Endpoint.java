@@ -4,6 +4,7 @@ import io.github.redislock.testkit.Certificate;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,20 @@ import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 
-/** How an application reaches its Redis. */
+/**
+ * How an application reaches its Redis.
+ *
+ * @param detours the port to connect to in place of each port that Redis announces
+ */
 public record Endpoint(
-        RedisConfiguration configuration, @Nullable Certificate certificate, boolean replicaReads) {
+        RedisConfiguration configuration,
+        @Nullable Certificate certificate,
+        boolean replicaReads,
+        Map<Integer, Integer> detours) {
+
+    public Endpoint(RedisConfiguration configuration, @Nullable Certificate certificate, boolean replicaReads) {
+        this(configuration, certificate, replicaReads, Map.of());
+    }
 
     public static Endpoint of(RedisConfiguration configuration) {
         return new Endpoint(configuration, null, false);

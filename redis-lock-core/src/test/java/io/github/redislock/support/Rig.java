@@ -3,16 +3,23 @@ package io.github.redislock.support;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static java.time.Duration.ofSeconds;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import io.github.redislock.Lease;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
+import io.github.redislock.testkit.RedisProxy;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.Lifecycle;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -43,6 +50,10 @@ public final class Rig implements AutoCloseable {
         return own(new Relay(server.port()));
     }
 
+    public RedisProxy proxy(RedisServer... servers) {
+        return own(new RedisProxy(servers));
+    }
+
     public StringRedisTemplate template(Client client, Endpoint endpoint) {
         RedisConnectionFactory factory = client.connect(endpoint);
         resources.push(((Lifecycle) factory)::stop);
@@ -53,11 +64,27 @@ public final class Rig implements AutoCloseable {
         return lock(stack, Endpoint.at(port), QUICK);
     }
 
+    /** Returns a process that has just started, and has taken no lock yet. */
+    public RedisLock newcomer(Stack stack, Endpoint endpoint, LockSettings settings) {
+        return own(stack.lock(template(stack.client, endpoint), settings));
+    }
+
     /** Returns once the lock has served a call, so that a fault injected next hits an open connection. */
     public RedisLock lock(Stack stack, Endpoint endpoint, LockSettings settings) {
-        RedisLock lock = own(stack.lock(template(stack.client, endpoint), settings));
+        RedisLock lock = newcomer(stack, endpoint, settings);
         lock.mutex("warm-up").run(LONG, lease -> {});
         return lock;
+    }
+
+    /** Collects what the library logs from now on. Other tests may be logging too. */
+    public List<ILoggingEvent> log() {
+        ListAppender<ILoggingEvent> log = new ListAppender<>();
+        log.list = new CopyOnWriteArrayList<>();
+        log.start();
+        Logger logger = (Logger) LoggerFactory.getLogger("io.github.redislock");
+        logger.addAppender(log);
+        own(() -> logger.detachAppender(log));
+        return log.list;
     }
 
     public static LockAdmin admin(RedisLock lock) {

@@ -48,7 +48,13 @@ final class LockShutdown implements SmartLifecycle, ApplicationListener<ContextC
     public void stop(Runnable done) {
         running = false;
         CompletableFuture.allOf(locks.stream().map(LockAdmin::drain).toArray(CompletableFuture<?>[]::new))
-                .thenRun(done);
+                .thenRun(() -> {
+                    // A context also stops before a JVM snapshot, which may be restored more than once.
+                    if (!running) {
+                        locks.forEach(LockAdmin::disconnect);
+                    }
+                })
+                .whenComplete((stopped, failure) -> done.run());
     }
 
     @Override

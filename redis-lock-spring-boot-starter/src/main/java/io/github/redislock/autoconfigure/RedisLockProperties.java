@@ -40,7 +40,7 @@ public class RedisLockProperties {
     /** How long a RedisLocked method waits, unless it says otherwise. */
     private Duration maxWait = Duration.ofSeconds(3);
 
-    /** Replicas that must confirm a grant or renewal: auto (one, if there is one), a number, or 0 for none. */
+    /** Replicas that must confirm a grant or renewal: auto (all that keep up), a minimum number, or 0 for none. */
     private String replicaAcks = "auto";
 
     /** How long to grant nothing after Redis may have lost locks. The lease if unset; 0 turns it off. */

@@ -11,9 +11,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.Lockable;
+import io.github.redislock.LockedFunction;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.CurrentLease;
 import io.github.redislock.annotation.RedisLocked;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import lombok.RequiredArgsConstructor;
@@ -84,6 +87,23 @@ class JobsAndShutdownTest extends StarterTestBase {
                     context.close();
                     assertThatThrownBy(holder::close).isInstanceOf(LockLostException.class);
                 });
+    }
+
+    /** That is how Spring takes a CRaC or SnapStart snapshot, and restores it. */
+    @Test
+    void stoppingClosesTheSocketsAndStartingAgainGivesNewOwnerIds() {
+        app.run(context -> {
+            Lockable lock = context.getBean(RedisLock.class).mutex("k");
+            LockedFunction<String, RuntimeException> process =
+                    lease -> server.call("GET", "lock:k").toString().replaceAll("\\|\\d+$", "");
+            String before = lock.call(LONG, process);
+
+            context.stop();
+            eventually(() -> server.info("connected_clients").equals("1"));
+            context.start();
+
+            assertThat(lock.call(Duration.ZERO, process)).startsWith("rl1|").isNotEqualTo(before);
+        });
     }
 
     private ApplicationContextRunner job(int lateMillis, Runnable body) {

@@ -4,15 +4,16 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.testkit.RedisServer;
+import java.io.UncheckedIOException;
 import java.time.Duration;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Configuration;
 
-/** A Redis of the test's own, and an application that finds the starter as a user's would. */
+/** A Redis, and an application that finds the starter as a user's would. */
 @Execution(ExecutionMode.SAME_THREAD)
 abstract class StarterTestBase {
 
@@ -22,8 +23,8 @@ abstract class StarterTestBase {
     @EnableAutoConfiguration
     static class Application {}
 
-    @AutoClose
-    final RedisServer server = RedisServer.start();
+    /** Shared, because the first process on a new server waits a second. It is closed when the JVM exits. */
+    static final RedisServer server = RedisServer.start();
 
     final ApplicationContextRunner unconfigured = new ApplicationContextRunner()
             .withUserConfiguration(Application.class)
@@ -31,6 +32,15 @@ abstract class StarterTestBase {
 
     final ApplicationContextRunner app = unconfigured.withPropertyValues(
             "spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + server.port());
+
+    @AfterEach
+    void leaveTheServerEmpty() {
+        try {
+            server.call("FLUSHALL");
+        } catch (UncheckedIOException killedByTheTest) {
+            server.restart();
+        }
+    }
 
     boolean held(String key) {
         return server.call("EXISTS", "lock:" + key).equals(1L);

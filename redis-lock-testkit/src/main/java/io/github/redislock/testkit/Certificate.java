@@ -9,7 +9,7 @@ import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.TrustManagerFactory;
 
-/** A self-signed certificate for 127.0.0.1, made afresh so that no key is kept in the repository. */
+/** A self-signed certificate for loopback, made afresh so that no key is kept in the repository. */
 public record Certificate(Path certificateFile, Path keyFile) {
 
     static final Path DIRECTORY = Io.get(() -> Files.createTempDirectory("redis-lock-tls-"));
@@ -19,11 +19,16 @@ public record Certificate(Path certificateFile, Path keyFile) {
     }
 
     public static Certificate create() {
+        return create("ip:" + RedisServer.HOST);
+    }
+
+    /** Takes the one name that it is valid for, such as {@code dns:localhost}. */
+    public static Certificate create(String subject) {
         return Io.get(() -> {
             Path folder = Files.createTempDirectory(DIRECTORY, "");
             Path store = folder.resolve("store.p12");
             String options =
-                    "-genkeypair -alias redis -keyalg EC -dname CN=localhost -ext san=ip:127.0.0.1 -storepass secret";
+                    "-genkeypair -alias redis -keyalg EC -dname CN=localhost -storepass secret -ext san=" + subject;
             List<String> command = new ArrayList<>(List.of(options.split(" ")));
             command.add(
                     0,

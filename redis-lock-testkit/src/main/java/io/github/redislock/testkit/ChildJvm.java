@@ -58,11 +58,11 @@ public final class ChildJvm implements AutoCloseable {
     }
 
     public void pause() {
-        signal("STOP");
+        Signals.send("STOP", process);
     }
 
     public void resume() {
-        signal("CONT");
+        Signals.send("CONT", process);
     }
 
     /** Kills it without warning. */
@@ -80,11 +80,5 @@ public final class ChildJvm implements AutoCloseable {
                     .collect(Collectors.joining(File.pathSeparator));
         }
         return System.getProperty("java.class.path");
-    }
-
-    private void signal(String name) {
-        Io.get(() -> new ProcessBuilder("sh", "-c", "kill -s $0 $1", name, Long.toString(process.pid()))
-                .start()
-                .waitFor());
     }
 }

@@ -10,8 +10,7 @@ final class Containers {
 
     private Containers() {}
 
-    /** Returns what kills it. */
-    static Runnable start(String image, Path directory, List<String> arguments) {
+    static RedisServer.Running start(String image, Path directory, List<String> arguments) {
         GenericContainer<?> container = new GenericContainer<>(image);
         container.addFileSystemBind(directory.toString(), directory.toString(), BindMode.READ_WRITE);
         String certificates = Certificate.DIRECTORY.toString();
@@ -21,6 +20,12 @@ final class Containers {
                 .withCreateContainerCmdModifier(create -> create.withEntrypoint("redis-server"))
                 .withCommand(arguments.toArray(String[]::new))
                 .start();
-        return container::stop;
+        return new RedisServer.Running(
+                container::stop,
+                signal -> container
+                        .getDockerClient()
+                        .killContainerCmd(container.getContainerId())
+                        .withSignal(signal)
+                        .exec());
     }
 }

@@ -10,13 +10,16 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +30,11 @@ import redis.embedded.core.ExecutableProvider;
  * it is a container instead, and with {@code -Dredis.embedded} always the embedded binary.
  */
 public final class RedisServer implements AutoCloseable {
+
+    record Running(Runnable kill, Consumer<String> signal) {
+
+        static final Running NOT = new Running(() -> {}, signal -> {});
+    }
 
     public static final String HOST = "127.0.0.1";
 
@@ -43,9 +51,11 @@ public final class RedisServer implements AutoCloseable {
     private final Path directory;
     private final List<String> configuration = new ArrayList<>();
     private final boolean sentinel;
-    private Runnable kill = () -> {};
+    private final Map<String, String> environment;
+    private Running running = Running.NOT;
 
-    private RedisServer(boolean sentinel, String... settings) {
+    private RedisServer(boolean sentinel, Map<String, String> environment, String... settings) {
+        this.environment = environment;
         this.sentinel = sentinel;
         this.directory = Io.get(() -> Files.createTempDirectory("redis-lock-"));
         configuration.addAll(List.of("bind " + HOST, "port " + port, "dir '" + directory + "'"));
@@ -59,15 +69,19 @@ public final class RedisServer implements AutoCloseable {
 
     /** Starts a server with these lines added to its configuration, and returns once it answers. */
     public static RedisServer start(String... settings) {
-        return new RedisServer(false, settings);
+        return new RedisServer(false, Map.of(), settings);
+    }
+
+    public static RedisServer start(ServerClock clock) {
+        return new RedisServer(false, clock.environment());
     }
 
     public static RedisServer sentinel(String... settings) {
-        return new RedisServer(true, settings);
+        return new RedisServer(true, Map.of(), settings);
     }
 
     /** Returns a port below the ephemeral range, so that no client takes it during a restart. So is its Cluster bus. */
-    public static int freePort() {
+    public static synchronized int freePort() {
         for (int tries = 0; tries < 1000; tries++) {
             int port = 12_000 + NEXT_PORT.getAndIncrement() % 10_000;
             if (isFree(port) && isFree(port + 10_000)) {
@@ -121,9 +135,23 @@ public final class RedisServer implements AutoCloseable {
         }
     }
 
+    /** Freezes it, with its connections open. */
+    public void pause() {
+        running.signal().accept("STOP");
+    }
+
+    public void resume() {
+        running.signal().accept("CONT");
+    }
+
+    /** Adds a line to its configuration for the next launch. */
+    public void reconfigure(String setting) {
+        configuration.add(setting);
+    }
+
     public void kill() {
-        kill.run();
-        kill = () -> {};
+        running.kill().run();
+        running = Running.NOT;
     }
 
     /** Kills the server and starts it again on the same port, empty. */
@@ -135,19 +163,22 @@ public final class RedisServer implements AutoCloseable {
 
     /** Starts a killed server again, with whatever snapshot it had saved. */
     public void launch() {
-        Path file = Io.get(() -> Files.write(directory.resolve("redis.conf"), configuration));
+        Path file = Io.get(() -> Files.write(
+                directory.resolve("redis.conf"), configuration, StandardOpenOption.CREATE, StandardOpenOption.APPEND));
+        configuration.clear(); // The file is kept, since Sentinel records a server's role there.
         List<String> arguments = sentinel ? List.of(file.toString(), "--sentinel") : List.of(file.toString());
         Path log = directory.resolve("redis.log");
         if (IMAGE.isEmpty()) {
             List<String> command = new ArrayList<>(arguments);
             command.add(0, executable().toString());
-            Process process = Io.get(() -> new ProcessBuilder(command)
-                    .redirectErrorStream(true)
-                    .redirectOutput(log.toFile())
-                    .start());
-            kill = () -> process.destroyForcibly().onExit().join();
+            ProcessBuilder builder =
+                    new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+            builder.environment().putAll(environment);
+            Process started = Io.get(builder::start);
+            running = new Running(
+                    () -> started.destroyForcibly().onExit().join(), signal -> Signals.send(signal, started));
         } else {
-            kill = Containers.start(IMAGE, directory, arguments);
+            running = Containers.start(IMAGE, directory, arguments);
         }
         for (int tries = 0; !answers(); tries++) {
             if (tries == 2000) {

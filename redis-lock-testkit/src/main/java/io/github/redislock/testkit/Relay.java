@@ -54,6 +54,11 @@ public final class Relay implements AutoCloseable {
         cut();
     }
 
+    /** Sends new connections to another port and leaves the open ones alone, as a change of DNS does. */
+    public void redirect(int port) {
+        target = port;
+    }
+
     /** Closes the open connections. New ones work. */
     public void cut() {
         links.forEach(Link::close);
@@ -90,7 +95,25 @@ public final class Relay implements AutoCloseable {
         trap.set(new Trap(text, link -> link.heldBack = true));
     }
 
-    /** Tells whether the request that {@link #cutAfter} or {@link #holdBack} waited for has come. */
+    /** Breaks the connection of the next request that contains {@code text}, and delivers that request later. */
+    public void cutAndDeliverLate(String text, Duration lateness) {
+        trap.set(new Trap(text, link -> {
+            link.latenessNanos = lateness.toNanos();
+            closeQuietly(link.client);
+        }));
+    }
+
+    /** Stops passing anything on the connections that have subscribed so far, and leaves them open. */
+    public void silenceSubscriptions() {
+        links.stream().filter(link -> link.subscribed).forEach(link -> link.heldBack = true);
+    }
+
+    /** Tells whether a request that was to be delivered late is still on its way. */
+    public boolean isDeliveringLate() {
+        return links.stream().anyMatch(link -> link.latenessNanos > 0);
+    }
+
+    /** Tells whether the request that a trap waited for has come. */
     public boolean sprung() {
         return trap.get() == null;
     }
@@ -133,6 +156,8 @@ public final class Relay implements AutoCloseable {
         final Socket server;
         volatile boolean cutAtReply;
         volatile boolean heldBack;
+        volatile boolean subscribed;
+        volatile long latenessNanos;
 
         void pump(Socket from, Socket to) throws IOException {
             to.setTcpNoDelay(true);
@@ -152,6 +177,9 @@ public final class Relay implements AutoCloseable {
             try {
                 for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
                     Trap armed = trap.get();
+                    subscribed |= from == client
+                            && count < 300
+                            && new String(buffer, 0, count, StandardCharsets.ISO_8859_1).contains("SUBSCRIBE");
                     if (from == client
                             && armed != null
                             && new String(buffer, 0, count, StandardCharsets.ISO_8859_1).contains(armed.text())
@@ -160,11 +188,12 @@ public final class Relay implements AutoCloseable {
                     } else if (from == server && cutAtReply) {
                         break;
                     }
-                    chunks.add(
-                            new Chunk(ByteBuffer.wrap(Arrays.copyOf(buffer, count)), System.nanoTime() + delayNanos));
+                    chunks.add(new Chunk(
+                            ByteBuffer.wrap(Arrays.copyOf(buffer, count)),
+                            System.nanoTime() + delayNanos + latenessNanos));
                 }
             } finally {
-                chunks.add(new Chunk(ByteBuffer.allocate(0), System.nanoTime()));
+                chunks.add(new Chunk(ByteBuffer.allocate(0), System.nanoTime() + latenessNanos));
             }
         }
 

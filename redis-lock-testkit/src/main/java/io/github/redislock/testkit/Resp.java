@@ -1,5 +1,6 @@
 package io.github.redislock.testkit;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
@@ -23,21 +24,39 @@ final class Resp {
         return Io.get(() -> {
             try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 socket.setSoTimeout(10_000);
-                StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
-                for (Object part : command) {
-                    request.append('$')
-                            .append(part.toString().getBytes(charset).length)
-                            .append("\r\n")
-                            .append(part)
-                            .append("\r\n");
-                }
-                socket.getOutputStream().write(request.toString().getBytes(charset));
+                socket.getOutputStream().write(encode(charset, command));
                 return read(new BufferedInputStream(socket.getInputStream()), charset);
             }
         });
     }
 
-    private static Object read(InputStream in, Charset charset) throws IOException {
+    static byte[] encode(Charset charset, Object... command) {
+        StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
+        for (Object part : command) {
+            request.append('$')
+                    .append(part.toString().getBytes(charset).length)
+                    .append("\r\n")
+                    .append(part)
+                    .append("\r\n");
+        }
+        return request.toString().getBytes(charset);
+    }
+
+    /** Returns one reply as it was sent, a character for each byte. */
+    static String readRaw(InputStream in) throws IOException {
+        String line = line(in);
+        StringBuilder raw = new StringBuilder(line).append("\r\n");
+        int count = line.startsWith("$") || line.startsWith("*") ? Integer.parseInt(line.substring(1)) : -1;
+        if (line.startsWith("$") && count >= 0) {
+            return raw + new String(in.readNBytes(count + 2), ISO_8859_1);
+        }
+        for (; count > 0; count--) {
+            raw.append(readRaw(in));
+        }
+        return raw.toString();
+    }
+
+    static Object read(InputStream in, Charset charset) throws IOException {
         int type = in.read();
         String line = line(in);
         switch (type) {

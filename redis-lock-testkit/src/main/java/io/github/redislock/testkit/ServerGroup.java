@@ -18,19 +18,19 @@ public final class ServerGroup implements AutoCloseable {
     private ServerGroup() {}
 
     /** The first server is the primary. */
-    public static ServerGroup replicated(int replicas) {
+    public static ServerGroup replicated(int replicas, String... settings) {
         ServerGroup group = new ServerGroup();
-        RedisServer primary = RedisServer.start();
+        RedisServer primary = RedisServer.start(settings);
         group.servers.add(primary);
         for (int i = 0; i < replicas; i++) {
-            group.servers.add(RedisServer.start("replicaof " + RedisServer.HOST + " " + primary.port()));
+            group.servers.add(start(settings, "replicaof " + RedisServer.HOST + " " + primary.port()));
         }
         eventually(() -> primary.onlineReplicas() == replicas);
         return group;
     }
 
-    public static ServerGroup withSentinels(int replicas) {
-        ServerGroup group = replicated(replicas);
+    public static ServerGroup withSentinels(int replicas, String... settings) {
+        ServerGroup group = replicated(replicas, settings);
         for (int i = 0; i < 3; i++) {
             group.sentinels.add(RedisServer.sentinel(
                     "sentinel monitor %s %s %d 2"
@@ -48,12 +48,12 @@ public final class ServerGroup implements AutoCloseable {
     }
 
     /** The first servers are the primaries, with equal ranges of slots. Their replicas follow, in the same order. */
-    public static ServerGroup cluster(int shards, boolean replicas) {
+    public static ServerGroup cluster(int shards, boolean replicas, String... settings) {
         ServerGroup group = new ServerGroup();
         List<RedisServer> nodes = group.servers;
         for (int i = 0; i < shards * (replicas ? 2 : 1); i++) {
             RedisServer node =
-                    RedisServer.start("cluster-enabled yes", "cluster-node-timeout 2000", "repl-ping-replica-period 1");
+                    start(settings, "cluster-enabled yes", "cluster-node-timeout 2000", "repl-ping-replica-period 1");
             node.call("CLUSTER", "SET-CONFIG-EPOCH", i + 1);
             if (i < shards) {
                 Stream<Integer> slots = IntStream.range(16_384 * i / shards, 16_384 * (i + 1) / shards)
@@ -86,8 +86,33 @@ public final class ServerGroup implements AutoCloseable {
         return servers;
     }
 
+    /** Returns the servers that believe themselves primaries. */
+    public List<RedisServer> primaries() {
+        return servers.stream()
+                .filter(server -> server.info("role").equals("master"))
+                .toList();
+    }
+
+    /** Has a Sentinel start a planned failover, as soon as it will. */
+    public void failOver() {
+        eventually(() -> {
+            try {
+                return sentinels
+                        .get(0)
+                        .call("SENTINEL", "FAILOVER", PRIMARY_NAME)
+                        .equals("OK");
+            } catch (IllegalStateException notYet) {
+                return false;
+            }
+        });
+    }
+
     public List<RedisServer> sentinels() {
         return sentinels;
+    }
+
+    private static RedisServer start(String[] given, String... own) {
+        return RedisServer.start(Stream.concat(Stream.of(own), Stream.of(given)).toArray(String[]::new));
     }
 
     @Override

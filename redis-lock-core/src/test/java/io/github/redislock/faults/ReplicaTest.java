@@ -1,12 +1,13 @@
 package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inParallel;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
@@ -14,7 +15,9 @@ import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
+import io.github.redislock.support.Contest;
 import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.EveryLock;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
@@ -29,58 +32,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 
-/** Servers that forget locks: restarts, and failovers behind a fixed endpoint. */
-class RestartAndReplicaTest {
+/** Replicas that lag, freeze or are promoted, behind a fixed address. */
+class ReplicaTest {
 
     @AutoClose
     final Rig rig = new Rig();
-
-    @ParameterizedTest
-    @EnumSource
-    void aRestartGrantsNothingWhileTheOldLeaseIsValidAndTokensRise(Stack stack) throws Exception {
-        RedisServer server = rig.server();
-        Relay relay = rig.relay(server);
-        RedisLock other = rig.lock(stack, server.port());
-        if (!stack.isToken()) {
-            server.call("SAVE"); // A stale snapshot must fool nobody either.
-        }
-        LockHandle holder = rig.lock(stack, relay.port()).mutex("k").acquire(Rig.LONG);
-        relay.stall();
-        server.kill();
-        server.launch();
-        eventually(() -> String.valueOf(catchThrowable(() -> other.tryLock("k", "id", 1000)))
-                .contains("restart-grace"));
-        assertWaitsOut(holder, other);
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aConnectedHolderHearsOfARestartAtOnce(Client client) throws Exception {
-        RedisServer server = rig.server();
-        LockHandle holder = rig.lock(Stack.token(client), server.port())
-                .mutex("k")
-                .expiringAfter(ofMinutes(10))
-                .acquire(Rig.LONG);
-        server.restart();
-        assertThat(Rig.lossOf(holder)).succeedsWithin(ofSeconds(3));
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aFirstStartAFlushAndAReconnectCauseNoPause(Client client) {
-        RedisServer server = rig.server();
-        server.kill();
-        RedisLock lock = rig.own(Stack.token(client)
-                .lock(rig.template(client, Endpoint.at(server.port())), Rig.QUICK.withRestartGrace(ofMinutes(10))));
-        assertThatThrownBy(() -> lock.tryLock("k", "id", 1000))
-                .isInstanceOf(LockUnavailableException.class)
-                .hasMessageContaining("" + server.port());
-        server.launch();
-        long before = lock.mutex("k").call(ofSeconds(5), Lease::fencingToken);
-        server.call("FLUSHALL");
-        server.call("CLIENT", "KILL", "TYPE", "normal");
-        assertThat(lock.mutex("k").call(Duration.ZERO, Lease::fencingToken)).isGreaterThan(before);
-    }
 
     @ParameterizedTest
     @EnumSource
@@ -89,14 +45,23 @@ class RestartAndReplicaTest {
         Relay replication = rig.relay(primary);
         RedisServer replica = replicaThrough(replication, primary);
         Relay endpoint = rig.relay(primary);
-        RedisLock lock = rig.lock(stack, Endpoint.at(endpoint.port()), Rig.QUICK.withRestartGrace(ofMinutes(10)));
+        LockSettings settings =
+                LockSettings.defaults().withCommandTimeout(ofMillis(600)).withRestartGrace(ofMinutes(10));
+        RedisLock lock = rig.lock(stack, Endpoint.at(endpoint.port()), settings);
         LockHandle confirmed = lock.mutex("confirmed").renewing(Rig.LONG).acquire(Rig.LONG);
         LockHandle starved = lock.mutex("starved").renewing(ofMillis(900)).acquire(Rig.LONG);
 
         replication.stall();
-        assertThatThrownBy(() -> lock.mutex("k").renewing(Rig.LONG).tryAcquire())
-                .isInstanceOf(LockUnavailableException.class);
-        assertThatThrownBy(() -> lock.tryLock("id", "id", 30_000)).isInstanceOf(LockUnavailableException.class);
+
+        inParallel(
+                2,
+                thread -> assertThatThrownBy(
+                                thread == 0
+                                        ? () -> lock.mutex("k")
+                                                .renewing(Rig.LONG)
+                                                .tryAcquire()
+                                        : () -> lock.tryLock("id", "id", 30_000))
+                        .isInstanceOf(LockUnavailableException.class));
         eventually(
                 ofSeconds(5), () -> primary.call("EXISTS", "lock:k", "lock:id").equals(0L));
         assertThat(Rig.lossOf(starved)).succeedsWithin(ofSeconds(1));
@@ -104,8 +69,81 @@ class RestartAndReplicaTest {
         primary.kill();
         replica.call("REPLICAOF", "NO", "ONE");
         endpoint.retarget(replica.port());
+
         assertThat(lock.mutex("k").call(ofSeconds(5), Lease::isHeld)).isTrue();
         confirmed.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aFrozenReplicaStopsGrantsForUnderFiveSecondsAndCostsNoLease(Stack stack) {
+        List<RedisServer> servers =
+                rig.own(ServerGroup.replicated(stack.isToken() ? 1 : 2)).servers();
+        Endpoint endpoint = Endpoint.at(servers.get(0).port());
+        RedisLock rival = rig.lock(stack, endpoint, LockSettings.defaults());
+        EveryLock locks = new EveryLock(rig.lock(stack, endpoint, LockSettings.defaults()));
+
+        servers.get(1).pause();
+        long frozenAt = System.nanoTime();
+
+        rival.mutex("new").run(Rig.LONG, lease -> {});
+        assertThat(Rig.since(frozenAt)).isBetween(ofSeconds(2), ofSeconds(5));
+        throughout(LockSettings.defaults().lease().minus(Rig.since(frozenAt)), locks::allHeld);
+        servers.get(1).resume();
+        locks.assertKeptFrom(rival);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aReplicaThatIsLoadingIsNotWaitedFor(Client client) {
+        RedisServer primary = rig.server();
+        primary.call("EVAL", "for i = 1, 1500 do redis.call('SET', i, i) end", 0);
+        RedisLock lock = rig.lock(Stack.token(client), primary.port());
+        EveryLock locks = new EveryLock(lock);
+        RedisServer replica = rig.server("key-load-delay 10000");
+
+        replica.call("REPLICAOF", RedisServer.HOST, primary.port());
+        eventually(() -> primary.onlineReplicas() == 1);
+
+        throughout(Rig.LEASE, () -> lock.mutex("new").call(Duration.ZERO, Lease::isHeld) && locks.allHeld());
+        assertThat(primary.info("slave0")).contains("offset=0,");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aProcessFollowsItsAddressToThePromotedReplicaThoughItsConnectionsStayUp(Stack stack) {
+        List<RedisServer> servers =
+                rig.own(ServerGroup.replicated(stack.isToken() ? 1 : 2)).servers();
+        Relay address = rig.relay(servers.get(0));
+        Endpoint endpoint = Endpoint.at(address.port());
+        RedisLock old = rig.lock(stack, endpoint, LockSettings.defaults());
+        EveryLock locks = new EveryLock(old);
+
+        try (Contest before = new Contest("hot", ofMillis(5), old, old)) {
+            before.awaitGrants(5);
+            servers.get(1).call("REPLICAOF", "NO", "ONE");
+            address.redirect(servers.get(1).port());
+        }
+        RedisLock newcomer = rig.newcomer(stack, endpoint, LockSettings.defaults());
+        try (Contest after = new Contest("hot", ofMillis(5), old, newcomer)) {
+            after.awaitGrants(20);
+        }
+
+        locks.assertKeptFrom(newcomer);
+        locks.assertReleasesTo(newcomer);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aProcessFollowsItsAddressToAnUnrelatedServerAndTakesItsLocksAlong(Client client) {
+        RedisServer next = rig.server();
+        Relay address = rig.relay(rig.server());
+        EveryLock locks = new EveryLock(rig.lock(Stack.token(client), address.port()));
+
+        address.redirect(next.port());
+
+        eventually(ofSeconds(3), () -> next.call("EXISTS", "lock:named").equals(1L));
+        locks.assertKeptFrom(rig.lock(Stack.token(client), address.port()));
     }
 
     @ParameterizedTest

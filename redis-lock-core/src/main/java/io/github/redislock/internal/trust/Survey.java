@@ -1,0 +1,38 @@
+package io.github.redislock.internal.trust;
+
+import lombok.Builder;
+
+/**
+ * What a new connection found out about its server.
+ *
+ * @param server identifies this run of the server, and after a slash its last promotion; empty if it would not say
+ * @param age the server has run for at least this long
+ * @param promoted whether it may once have been a replica
+ * @param marked whether its script cache, which a restart empties, has the marker of the witness's epoch
+ * @param evictions how many keys it has evicted
+ * @param loopback whether it was reached on a loopback address
+ * @param wallTime this machine's time of day
+ * @param listedReplicas how many replicas the Sentinels or the Cluster list for it
+ * @param canWait whether this connection may wait for replicas
+ * @param vouched whether the authority has named it as the primary
+ */
+@Builder
+public record Survey(
+        Look look,
+        String server,
+        long age,
+        boolean promoted,
+        boolean marked,
+        boolean hasLedger,
+        long evictions,
+        boolean loopback,
+        long wallTime,
+        int listedReplicas,
+        boolean canWait,
+        boolean vouched) {
+
+    /** A server forgets its promotion after an hour without replicas, and is still the same one. */
+    boolean isOf(String recordedServer) {
+        return recordedServer.equals(server) || recordedServer.startsWith(server + "/");
+    }
+}

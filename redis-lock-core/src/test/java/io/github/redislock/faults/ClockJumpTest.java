@@ -1,0 +1,82 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.throughout;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.Lease;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Client;
+import io.github.redislock.support.EveryLock;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
+import io.github.redislock.testkit.ServerClock;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.condition.EnabledIf;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A server whose time of day is set forward or back. */
+@EnabledIf("io.github.redislock.testkit.ServerClock#isAvailable")
+class ClockJumpTest {
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final ServerClock clock = rig.own(new ServerClock());
+    final RedisServer server = rig.own(RedisServer.start(clock));
+
+    @ParameterizedTest
+    @EnumSource
+    void holdersKeepTheirLocksWhenAJumpExpiresEveryKey(Stack stack) {
+        RedisLock rival = rig.lock(stack, server.port());
+        EveryLock locks = new EveryLock(rig.lock(stack, server.port()));
+
+        clock.setAhead(3600);
+
+        assertThatThrownBy(() -> rival.tryLock("MUTEX", "id", 1000)).hasMessageContaining("restart-grace");
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHolderThatIsCutOffDuringAJumpIsToldFirst(Client client) {
+        Relay relay = rig.relay(server);
+        RedisLock rival = rig.lock(Stack.token(client), server.port());
+        EveryLock locks = new EveryLock(rig.lock(Stack.token(client), relay.port()));
+
+        relay.stall();
+        clock.setAhead(3600);
+
+        locks.assertToldBefore(rival);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aStepBackPausesNothing(Client client) {
+        RedisLock lock = rig.lock(Stack.token(client), server.port());
+        EveryLock locks = new EveryLock(lock);
+
+        clock.setAhead(-3600);
+
+        throughout(ofSeconds(1), () -> lock.mutex("k").call(ofMillis(300), Lease::isHeld) && locks.allHeld());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void tokensRiseAcrossAnEmptyRestartWithTheClockSetBack(Client client) {
+        RedisLock lock = rig.lock(Stack.token(client), server.port());
+        long before = lock.mutex("k").call(Rig.LONG, Lease::fencingToken);
+
+        server.kill();
+        clock.setAhead(-3600);
+        server.restart();
+
+        assertThat(lock.mutex("k").call(Rig.LONG, Lease::fencingToken)).isGreaterThan(before);
+    }
+}

@@ -1,0 +1,104 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.throughout;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.Lease;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Client;
+import io.github.redislock.support.Contest;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.ServerGroup;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+
+/** A primary that is cut off together with one client, which can still reach it. */
+class PartitionTest {
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    /** The two sides are told apart by their users, so that turning a user off cuts just one side's links. */
+    @ParameterizedTest
+    @EnumSource
+    void underSentinelThatClientStopsAndItsHoldersAreToldFirst(Stack stack) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        Stream.concat(group.servers().stream(), group.sentinels().stream())
+                .forEach(server -> server.call("ACL", "SETUSER", "stranded", "on", ">secret", "~*", "&*", "+@all"));
+        RedisSentinelConfiguration stranded =
+                (RedisSentinelConfiguration) Endpoint.sentinels(group).configuration();
+        stranded.setUsername("stranded");
+        stranded.setPassword("secret");
+        stranded.setSentinelUsername("stranded");
+        stranded.setSentinelPassword("secret");
+        RedisLock cutOff = rig.lock(stack, Endpoint.of(stranded), Rig.QUICK);
+        RedisLock other = rig.lock(stack, Endpoint.sentinels(group), Rig.QUICK);
+        LockHandle holder = cutOff.mutex("k").tryAcquire().orElseThrow();
+
+        try (Contest contest = new Contest("hot", ofMillis(20), cutOff, other)) {
+            group.sentinels().forEach(sentinel -> sentinel.call("ACL", "DELUSER", "stranded"));
+            group.servers().get(0).call("ACL", "SETUSER", "default", "-@all", "+client");
+            group.servers().get(0).call("CLIENT", "KILL", "USER", "default");
+
+            other.mutex("k").run(Rig.LONG, lease -> assertThat(holder.isHeld()).isFalse());
+            contest.awaitGrants(10);
+        }
+
+        assertThatThrownBy(() -> cutOff.tryLock("new", "id", 1000))
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContaining("most Sentinels");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void inAClusterThatClientStopsLongBeforeThePrimaryWould(Client client) {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        RedisLock cutOff = rig.lock(Stack.token(client), Endpoint.cluster(group), Rig.QUICK);
+        RedisServer primary = group.servers().get(0);
+        primary.call("CONFIG", "SET", "cluster-node-timeout", 60_000);
+        LockHandle holder = cutOff.mutex("{b}").tryAcquire().orElseThrow();
+
+        group.servers().stream().skip(1).forEach(RedisServer::pause);
+
+        assertThat(Rig.lossOf(holder)).succeedsWithin(Rig.LEASE);
+        assertThatThrownBy(() -> cutOff.tryLock("{b}new", "id", 1000))
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContaining("most of the Cluster's primaries");
+        assertThat(primary.call("SET", "{b}", "it would still grant")).isEqualTo("OK");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aClusterThatLosesOnlyAReplicaGoesOn(Client client) {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        RedisLock lock = rig.lock(Stack.token(client), Endpoint.cluster(group), Rig.QUICK.withLease(ofSeconds(4)));
+        LockHandle holder = lock.mutex("{b}").tryAcquire().orElseThrow();
+
+        group.servers().get(3).pause();
+
+        lock.mutex("{b}new").run(ofSeconds(5), lease -> throughout(ofSeconds(3), holder::isHeld));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void sentinelsAreNotNeededWhileEveryReplicaAcknowledges(Client client) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        RedisLock lock = rig.lock(Stack.token(client), Endpoint.sentinels(group), Rig.QUICK);
+
+        group.sentinels().forEach(RedisServer::kill);
+
+        throughout(Rig.LEASE, () -> lock.mutex("k").call(Duration.ZERO, Lease::isHeld));
+    }
+}

@@ -1,0 +1,60 @@
+package io.github.redislock.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+
+/** A time of day that a test can move, for a server that it is given to. It needs Linux and a C compiler. */
+public final class ServerClock implements AutoCloseable {
+
+    private final Path directory = Io.get(() -> Files.createTempDirectory("redis-lock-clock-"));
+    private final Path library = directory.resolve("clock.so");
+    private final Path seconds = directory.resolve("seconds");
+
+    public ServerClock() {
+        setAhead(0);
+        Path source = directory.resolve("clock.c");
+        Io.get(() -> {
+            try (InputStream text = ServerClock.class.getResourceAsStream("clock.c")) {
+                return Files.copy(requireNonNull(text), source);
+            }
+        });
+        Process compiler =
+                Io.get(() -> new ProcessBuilder("cc", "-shared", "-fPIC", "-o", "" + library, "" + source).start());
+        if (compiler.onExit().join().exitValue() != 0) {
+            throw new IllegalStateException("Could not compile clock.c");
+        }
+    }
+
+    public static boolean isAvailable() {
+        return System.getProperty("os.name").equals("Linux")
+                && System.getProperty("redis.image", "").isEmpty()
+                && Files.isExecutable(Path.of("/usr/bin/cc"));
+    }
+
+    public void setAhead(long bySeconds) {
+        Io.get(() -> {
+            // In place, since the server has the file mapped.
+            try (FileChannel file = FileChannel.open(seconds, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+                return file.write(
+                        ByteBuffer.allocate(8).order(ByteOrder.nativeOrder()).putLong(0, bySeconds));
+            }
+        });
+    }
+
+    Map<String, String> environment() {
+        return Map.of("LD_PRELOAD", library.toString(), "CLOCK_FILE", seconds.toString());
+    }
+
+    @Override
+    public void close() {
+        Io.deleteTree(directory);
+    }
+}
