@@ -130,7 +130,8 @@ final class Handshake {
                 .look(look)
                 .server(whole ? reply.text(3) : "")
                 .age(whole ? Math.max(0, uptime) : 0)
-                .promoted(seen.info().hasFollowedAnother())
+                .history(seen.info().history())
+                .formerHistory(seen.info().formerHistory())
                 .marked(look.witness() != null
                         && lacking(Script.marker(look.witness().epoch()), routes)
                                 .isEmpty())

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.redislock.LockUnavailableException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -89,7 +90,13 @@ final class SentinelTopology extends DiscoveredTopology<SentinelTopology.Belief>
         return shard;
     }
 
-    private static String field(List<?> pairs, String field, String otherwise) {
+    /** A map is a flat list of names and values, except from Jedis in RESP3, where it is a list of entries. */
+    private static String field(List<?> map, String field, String otherwise) {
+        List<?> pairs = map.stream()
+                .flatMap(item -> item instanceof Map.Entry<?, ?> entry
+                        ? Stream.<Object>of(entry.getKey(), entry.getValue())
+                        : Stream.<Object>of(item))
+                .toList();
         for (int i = 0; i + 1 < pairs.size(); i += 2) {
             if (Reply.asText(pairs.get(i)).equals(field)) {
                 return Reply.asText(pairs.get(i + 1));

@@ -35,8 +35,8 @@ record ServerInfo(Map<String, String> fields) {
     }
 
     /** A server that never had another history shows only zeros here. */
-    boolean hasFollowedAnother() {
-        return get("master_replid2").chars().anyMatch(digit -> digit != '0');
+    String formerHistory() {
+        return get("master_replid2").matches("0*") ? "" : get("master_replid2");
     }
 
     Eviction eviction() {

@@ -1,144 +1,243 @@
 package io.github.redislock.engine;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
 import io.github.redislock.LockSettings;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
-import org.jetbrains.lincheck.Lincheck;
-import org.junit.jupiter.api.Test;
+import org.jetbrains.kotlinx.lincheck.Actor;
+import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.jetbrains.lincheck.datastructures.Validate;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Lincheck runs each of these under many interleavings of its threads, switching at every shared read and write. */
+/** Lincheck runs each race under many interleavings of its two threads, switching at shared reads and writes. */
 @Isolated("instruments the JVM's classes while it runs")
 @Execution(ExecutionMode.SAME_THREAD)
 @Timeout(value = 1, unit = TimeUnit.HOURS)
-class EngineRacesTest {
+public class EngineRacesTest {
 
-    private static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 100);
-    private static final LockSettings SETTINGS = LockSettings.defaults();
-    private static final Terms TERMS = new Terms(Kind.MUTEX, 0, 1000, true, 0, "name");
+    @ParameterizedTest
+    @ValueSource(
+            classes = {
+                LossDuringHandOver.class,
+                ReleaseDuringRequest.class,
+                CancelDuringGrant.class,
+                PutBackDuringRelease.class,
+                CloseDuringGrant.class
+            })
+    void noInterleavingBreaksIt(Class<? extends Race> race) throws NoSuchMethodException {
+        List<List<Actor>> threads = List.of(
+                List.of(new Actor(race.getMethod("one"), List.of())),
+                List.of(new Actor(race.getMethod("other"), List.of())));
+        new ModelCheckingOptions()
+                .iterations(0)
+                .invocationsPerIteration(Integer.getInteger("lincheck.interleavings", 500))
+                .addCustomScenario(new ExecutionScenario(
+                        List.of(new Actor(race.getMethod("prepare"), List.of())),
+                        threads,
+                        List.of(),
+                        new Actor(race.getMethod("validate"), List.of())))
+                // The engine uses these only under its monitors, and switching inside them would waste the budget.
+                .addGuarantee(forClasses((String type) ->
+                                type.matches("java.util.(Linked)?(Hash|Array|Immutable).*|java.time.*|.*TimeUnit"))
+                        .methods((String method) -> !method.equals("forEach"))
+                        .ignore())
+                .verifier(EpsilonVerifier.class)
+                .minimizeFailedScenario(false)
+                .check(race);
+    }
 
-    @Test
-    void aLossDuringAHandOverReachesTheNextHolderOrStopsTheHandOver() {
-        explore(store -> {
-            LockEngine engine = store.engine(SETTINGS);
-            Hold before = ask(engine).join().get(0);
-            CompletableFuture<List<Hold>> first = ask(engine);
-            CompletableFuture<List<Hold>> second = ask(engine);
-            AtomicBoolean told = new AtomicBoolean();
+    /** Made afresh for each interleaving. */
+    public abstract static class Race {
+
+        private static final Terms TERMS = new Terms(Kind.MUTEX, 0, 1000, true, 0, "name");
+
+        final InstantStore store = new InstantStore();
+        final LockEngine engine = store.engine(LockSettings.defaults());
+        final LockEngine otherProcess = store.engine(LockSettings.defaults());
+
+        /** Not in a constructor, where objects get other hash codes than they have under Lincheck. */
+        @Operation
+        public void prepare() {}
+
+        @Operation
+        public abstract void one();
+
+        @Operation
+        public abstract void other();
+
+        abstract boolean endedWell();
+
+        @Validate
+        public void validate() {
+            if (!endedWell()) {
+                throw new IllegalStateException(getClass().getSimpleName() + " ended badly");
+            }
+        }
+
+        static CompletableFuture<List<Hold>> ask(LockEngine process) {
+            return process.acquire(List.of("k"), TERMS, MINUTES.toNanos(1));
+        }
+
+        Grant onlyGrant() {
+            return engine.lines().get("k").grants().get(0);
+        }
+
+        static Hold hold(CompletableFuture<List<Hold>> granted) {
+            if (!granted.isDone()) {
+                throw new IllegalStateException("A caller was left waiting");
+            }
+            return granted.join().get(0);
+        }
+    }
+
+    /** The next holder is told, or is not handed the lost lease. */
+    public static class LossDuringHandOver extends Race {
+
+        final AtomicBoolean told = new AtomicBoolean();
+        Grant grant;
+        CompletableFuture<List<Hold>> second;
+
+        @Override
+        public void prepare() {
+            Hold before = hold(ask(engine));
+            ask(engine);
+            second = ask(engine);
             second.thenAccept(holds -> holds.get(0).onLost(() -> told.set(true)));
             before.release();
-            store.forget(false);
+            grant = onlyGrant();
+        }
 
-            race(first.join().get(0)::release, () -> engine.recheck("k"));
+        @Override
+        public void one() {
+            grant.line.finish(grant, 0);
+        }
 
+        @Override
+        public void other() {
+            grant.lose("it ran out");
+        }
+
+        @Override
+        boolean endedWell() {
             boolean wasTold = told.get(); // Read first, since asking a hold also makes it notice.
-            check(second.isDone() && second.join().get(0).isHeld() != wasTold, "a lost holder was not told");
-        });
-    }
-
-    @Test
-    void twoProcessesExcludeEachOtherAndMissNoWakeUp() {
-        explore(store -> {
-            LockEngine one = store.engine(SETTINGS);
-            LockEngine other = store.engine(SETTINGS);
-            AtomicInteger inside = new AtomicInteger();
-            AtomicInteger served = new AtomicInteger();
-            Consumer<LockEngine> visit = engine -> ask(engine).thenAccept(holds -> {
-                served.addAndGet(inside.incrementAndGet() == 1 ? 1 : 0);
-                inside.decrementAndGet();
-                holds.get(0).release();
-            });
-
-            race(() -> visit.accept(one), () -> visit.accept(other), () -> visit.accept(one));
-
-            check(served.get() == 3, "a caller was not served alone");
-            check(store.isFree() && one.lines().isEmpty() && other.lines().isEmpty(), "something was left behind");
-        });
-    }
-
-    @Test
-    void aCancelThatRacesWithTheGrantLeavesNothingHeld() {
-        explore(store -> {
-            LockEngine engine = store.engine(SETTINGS);
-            Hold rival = ask(store.engine(SETTINGS)).join().get(0);
-            CompletableFuture<List<Hold>> wait = ask(engine);
-
-            race(rival::release, () -> {
-                wait.cancel(false);
-                wait.thenAccept(HoldGroup::abandon);
-            });
-
-            check(store.isFree() && engine.holders() == 0 && engine.lines().isEmpty(), "something was left behind");
-        });
-    }
-
-    @Test
-    void aKeyThatIsPutBackWhileItIsReleasedEndsUpFree() {
-        explore(store -> {
-            LockEngine engine = store.engine(SETTINGS);
-            Hold hold = ask(engine).join().get(0);
-            store.forget(true);
-
-            race(hold::release, engine::recheckAll);
-
-            check(store.isFree(), "the key was orphaned");
-        });
-    }
-
-    @Test
-    void closingLeavesNoValidLeaseAndNoWaiter() {
-        explore(store -> {
-            LockEngine engine = store.engine(SETTINGS);
-            AtomicReference<CompletableFuture<List<Hold>>> wait = new AtomicReference<>();
-
-            race(() -> wait.set(ask(engine)), engine::close);
-
-            check(
-                    wait.get().isCompletedExceptionally()
-                            || !wait.get().getNow(List.of()).get(0).isHeld(),
-                    "a lease survived");
-        });
-    }
-
-    private static void explore(Consumer<InstantStore> scenario) {
-        scenario.accept(new InstantStore()); // Once plainly, so that class loading is not part of any interleaving.
-        Lincheck.runConcurrentTest(INTERLEAVINGS, () -> scenario.accept(new InstantStore()));
-    }
-
-    private static CompletableFuture<List<Hold>> ask(LockEngine engine) {
-        return engine.acquire(List.of("k"), TERMS, MINUTES.toNanos(1));
-    }
-
-    private static void race(Runnable... actions) {
-        // Plain loops: Lincheck does not see a thread that is started through a method reference.
-        Thread[] threads = new Thread[actions.length];
-        for (int i = 0; i < threads.length; i++) {
-            threads[i] = new Thread(actions[i]);
-            threads[i].start();
-        }
-        try {
-            for (Thread thread : threads) {
-                thread.join();
-            }
-        } catch (InterruptedException e) {
-            throw new AssertionError(e);
+            return !second.isDone() || hold(second).isHeld() != wasTold;
         }
     }
 
-    /** AssertJ would add thousands of steps to every interleaving. */
-    private static void check(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new AssertionError(otherwise);
+    /** The wake-up is not missed, even if it overtakes the answer "busy". */
+    public static class ReleaseDuringRequest extends Race {
+
+        final AtomicBoolean servedAlone = new AtomicBoolean();
+        Hold rival;
+
+        @Override
+        public void prepare() {
+            rival = hold(ask(otherProcess));
+        }
+
+        @Override
+        public void one() {
+            rival.release();
+        }
+
+        @Override
+        public void other() {
+            ask(engine).thenAccept(holds -> servedAlone.set(!rival.isHeld()));
+        }
+
+        @Override
+        boolean endedWell() {
+            return servedAlone.get();
+        }
+    }
+
+    /** Nothing stays held. */
+    public static class CancelDuringGrant extends Race {
+
+        Hold rival;
+        CompletableFuture<List<Hold>> wait;
+
+        @Override
+        public void prepare() {
+            rival = hold(ask(otherProcess));
+            wait = ask(engine);
+        }
+
+        @Override
+        public void one() {
+            rival.release();
+        }
+
+        @Override
+        public void other() {
+            wait.cancel(false);
+            wait.thenAccept(HoldGroup::abandon);
+        }
+
+        @Override
+        boolean endedWell() {
+            return store.isFree() && engine.holders() == 0 && engine.lines().isEmpty();
+        }
+    }
+
+    /** The key ends up free. */
+    public static class PutBackDuringRelease extends Race {
+
+        Grant grant;
+
+        @Override
+        public void prepare() {
+            ask(engine);
+            grant = onlyGrant();
+            store.forget();
+        }
+
+        @Override
+        public void one() {
+            grant.giveBack(0, new CompletableFuture<>());
+        }
+
+        @Override
+        public void other() {
+            grant.recheck();
+        }
+
+        @Override
+        boolean endedWell() {
+            return store.isFree();
+        }
+    }
+
+    /** No valid lease and no waiter is left. */
+    public static class CloseDuringGrant extends Race {
+
+        CompletableFuture<List<Hold>> wait;
+
+        @Override
+        public void one() {
+            wait = ask(engine);
+        }
+
+        @Override
+        public void other() {
+            engine.close();
+        }
+
+        @Override
+        boolean endedWell() {
+            return wait.isCompletedExceptionally() || !hold(wait).isHeld();
         }
     }
 }

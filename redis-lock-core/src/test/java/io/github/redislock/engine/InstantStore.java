@@ -49,10 +49,10 @@ final class InstantStore implements LockStore {
         return owner.isEmpty();
     }
 
-    /** Drops the key. If {@code mayPutBack}, its holder's next extension restores it, as during a grace. */
-    synchronized void forget(boolean mayPutBack) {
+    /** Drops the key, which its holder's next extension restores, as during a grace. */
+    synchronized void forget() {
         owner = "";
-        forgotten = mayPutBack;
+        forgotten = true;
     }
 
     @Override

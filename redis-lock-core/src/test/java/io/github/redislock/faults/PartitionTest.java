@@ -1,10 +1,12 @@
 package io.github.redislock.faults;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
@@ -18,8 +20,10 @@ import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.ServerGroup;
 import java.time.Duration;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -59,6 +63,44 @@ class PartitionTest {
         assertThatThrownBy(() -> cutOff.tryLock("new", "id", 1000))
                 .isInstanceOf(LockUnavailableException.class)
                 .hasMessageContaining("most Sentinels");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theMajorityIsOfAllSentinelsThoughOnlyOneIsConfigured(Client client) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        Set<String> one =
+                Set.of(RedisServer.HOST + ":" + group.sentinels().get(0).port());
+        RedisLock lock = rig.lock(
+                Stack.token(client),
+                Endpoint.of(new RedisSentinelConfiguration(ServerGroup.PRIMARY_NAME, one)),
+                Rig.QUICK);
+        group.servers().get(1).kill();
+        lock.mutex("k").run(ofSeconds(3), lease -> {});
+
+        group.sentinels().stream().skip(1).forEach(RedisServer::kill);
+
+        eventually(
+                ofSeconds(5),
+                () -> String.valueOf(catchThrowable(() -> lock.mutex("k").run(Duration.ZERO, lease -> {})))
+                        .contains("most Sentinels"));
+    }
+
+    @Test
+    void aSentinelUserWhoMayOnlyAskForThePrimaryCanGoOnWithoutAReplica() {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        group.sentinels()
+                .forEach(sentinel ->
+                        sentinel.call("ACL", "SETUSER", "app", "on", ">secret", "+sentinel|get-master-addr-by-name"));
+        RedisSentinelConfiguration sentinels =
+                (RedisSentinelConfiguration) Endpoint.sentinels(group).configuration();
+        sentinels.setSentinelUsername("app");
+        sentinels.setSentinelPassword("secret");
+        RedisLock lock = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.of(sentinels), Rig.QUICK);
+
+        group.servers().get(1).kill();
+
+        assertThat(lock.mutex("k").call(ofSeconds(3), Lease::isHeld)).isTrue();
     }
 
     @ParameterizedTest

@@ -7,6 +7,7 @@ final class Acquaintance {
     final ServerClock clock;
 
     Witness witness;
+    String history = "";
     long lookedAt;
     long evictions;
     boolean waitsForReplicas;

@@ -168,7 +168,9 @@ final class Examination {
                 && promise.size() > 0;
         boolean firm = promise.firmFrom() <= found.writtenAt() && promise.runsAt(found.writtenAt());
         boolean inTime = look.answeredAt() < last.promiseHoldsUntil(promise, timing);
-        boolean running = survey.age() >= look.answeredAt() - last.clock.whenItShows(found.writtenAt());
+        // A primary that restarts from a snapshot takes its replicas back in time too, under a new replication id.
+        boolean running = survey.formerHistory().equals(last.history)
+                && survey.age() >= look.answeredAt() - last.clock.whenItShows(found.writtenAt());
         return copied
                 && (firm || !rules.contains(Rule.INHERIT_A_FIRM_PROMISE))
                 && (inTime || !rules.contains(Rule.INHERIT_IN_TIME))

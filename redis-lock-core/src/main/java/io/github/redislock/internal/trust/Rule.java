@@ -26,6 +26,6 @@ enum Rule {
     INHERIT_A_FIRM_PROMISE,
     /** A failover skips the grace only if it came before the promise ran out. */
     INHERIT_IN_TIME,
-    /** A failover skips the grace only if the promoted replica has not restarted. */
+    /** A failover skips the grace only if neither the old primary nor the promoted replica has restarted. */
     INHERIT_WITHOUT_RESTART
 }

@@ -123,6 +123,7 @@ public final class ServerTrust {
             promiseEndedAt = Long.MAX_VALUE;
         }
         primary.clock.read(look.askedAt(), look.answeredAt(), look.serverTime());
+        primary.history = survey.history();
         primary.evictions = survey.evictions();
         if (suspicion > 0) {
             suspiciousUntil = look.answeredAt() + suspicion;

@@ -7,7 +7,8 @@ import lombok.Builder;
  *
  * @param server identifies this run of the server, and after a slash its last promotion; empty if it would not say
  * @param age the server has run for at least this long
- * @param promoted whether it may once have been a replica
+ * @param history its replication id
+ * @param formerHistory the replication id that it had before that; empty unless it may once have been a replica
  * @param marked whether its script cache, which a restart empties, has the marker of the witness's epoch
  * @param evictions how many keys it has evicted
  * @param loopback whether it was reached on a loopback address
@@ -21,7 +22,8 @@ public record Survey(
         Look look,
         String server,
         long age,
-        boolean promoted,
+        String history,
+        String formerHistory,
         boolean marked,
         boolean hasLedger,
         long evictions,
@@ -30,6 +32,10 @@ public record Survey(
         int listedReplicas,
         boolean canWait,
         boolean vouched) {
+
+    boolean promoted() {
+        return !formerHistory.isEmpty();
+    }
 
     /** A server forgets its promotion after an hour without replicas, and is still the same one. */
     boolean isOf(String recordedServer) {

@@ -119,7 +119,8 @@ final class SimulatedProcess {
                 .look(server.look(askedAt))
                 .server(sighted ? server.id() : "")
                 .age(sighted ? Math.max(0, world.now - server.startedAt - world.random.nextInt(1000)) : 0)
-                .promoted(sighted && server.promoted)
+                .history(sighted ? server.history : "")
+                .formerHistory(sighted ? server.formerHistory : "")
                 .marked(server.data.witness() != null
                         && server.markers.contains(server.data.witness().epoch()))
                 .hasLedger(!server.data.ledgerEpochs().isEmpty())

@@ -33,7 +33,11 @@ final class SimulatedServer {
     long clockAhead;
     long evictions;
     boolean alive = true;
-    boolean promoted;
+
+    /** Its replication id, which a replica copies, and the one before that. */
+    String history;
+
+    String formerHistory = "";
 
     /** Null on a primary. */
     @Nullable
@@ -51,6 +55,7 @@ final class SimulatedServer {
     SimulatedServer(Simulation world, int number) {
         this.world = world;
         this.number = number;
+        this.history = id();
     }
 
     String id() {
@@ -82,6 +87,7 @@ final class SimulatedServer {
         }
         following = upstream.id();
         data = upstream.data;
+        history = upstream.history;
         acknowledged = data.offset();
         heardAt = world.now;
         synced = true;
@@ -93,7 +99,8 @@ final class SimulatedServer {
         alive = true;
         startedAt = world.now;
         data = fromSnapshot ? snapshot : Data.EMPTY;
-        promoted = fromSnapshot;
+        formerHistory = fromSnapshot ? history : "";
+        history = id();
         evictions = 0;
         following = "";
         markers.clear();
@@ -102,7 +109,11 @@ final class SimulatedServer {
     void follow(@Nullable SimulatedServer primary) {
         synced &= upstream != null;
         upstream = primary;
-        promotions += primary == null ? 1 : 0;
+        if (primary == null) {
+            promotions++;
+            formerHistory = history;
+            history = id();
+        }
         following = "";
     }
 

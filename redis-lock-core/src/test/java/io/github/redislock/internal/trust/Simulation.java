@@ -217,7 +217,6 @@ final class Simulation {
         nextFailover = now + switchIn + TIMING.patience() + TIMING.freshness();
         calmFrom = Math.max(calmFrom, now + switchIn + length);
         chosen.follow(null);
-        chosen.promoted = true;
         lastPromoted = chosen;
         after(switchIn, () -> named = chosen);
         if (random.nextBoolean()) {
