@@ -116,7 +116,7 @@
             <doclint>all,-missing</doclint>
             <quiet>true</quiet>
             <detectOfflineLinks>false</detectOfflineLinks>
-            <excludePackageNames>io.github.redislock.engine:io.github.redislock.redis:io.github.redislock.internal.*</excludePackageNames>
+            <excludePackageNames>io.github.redislock.internal.*</excludePackageNames>
           </configuration>
           <executions>
             <execution>

@@ -1,6 +1,6 @@
 package io.github.redislock;
 
-import io.github.redislock.engine.Arguments;
+import io.github.redislock.internal.engine.Arguments;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

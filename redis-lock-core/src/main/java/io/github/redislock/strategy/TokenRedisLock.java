@@ -1,6 +1,8 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.script.Protocol;
+import io.github.redislock.internal.script.ScriptedRedisLock;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 

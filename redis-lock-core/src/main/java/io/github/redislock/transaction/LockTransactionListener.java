@@ -1,6 +1,6 @@
 package io.github.redislock.transaction;
 
-import io.github.redislock.engine.Transactions;
+import io.github.redislock.internal.engine.Transactions;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 

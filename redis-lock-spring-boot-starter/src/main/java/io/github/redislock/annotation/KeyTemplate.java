@@ -1,6 +1,6 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.engine.Arguments;
+import io.github.redislock.internal.engine.Arguments;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
-import io.github.redislock.engine.Arguments;
+import io.github.redislock.internal.engine.Arguments;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;

@@ -160,7 +160,7 @@ class AutoConfigurationTest extends StarterTestBase {
                 .forEach(registrar -> registrar.registerHints(hints, getClass().getClassLoader()));
         new ReflectiveRuntimeHintsRegistrar().registerRuntimeHints(hints, OneClientTest.Service.class);
         assertThat(hints)
-                .matches(RuntimeHintsPredicates.resource().forResource("io/github/redislock/strategy/token.lua"))
+                .matches(RuntimeHintsPredicates.resource().forResource("io/github/redislock/internal/script/token.lua"))
                 .matches(RuntimeHintsPredicates.reflection().onType(LettuceConnectionFactory.class));
         // The predicates for members differ between Spring 6 and 7.
         assertThat(hints.reflection()

@@ -1,0 +1,52 @@
+package io.github.redislock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One request to Redis, made for the waiters then at the front of a line. What it wins may pass from one of them to
+ * the next with no round trip. Later arrivals are not part of it, so other processes get their turn.
+ */
+final class AcquireRound {
+
+    private static final int MAX_WAITERS = 16;
+    private static final int MAX_READERS = 1024;
+    private static final long MAX_NANOS = MILLISECONDS.toNanos(100);
+
+    final LockOptions options;
+
+    /** Read before the request is sent: Redis starts its countdown later, so ours errs short. */
+    final long sentAt;
+
+    AcquireRound(LockOptions options, long sentAt) {
+        this.options = options;
+        this.sentAt = sentAt;
+    }
+
+    /** Picks the leading waiters that one grant could serve. */
+    List<Waiter> members(Iterable<Waiter> line) {
+        int limit = options.kind() == Kind.MUTEX ? MAX_WAITERS : Math.max(MAX_WAITERS, seats());
+        List<Waiter> members = new ArrayList<>(2);
+        for (Waiter waiter : line) {
+            if (members.size() == limit || !waiter.options.interchangeable(options)) {
+                break;
+            }
+            members.add(waiter);
+        }
+        return members;
+    }
+
+    boolean spokeFor(Waiter overdue) {
+        return overdue.overdueSince <= sentAt && overdue.options.kind() == options.kind();
+    }
+
+    boolean allowsHandOver(long now) {
+        return now - sentAt < Math.min(MAX_NANOS, options.leaseNanos() / 3);
+    }
+
+    private int seats() {
+        return options.kind() == Kind.SHARED ? MAX_READERS : Math.min(options.permits(), MAX_READERS);
+    }
+}

@@ -1,0 +1,43 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.LockException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+
+/** Waits for the engine's futures on a caller's thread, and throws what they failed with. */
+public final class Futures {
+
+    private Futures() {}
+
+    /** Ignores interrupts, and leaves the flag as it was. */
+    public static <T> T join(CompletableFuture<T> future) {
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw forCaller(e);
+        }
+    }
+
+    static <T> T get(CompletableFuture<T> future) throws InterruptedException {
+        try {
+            return future.get();
+        } catch (ExecutionException e) {
+            throw forCaller(e);
+        }
+    }
+
+    public static Throwable cause(Throwable failure) {
+        boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
+        return wrapper && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    private static RuntimeException forCaller(Exception wrapper) {
+        Throwable cause = cause(wrapper);
+        if (cause instanceof LockException failure) {
+            failure.fillInStackTrace(); // It was made on an I/O thread, whose stack tells the caller nothing.
+            return failure;
+        }
+        return new LockException("The lock call failed: " + cause, cause);
+    }
+}

@@ -1,0 +1,106 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.LockListener;
+import io.github.redislock.LockListener.Outcome;
+import io.github.redislock.LockUnavailableException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
+
+/**
+ * Tells the registered listeners, and keeps their failures and delays away from the lock. A caller that blocks tells
+ * them on its own thread; everything else goes through the callback pool.
+ */
+@Slf4j
+@RequiredArgsConstructor
+public final class Listeners {
+
+    /** A wait that blocks its caller. */
+    public interface Waiting<T, X extends Exception> {
+
+        T await() throws X;
+    }
+
+    /** One wait, whose end has yet to be reported. */
+    static final class Wait {
+
+        private static final Wait UNOBSERVED = new Wait(List.of());
+
+        private final List<Consumer<Outcome>> observers;
+
+        private Wait(List<Consumer<Outcome>> observers) {
+            this.observers = observers;
+        }
+
+        void ended(boolean acquired) {
+            report(acquired ? Outcome.ACQUIRED : Outcome.BUSY);
+        }
+
+        void failed(Throwable failure) {
+            Throwable cause = Futures.cause(failure);
+            if (cause instanceof CancellationException || cause instanceof InterruptedException) {
+                report(Outcome.CANCELLED);
+            } else {
+                report(cause instanceof LockUnavailableException ? Outcome.UNAVAILABLE : Outcome.FAILED);
+            }
+        }
+
+        private void report(Outcome outcome) {
+            tell(observers, observer -> observer.accept(outcome));
+        }
+    }
+
+    private final List<LockListener> listeners = new CopyOnWriteArrayList<>();
+    private final Executor callbacks;
+
+    public void add(LockListener listener) {
+        listeners.add(Arguments.present("listener", listener));
+    }
+
+    /** Waits on this thread, and reports how that ends. */
+    public <T, X extends Exception> T observe(String name, Waiting<T, X> waiting, Predicate<T> acquired) throws X {
+        Wait wait = waitStarted(name);
+        try {
+            T result = waiting.await();
+            wait.ended(acquired.test(result));
+            return result;
+        } catch (Exception failure) {
+            wait.failed(failure);
+            throw failure;
+        }
+    }
+
+    Wait waitStarted(String name) {
+        if (listeners.isEmpty()) {
+            return Wait.UNOBSERVED;
+        }
+        List<Consumer<Outcome>> observers = new ArrayList<>();
+        tell(listener -> observers.add(listener.waitStarted(name)));
+        return new Wait(observers);
+    }
+
+    /** Tells them on this thread, which must be the caller's own or a callback thread. */
+    void tell(Consumer<LockListener> event) {
+        tell(listeners, event);
+    }
+
+    void tellLater(Consumer<LockListener> event) {
+        listeners.forEach(listener -> callbacks.execute(() -> tell(List.of(listener), event)));
+    }
+
+    private static <T> void tell(List<T> audience, Consumer<T> event) {
+        for (T listener : audience) {
+            try {
+                event.accept(listener);
+            } catch (Throwable failure) { // An Error too, or a lock would be left with nobody to release it.
+                log.warn("A lock listener failed", failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.github.redislock.internal.transport;
+
+import java.security.SecureRandom;
+
+/** Makes names that no other process has. */
+public final class Identifiers {
+
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private Identifiers() {}
+
+    public static String random() {
+        return Long.toUnsignedString(RANDOM.nextLong(), 36);
+    }
+
+    /** Returns a number that leaves ample room to count up from it. */
+    public static long randomStart() {
+        return RANDOM.nextLong() >>> 4;
+    }
+}

@@ -1,0 +1,243 @@
+package io.github.redislock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
+
+import io.github.redislock.LockSettings;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jetbrains.kotlinx.lincheck.Actor;
+import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.jetbrains.lincheck.datastructures.Validate;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Lincheck runs each race under many interleavings of its two threads, switching at shared reads and writes. */
+@Isolated("instruments the JVM's classes while it runs")
+@Execution(ExecutionMode.SAME_THREAD)
+@Timeout(value = 1, unit = TimeUnit.HOURS)
+public class EngineRacesTest {
+
+    @ParameterizedTest
+    @ValueSource(
+            classes = {
+                LossDuringHandOver.class,
+                ReleaseDuringRequest.class,
+                CancelDuringGrant.class,
+                PutBackDuringRelease.class,
+                CloseDuringGrant.class
+            })
+    void noInterleavingBreaksIt(Class<? extends Race> race) throws NoSuchMethodException {
+        List<List<Actor>> threads = List.of(
+                List.of(new Actor(race.getMethod("one"), List.of())),
+                List.of(new Actor(race.getMethod("other"), List.of())));
+        new ModelCheckingOptions()
+                .iterations(0)
+                .invocationsPerIteration(Integer.getInteger("lincheck.interleavings", 500))
+                .addCustomScenario(new ExecutionScenario(
+                        List.of(new Actor(race.getMethod("prepare"), List.of())),
+                        threads,
+                        List.of(),
+                        new Actor(race.getMethod("validate"), List.of())))
+                // The engine uses these only under its monitors, and switching inside them would waste the budget.
+                .addGuarantee(forClasses((String type) ->
+                                type.matches("java.util.(Linked)?(Hash|Array|Immutable).*|java.time.*|.*TimeUnit"))
+                        .methods((String method) -> !method.equals("forEach"))
+                        .ignore())
+                .verifier(EpsilonVerifier.class)
+                .minimizeFailedScenario(false)
+                .check(race);
+    }
+
+    /** Made afresh for each interleaving. */
+    public abstract static class Race {
+
+        private static final LockOptions TERMS = new LockOptions(Kind.MUTEX, 0, 1000, true, 0, "name");
+
+        final InstantStore store = new InstantStore();
+        final LockEngine engine = store.engine(LockSettings.defaults());
+        final LockEngine otherProcess = store.engine(LockSettings.defaults());
+
+        /** Not in a constructor, where objects get other hash codes than they have under Lincheck. */
+        @Operation
+        public void prepare() {}
+
+        @Operation
+        public abstract void one();
+
+        @Operation
+        public abstract void other();
+
+        abstract boolean endedWell();
+
+        @Validate
+        public void validate() {
+            if (!endedWell()) {
+                throw new IllegalStateException(getClass().getSimpleName() + " ended badly");
+            }
+        }
+
+        static CompletableFuture<List<LeaseHandle>> ask(LockEngine process) {
+            return process.acquire(List.of("k"), TERMS, MINUTES.toNanos(1));
+        }
+
+        RenewingLease onlyGrant() {
+            return engine.lines().get("k").grants().get(0);
+        }
+
+        static LeaseHandle hold(CompletableFuture<List<LeaseHandle>> granted) {
+            if (!granted.isDone()) {
+                throw new IllegalStateException("A caller was left waiting");
+            }
+            return granted.join().get(0);
+        }
+    }
+
+    /** The next holder is told, or is not handed the lost lease. */
+    public static class LossDuringHandOver extends Race {
+
+        final AtomicBoolean told = new AtomicBoolean();
+        RenewingLease grant;
+        CompletableFuture<List<LeaseHandle>> second;
+
+        @Override
+        public void prepare() {
+            LeaseHandle before = hold(ask(engine));
+            ask(engine);
+            second = ask(engine);
+            second.thenAccept(holds -> holds.get(0).onLost(() -> told.set(true)));
+            before.release();
+            grant = onlyGrant();
+        }
+
+        @Override
+        public void one() {
+            grant.line.finish(grant, 0);
+        }
+
+        @Override
+        public void other() {
+            grant.lose("it ran out");
+        }
+
+        @Override
+        boolean endedWell() {
+            boolean wasTold = told.get(); // Read first, since asking a hold also makes it notice.
+            return !second.isDone() || hold(second).isHeld() != wasTold;
+        }
+    }
+
+    /** The wake-up is not missed, even if it overtakes the answer "busy". */
+    public static class ReleaseDuringRequest extends Race {
+
+        final AtomicBoolean servedAlone = new AtomicBoolean();
+        LeaseHandle rival;
+
+        @Override
+        public void prepare() {
+            rival = hold(ask(otherProcess));
+        }
+
+        @Override
+        public void one() {
+            rival.release();
+        }
+
+        @Override
+        public void other() {
+            ask(engine).thenAccept(holds -> servedAlone.set(!rival.isHeld()));
+        }
+
+        @Override
+        boolean endedWell() {
+            return servedAlone.get();
+        }
+    }
+
+    /** Nothing stays held. */
+    public static class CancelDuringGrant extends Race {
+
+        LeaseHandle rival;
+        CompletableFuture<List<LeaseHandle>> wait;
+
+        @Override
+        public void prepare() {
+            rival = hold(ask(otherProcess));
+            wait = ask(engine);
+        }
+
+        @Override
+        public void one() {
+            rival.release();
+        }
+
+        @Override
+        public void other() {
+            wait.cancel(false);
+            wait.thenAccept(HandleGroup::abandon);
+        }
+
+        @Override
+        boolean endedWell() {
+            return store.isFree() && engine.holders() == 0 && engine.lines().isEmpty();
+        }
+    }
+
+    /** The key ends up free. */
+    public static class PutBackDuringRelease extends Race {
+
+        RenewingLease grant;
+
+        @Override
+        public void prepare() {
+            ask(engine);
+            grant = onlyGrant();
+            store.forget();
+        }
+
+        @Override
+        public void one() {
+            grant.giveBack(0, new CompletableFuture<>());
+        }
+
+        @Override
+        public void other() {
+            grant.recheck();
+        }
+
+        @Override
+        boolean endedWell() {
+            return store.isFree();
+        }
+    }
+
+    /** No valid lease and no waiter is left. */
+    public static class CloseDuringGrant extends Race {
+
+        CompletableFuture<List<LeaseHandle>> wait;
+
+        @Override
+        public void one() {
+            wait = ask(engine);
+        }
+
+        @Override
+        public void other() {
+            engine.close();
+        }
+
+        @Override
+        boolean endedWell() {
+            return wait.isCompletedExceptionally() || !hold(wait).isHeld();
+        }
+    }
+}
