@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** What operators and frameworks need from a {@link RedisLock}. Both strategies implement it. */
+/** What operators and frameworks need from a lock. Get it from {@link RedisLock#admin}. */
 public interface LockAdmin {
 
     /**

@@ -1,78 +1,111 @@
 package io.github.redislock;
 
-import io.github.redislock.internal.engine.Arguments;
 import java.time.Duration;
+import lombok.AccessLevel;
+import lombok.Builder;
+import lombok.EqualsAndHashCode;
+import lombok.ToString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of a {@link RedisLock}. Start from {@link #defaults} and change what you need. A bad value gets an
- * {@link IllegalArgumentException}.
- *
- * @param keyPrefix put before every key; empty to share keys with other lock code
- * @param lease how long a lock outlives a dead holder; renewed at a third
- * @param maxHold when renewal stops and the holder is told; null for never
- * @param commandTimeout the most that one Redis call may take
- * @param replicaAcks the fewest replicas that must acknowledge a grant or renewal; null for all that are keeping up, and zero for
- *     none
- * @param restartGrace how long to grant nothing after Redis may have lost locks; null for the lease
- * @param applicationName shown to operators as the holder
+ * The settings of a {@link RedisLock}. Start from {@link #defaults} and change what you need; each change returns a
+ * copy. A bad value gets an {@link IllegalArgumentException}.
  */
-public record LockSettings(
-        String keyPrefix,
-        Duration lease,
-        @Nullable Duration maxHold,
-        Duration commandTimeout,
-        @Nullable Integer replicaAcks,
-        @Nullable Duration restartGrace,
-        String applicationName) {
+@EqualsAndHashCode
+@ToString
+@Builder(toBuilder = true, access = AccessLevel.PRIVATE)
+public final class LockSettings {
 
-    public LockSettings {
-        Arguments.keyPrefix(keyPrefix);
-        Arguments.period("lease", lease);
-        Arguments.period("command-timeout", commandTimeout);
-        if (maxHold != null) {
-            Arguments.period("max-hold", maxHold);
-        }
-        if (restartGrace != null && !restartGrace.isZero()) {
-            Arguments.period("restart-grace", restartGrace);
-        }
-        if (replicaAcks != null && replicaAcks < 0) {
-            throw new IllegalArgumentException("replica-acks must not be negative, but is " + replicaAcks);
-        }
-        Arguments.text("applicationName", applicationName);
-    }
+    private final String keyPrefix;
+    private final Duration lease;
+    private final @Nullable Duration maxHold;
+    private final Duration commandTimeout;
+    private final @Nullable Integer replicaAcks;
+    private final @Nullable Duration restartGrace;
+    private final String applicationName;
 
     /** Returns the prefix {@code lock:}, a lease of 10 s and a command timeout of 2 s. */
     public static LockSettings defaults() {
-        return new LockSettings(
-                "lock:", Duration.ofSeconds(10), null, Duration.ofSeconds(2), null, null, "application");
+        return builder()
+                .keyPrefix("lock:")
+                .lease(Duration.ofSeconds(10))
+                .commandTimeout(Duration.ofSeconds(2))
+                .applicationName("application")
+                .build();
+    }
+
+    /** Returns what is put before every key. It is empty to share keys with other lock code. */
+    public String keyPrefix() {
+        return keyPrefix;
     }
 
     public LockSettings withKeyPrefix(String keyPrefix) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        return toBuilder().keyPrefix(Limits.keyPrefix(keyPrefix)).build();
+    }
+
+    /** Returns how long a lock outlives a dead holder. It is renewed at a third of this. */
+    public Duration lease() {
+        return lease;
     }
 
     public LockSettings withLease(Duration lease) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        return toBuilder().lease(Limits.period("lease", lease)).build();
+    }
+
+    /** Returns when renewal stops and the holder is told, or null for never. */
+    public @Nullable Duration maxHold() {
+        return maxHold;
     }
 
     public LockSettings withMaxHold(@Nullable Duration maxHold) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        return toBuilder()
+                .maxHold(maxHold == null ? null : Limits.period("max-hold", maxHold))
+                .build();
+    }
+
+    /** Returns the most that one Redis call may take. */
+    public Duration commandTimeout() {
+        return commandTimeout;
     }
 
     public LockSettings withCommandTimeout(Duration commandTimeout) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        return toBuilder()
+                .commandTimeout(Limits.period("command-timeout", commandTimeout))
+                .build();
+    }
+
+    /** Returns the fewest replicas that must acknowledge a grant or renewal, or null for all that are keeping up. */
+    public @Nullable Integer replicaAcks() {
+        return replicaAcks;
     }
 
     public LockSettings withReplicaAcks(@Nullable Integer replicaAcks) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        if (replicaAcks != null && replicaAcks < 0) {
+            throw new IllegalArgumentException("replica-acks must not be negative, but is " + replicaAcks);
+        }
+        return toBuilder().replicaAcks(replicaAcks).build();
+    }
+
+    /** Returns how long nothing is granted after Redis may have lost locks, or null for the lease. */
+    public @Nullable Duration restartGrace() {
+        return restartGrace;
     }
 
     public LockSettings withRestartGrace(@Nullable Duration restartGrace) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        if (restartGrace != null && !restartGrace.isZero()) {
+            Limits.period("restart-grace", restartGrace);
+        }
+        return toBuilder().restartGrace(restartGrace).build();
+    }
+
+    /** Returns the name that operators see as the holder. */
+    public String applicationName() {
+        return applicationName;
     }
 
     public LockSettings withApplicationName(String applicationName) {
-        return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, replicaAcks, restartGrace, applicationName);
+        return toBuilder()
+                .applicationName(Limits.text("applicationName", applicationName))
+                .build();
     }
 }

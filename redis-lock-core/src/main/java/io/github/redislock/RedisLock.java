@@ -70,6 +70,19 @@ public interface RedisLock extends AutoCloseable {
     Lockable allOf(Collection<String> keys);
 
     /**
+     * Returns what operators and frameworks need from this lock. A decorator should return its delegate's, so that
+     * metrics and shutdown go on working.
+     *
+     * @throws UnsupportedOperationException if this implementation has none
+     */
+    default LockAdmin admin() {
+        if (this instanceof LockAdmin admin) {
+            return admin;
+        }
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement admin()");
+    }
+
+    /**
      * Fails every waiter, tells every holder that its lease is lost, and stops all threads and connections. Keys still
      * held are left to expire, since their holders may still be at work. {@link LockAdmin#drain} lets them finish first.
      */

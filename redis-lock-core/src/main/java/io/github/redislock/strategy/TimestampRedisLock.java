@@ -1,8 +1,8 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
-import io.github.redislock.internal.script.ScriptedRedisLock;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -10,7 +10,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
  * Locks whose value is their deadline in epoch milliseconds, taken with SETNX, GET and GETSET. Use it beside older
  * instances that send those commands themselves. Here they run as one script, on the server's clock.
  */
-public final class TimestampRedisLock extends ScriptedRedisLock {
+public final class TimestampRedisLock extends LockEngine {
 
     /** Uses {@link LockSettings#defaults}. */
     public TimestampRedisLock(StringRedisTemplate template) {
@@ -26,6 +26,6 @@ public final class TimestampRedisLock extends ScriptedRedisLock {
     }
 
     TimestampRedisLock(StringRedisTemplate template, LockSettings settings, Clock clock) {
-        super(Protocol.TIMESTAMP, template, settings, clock);
+        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), clock);
     }
 }

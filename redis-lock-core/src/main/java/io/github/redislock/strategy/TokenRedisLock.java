@@ -1,13 +1,13 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
-import io.github.redislock.internal.script.ScriptedRedisLock;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Locks that are taken with {@code SET key owner NX PX lease}, and deleted only by their owner. */
-public final class TokenRedisLock extends ScriptedRedisLock {
+public final class TokenRedisLock extends LockEngine {
 
     /** Uses {@link LockSettings#defaults}. */
     public TokenRedisLock(StringRedisTemplate template) {
@@ -19,6 +19,6 @@ public final class TokenRedisLock extends ScriptedRedisLock {
      * is down.
      */
     public TokenRedisLock(StringRedisTemplate template, LockSettings settings) {
-        super(Protocol.TOKEN, template, settings, Clock.systemUTC());
+        super(settings, Stores.inRedis(Protocol.TOKEN, template, settings), Clock.systemUTC());
     }
 }

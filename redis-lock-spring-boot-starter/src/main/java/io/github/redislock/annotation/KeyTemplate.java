@@ -1,6 +1,6 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.internal.engine.Arguments;
+import io.github.redislock.Limits;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -75,8 +75,8 @@ final class KeyTemplate {
         List<String> keys = List.of("");
         for (Expression part : parts) {
             List<String> texts = texts(part, context);
-            if (texts.isEmpty() || (long) keys.size() * texts.size() > Arguments.MAX_KEYS) {
-                throw problem("must give from 1 to " + Arguments.MAX_KEYS + " keys", null);
+            if (texts.isEmpty() || (long) keys.size() * texts.size() > Limits.MAX_KEYS) {
+                throw problem("must give from 1 to " + Limits.MAX_KEYS + " keys", null);
             }
             keys = keys.stream()
                     .flatMap(start -> texts.stream().map(start::concat))

@@ -6,7 +6,7 @@ import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
-import io.github.redislock.internal.engine.Futures;
+import io.github.redislock.internal.concurrent.Futures;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

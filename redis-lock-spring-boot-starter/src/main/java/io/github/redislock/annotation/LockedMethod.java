@@ -2,9 +2,9 @@ package io.github.redislock.annotation;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.redislock.Limits;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
-import io.github.redislock.internal.engine.Arguments;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -60,7 +60,7 @@ final class LockedMethod {
             this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
             this.lease = duration("lease", placeholders.apply(annotation.lease()));
             if (lease != null) {
-                Arguments.period("lease", lease);
+                Limits.period("lease", lease);
             }
         } catch (RuntimeException e) {
             throw new IllegalStateException(description + ": " + e.getMessage(), e);

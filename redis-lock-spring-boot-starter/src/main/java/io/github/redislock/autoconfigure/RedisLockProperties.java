@@ -69,7 +69,14 @@ public class RedisLockProperties {
             throw new InvalidConfigurationPropertyValueException("lock.max-wait", maxWait, "It must not be negative");
         }
         try {
-            return new LockSettings(keyPrefix, lease, maxHold, commandTimeout, acks(), restartGrace, applicationName);
+            return LockSettings.defaults()
+                    .withKeyPrefix(keyPrefix)
+                    .withLease(lease)
+                    .withMaxHold(maxHold)
+                    .withCommandTimeout(commandTimeout)
+                    .withReplicaAcks(acks())
+                    .withRestartGrace(restartGrace)
+                    .withApplicationName(applicationName);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("lock." + e.getMessage(), e);
         }

@@ -2,11 +2,12 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.internal.store.Kind;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One request to Redis, made for the waiters then at the front of a line. What it wins may pass from one of them to
+ * One request to Redis, made for the waiters then at the front of a queue. What it wins may pass from one of them to
  * the next with no round trip. Later arrivals are not part of it, so other processes get their turn.
  */
 final class AcquireRound {
@@ -26,10 +27,10 @@ final class AcquireRound {
     }
 
     /** Picks the leading waiters that one grant could serve. */
-    List<Waiter> members(Iterable<Waiter> line) {
+    List<Waiter> members(Iterable<Waiter> queue) {
         int limit = options.kind() == Kind.MUTEX ? MAX_WAITERS : Math.max(MAX_WAITERS, seats());
         List<Waiter> members = new ArrayList<>(2);
-        for (Waiter waiter : line) {
+        for (Waiter waiter : queue) {
             if (members.size() == limit || !waiter.options.interchangeable(options)) {
                 break;
             }
@@ -47,6 +48,8 @@ final class AcquireRound {
     }
 
     private int seats() {
-        return options.kind() == Kind.SHARED ? MAX_READERS : Math.min(options.permits(), MAX_READERS);
+        return options.kind() == Kind.SHARED
+                ? MAX_READERS
+                : Math.min(options.mode().permits(), MAX_READERS);
     }
 }

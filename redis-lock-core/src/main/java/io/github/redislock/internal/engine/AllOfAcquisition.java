@@ -1,13 +1,14 @@
 package io.github.redislock.internal.engine;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 
 /**
- * Takes several keys through their ordinary lines. It tries all the missing keys at once; if one is busy it keeps only
+ * Takes several keys through their ordinary queues. It tries all the missing keys at once; if one is busy it keeps only
  * those that sort before it, waits for that one, and tries the rest again. Everyone waits only for a key above all
  * that they hold, so no cycle can form.
  *
@@ -16,7 +17,14 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 final class AllOfAcquisition {
 
-    private final LockEngine engine;
+    /** Joins the queue of one key. */
+    interface Queues {
+
+        CompletableFuture<List<LeaseHandle>> enqueue(String key, LockOptions options, long deadline, long answerBy);
+    }
+
+    private final Queues queues;
+    private final Scheduler scheduler;
     private final List<String> keys;
     private final LockOptions options;
     private final long deadline;
@@ -27,16 +35,16 @@ final class AllOfAcquisition {
     private volatile List<CompletableFuture<List<LeaseHandle>>> step = List.of();
 
     CompletableFuture<List<LeaseHandle>> start() {
-        result.whenComplete((holds, failure) -> cancelStep());
-        request(keys, engine.scheduler().now());
+        result.whenComplete((handles, failure) -> cancelStep());
+        request(keys, scheduler.now());
         return result;
     }
 
     private void request(List<String> wanted, long until) {
-        // Renewed whatever the caller's terms, or the first keys could expire during the wait for the last.
+        // Renewed whatever the caller's options, or the first keys could expire during the wait for the last.
         LockOptions interim = options.withRenewing(true);
         List<CompletableFuture<List<LeaseHandle>>> waits = wanted.stream()
-                .map(key -> engine.enqueue(key, interim, until, answerBy))
+                .map(key -> queues.enqueue(key, interim, until, answerBy))
                 .toList();
         step = waits;
         if (result.isDone()) {
@@ -56,7 +64,7 @@ final class AllOfAcquisition {
                 missed = wait;
             }
         }
-        boolean timeLeft = engine.scheduler().now() < deadline;
+        boolean timeLeft = scheduler.now() < deadline;
         if (result.isDone() || (missed != null && (waited || !timeLeft))) {
             held.addAll(surplus);
             giveUp(missed == null ? result : missed);
@@ -64,16 +72,16 @@ final class AllOfAcquisition {
             HandleGroup.abandon(surplus);
             request(List.of(keys.get(held.size())), deadline);
         } else if (held.size() < keys.size()) {
-            request(keys.subList(held.size(), keys.size()), engine.scheduler().now());
+            request(keys.subList(held.size(), keys.size()), scheduler.now());
         } else if (held.stream().allMatch(LeaseHandle::isHeld)) {
-            held.forEach(hold -> hold.begin(options));
+            held.forEach(handle -> handle.begin(options));
             if (!result.complete(List.copyOf(held))) {
                 HandleGroup.abandon(held);
             }
         } else if (timeLeft) {
             HandleGroup.abandon(held);
             held.clear();
-            request(keys, engine.scheduler().now());
+            request(keys, scheduler.now());
         } else {
             giveUp(CompletableFuture.failedFuture(Failures.unavailable(
                     keys.get(0), new LockUnavailableException("one key was lost while another was awaited"))));
@@ -89,7 +97,7 @@ final class AllOfAcquisition {
                 result.completeExceptionally(failure);
             }
         });
-        Scheduler.Timer bound = engine.scheduler().at(answerBy, report);
+        Scheduler.Timer bound = scheduler.at(answerBy, report);
         HandleGroup.abandon(held).whenComplete((done, failure) -> {
             bound.cancel();
             report.run();

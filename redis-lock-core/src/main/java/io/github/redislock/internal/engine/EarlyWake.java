@@ -3,7 +3,7 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 /**
- * Times the holders of one turn, to wake the next process a round trip before the release would. Its request then
+ * Times the holders of one round, to wake the next process a round trip before the release would. Its request then
  * reaches Redis just behind the release. If the guess is early, that process is told "busy" and keeps its place.
  */
 final class EarlyWake {
@@ -23,7 +23,7 @@ final class EarlyWake {
         this.members = members;
     }
 
-    /** Counts a hand-over. Returns true once, when at this pace the turn will end within a round trip. */
+    /** Counts a hand-over. Returns true once, when at this pace the round will end within a round trip. */
     boolean dueAfterHandOver(long now) {
         finished++;
         long remaining = (members - finished) * (now - grantedAt) / finished;

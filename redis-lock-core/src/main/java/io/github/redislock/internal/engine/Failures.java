@@ -2,7 +2,6 @@ package io.github.redislock.internal.engine;
 
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockException;
-import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import java.time.Duration;
 import java.util.List;
@@ -22,9 +21,9 @@ final class Failures {
         return new LockUnavailableException("Lock '" + key + "' is unavailable: " + cause.getMessage(), cause);
     }
 
-    static LockUnavailableException noAnswer(String key, LockSettings settings) {
-        return new LockUnavailableException("Lock '" + key + "' is unavailable: Redis did not answer within "
-                + settings.commandTimeout().toMillis() + " ms");
+    static LockUnavailableException noAnswer(String key, Duration commandTimeout) {
+        return new LockUnavailableException(
+                "Lock '" + key + "' is unavailable: Redis did not answer within " + commandTimeout.toMillis() + " ms");
     }
 
     static LockUnavailableException shuttingDown(String key) {
@@ -33,10 +32,13 @@ final class Failures {
 
     static LockUnavailableException overloaded(String key) {
         return new LockUnavailableException("Lock '" + key + "' is unavailable: this process holds or awaits "
-                + LockEngine.MAX_LEASES + " locks, which is as many as it can keep renewed");
+                + Leases.LIMIT + " locks, which is as many as it can keep renewed");
     }
 
-    static LockException refused(Throwable cause) {
-        return new LockException(String.valueOf(cause.getMessage()), cause);
+    /** Returns a caller's own exception for what a store command failed with. */
+    static LockException of(String key, Throwable cause) {
+        return cause instanceof LockUnavailableException unavailable
+                ? unavailable(key, unavailable)
+                : new LockException(String.valueOf(cause.getMessage()), cause);
     }
 }

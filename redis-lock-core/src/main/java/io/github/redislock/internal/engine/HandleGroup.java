@@ -1,6 +1,8 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.Limits;
 import io.github.redislock.LockHandle;
+import io.github.redislock.internal.concurrent.Futures;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -9,51 +11,51 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
-/** Holds on several keys as one lease, which is lost as soon as any of them is. */
+/** Handles on several keys as one lease, which is lost as soon as any of them is. */
 final class HandleGroup implements LockHandle {
 
-    private final List<LeaseHandle> holds;
+    private final List<LeaseHandle> handles;
 
-    private HandleGroup(List<LeaseHandle> holds) {
-        this.holds = holds;
+    private HandleGroup(List<LeaseHandle> handles) {
+        this.handles = handles;
     }
 
-    static LockHandle of(List<LeaseHandle> holds) {
-        return holds.size() == 1 ? holds.get(0) : new HandleGroup(holds);
+    static LockHandle of(List<LeaseHandle> handles) {
+        return handles.size() == 1 ? handles.get(0) : new HandleGroup(handles);
     }
 
     @Override
     public String key() {
-        return holds.get(0).key();
+        return handles.get(0).key();
     }
 
     @Override
     public long fencingToken() {
-        return holds.get(0).fencingToken();
+        return handles.get(0).fencingToken();
     }
 
     @Override
     public Map<String, Long> fencingTokens() {
         Map<String, Long> tokens = new TreeMap<>();
-        holds.forEach(hold -> tokens.put(hold.key(), hold.fencingToken()));
+        handles.forEach(handle -> tokens.put(handle.key(), handle.fencingToken()));
         return Collections.unmodifiableMap(tokens);
     }
 
     @Override
     public boolean isHeld() {
-        return holds.stream().allMatch(LeaseHandle::isHeld);
+        return handles.stream().allMatch(LeaseHandle::isHeld);
     }
 
     @Override
     public void ensureHeld() {
-        holds.forEach(LeaseHandle::ensureHeld);
+        handles.forEach(LeaseHandle::ensureHeld);
     }
 
     @Override
     public void onLost(Runnable callback) {
-        Arguments.present("callback", callback);
+        Limits.present("callback", callback);
         AtomicBoolean told = new AtomicBoolean();
-        holds.forEach(hold -> hold.onLost(() -> {
+        handles.forEach(handle -> handle.onLost(() -> {
             if (told.compareAndSet(false, true)) {
                 callback.run();
             }
@@ -62,28 +64,28 @@ final class HandleGroup implements LockHandle {
 
     @Override
     public void close() {
-        close(holds);
+        close(handles);
     }
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return each(holds, LeaseHandle::closeAsync);
+        return each(handles, LeaseHandle::closeAsync);
     }
 
-    static void close(List<LeaseHandle> holds) {
+    static void close(List<LeaseHandle> handles) {
         try {
-            Futures.join(holds.size() == 1 ? holds.get(0).release() : each(holds, LeaseHandle::release));
+            Futures.join(handles.size() == 1 ? handles.get(0).release() : each(handles, LeaseHandle::release));
         } finally {
-            holds.forEach(LeaseHandle::reportRelease);
+            handles.forEach(LeaseHandle::reportRelease);
         }
     }
 
-    static CompletableFuture<Void> abandon(List<LeaseHandle> holds) {
-        return each(holds, LeaseHandle::abandon);
+    static CompletableFuture<Void> abandon(List<LeaseHandle> handles) {
+        return each(handles, LeaseHandle::abandon);
     }
 
     private static CompletableFuture<Void> each(
-            List<LeaseHandle> holds, Function<LeaseHandle, CompletableFuture<Void>> action) {
-        return CompletableFuture.allOf(holds.stream().map(action).toArray(CompletableFuture<?>[]::new));
+            List<LeaseHandle> handles, Function<LeaseHandle, CompletableFuture<Void>> action) {
+        return CompletableFuture.allOf(handles.stream().map(action).toArray(CompletableFuture<?>[]::new));
     }
 }

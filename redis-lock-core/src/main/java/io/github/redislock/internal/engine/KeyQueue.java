@@ -3,11 +3,19 @@ package io.github.redislock.internal.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.LockStore.Busy;
-import io.github.redislock.internal.engine.LockStore.Granted;
-import io.github.redislock.internal.engine.LockStore.Verdict;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import io.github.redislock.internal.store.Verdict.Busy;
+import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -19,51 +27,72 @@ import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waiters and grants of one key in this process: the one wait loop.
+ * The waiters and leases of one key in this process: the one wait loop.
  *
- * <p>A line with waiters is in one of three states. It is <em>blocked</em> while this process holds the mutex,
- * <em>asking</em> while its one request is with Redis, and otherwise <em>resting</em> until a wake-up or its timer. A
- * waiter past its deadline is <em>overdue</em>: it stays until there is evidence, so that "busy" is never a guess. A
- * line with no waiter, grant or request retires, and a newcomer makes a new one.
+ * <p>A queue with waiters is in one of three states. It is <em>blocked</em> while this process holds the mutex,
+ * <em>asking</em> while its one request is with the store, and otherwise <em>resting</em> until a wake-up or its timer.
+ * A waiter past its deadline is <em>overdue</em>: it stays until there is evidence, so that "busy" is never a guess. A
+ * queue with no waiter, lease or request retires, and a newcomer makes a new one.
  *
- * <p>Every event goes through {@link #update}: it changes state under the monitor, and what it wants done outside
- * (commands, completing futures) runs afterwards. So no two lines' monitors are ever held together.
+ * <p>Every event changes state under the monitor and ends with {@link #advance}. What it wants done outside (commands,
+ * completing futures) is {@linkplain #run run} afterwards. So no two queues' monitors are ever held together.
  */
 @RequiredArgsConstructor
 final class KeyQueue {
 
+    /** Where the queues of one process are kept. */
+    interface Registry {
+
+        boolean isDraining();
+
+        boolean isClosed();
+
+        void retire(String key, KeyQueue queue);
+    }
+
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
 
-    final LockEngine engine;
-    final String key;
+    private final String key;
+    private final Registry registry;
+    private final ProcessIdentity process;
+    private final LockStore store;
+    private final Scheduler scheduler;
+    private final Leases leases;
+    private final Callbacks callbacks;
 
+    @GuardedBy("this")
     private final Set<Waiter> waiters = new LinkedHashSet<>(2);
+
+    @GuardedBy("this")
     private final Set<Waiter> overdue = new LinkedHashSet<>(2);
-    private final Set<RenewingLease> grants = new LinkedHashSet<>(2);
+
+    @GuardedBy("this")
+    private final Set<RenewingLease> held = new LinkedHashSet<>(2);
+
+    @GuardedBy("this")
     private @Nullable List<Runnable> effects;
+
+    @GuardedBy("this")
     private Scheduler.@Nullable Timer rest;
-    private @Nullable Kind queuedInRedisAs;
+
+    @GuardedBy("this")
+    private @Nullable Kind queuedInStoreAs;
+
+    @GuardedBy("this")
     private @Nullable EarlyWake earlyWake;
+
+    @GuardedBy("this")
     private boolean asking;
+
+    @GuardedBy("this")
     private boolean wokenWhileAsking;
+
+    @GuardedBy("this")
     private boolean retired;
 
-    /** Returns false if the line has retired, and so did not take the waiter. */
+    /** Returns false if the queue has retired, and so did not take the waiter. */
     boolean join(Waiter waiter) {
-        boolean[] joined = {false};
-        update(() -> {
-            joined[0] = true;
-            waiter.queued = true;
-            waiters.add(waiter);
-            if (engine.closed()) {
-                fail(waiter, Failures.shuttingDown(key));
-            } else if (engine.draining() || engine.scheduler().now() >= waiter.deadline) {
-                becomeOverdue(waiter);
-            } else {
-                waiter.timer = at(waiter.deadline, () -> becomeOverdue(waiter));
-            }
-        });
-        return joined[0];
+        return update(() -> enlist(waiter));
     }
 
     void withdraw(Waiter waiter) {
@@ -76,45 +105,20 @@ final class KeyQueue {
 
     /** Fails those who are waiting. An overdue waiter is only awaiting an answer, and may still get it. */
     void dismissWaiters() {
-        update(() -> List.copyOf(waiters).stream()
-                .filter(waiter -> engine.closed() || !waiter.isOverdue())
-                .forEach(waiter -> fail(waiter, Failures.shuttingDown(key))));
+        update(() -> dismiss(waiter -> registry.isClosed() || !waiter.isOverdue()));
     }
 
-    /** Ends a hold cleanly: passes its grant to the next waiter of the turn, or else gives it back to Redis. */
-    CompletableFuture<Boolean> finish(RenewingLease grant, long lingerNanos) {
-        CompletableFuture<Boolean> stillOwned = new CompletableFuture<>();
-        boolean live = update(() -> {
-            Waiter next = first(waiters);
-            LeaseHandle hold = lingerNanos <= 0 && next != null && next.turn == grant.turn
-                    ? new LeaseHandle(grant, next.options, next.token)
-                    : null;
-            if (hold != null && grant.handOver(hold)) {
-                admit(requireNonNull(next), grant, hold);
-                later(() -> stillOwned.complete(true));
-                if (earlyWake != null
-                        && earlyWake.dueAfterHandOver(engine.scheduler().now())) {
-                    later(() -> engine.store().wakeNext(key));
-                }
-            } else {
-                drop(grant);
-                stopResting();
-                later(() -> grant.giveBack(lingerNanos, stillOwned));
-            }
-        });
-        if (!live) {
-            grant.giveBack(lingerNanos, stillOwned);
+    /** Ends a caller's use of a lease: passes it to the next waiter of its round, or else gives it back to the store. */
+    CompletableFuture<Ownership> finish(RenewingLease lease, long lingerNanos) {
+        CompletableFuture<Ownership> found = new CompletableFuture<>();
+        if (!update(() -> passOn(lease, lingerNanos, found))) {
+            lease.giveBack(lingerNanos, found);
         }
-        return stillOwned;
+        return found;
     }
 
-    /** The grant was lost, so it no longer blocks the line. */
-    void forget(RenewingLease grant) {
-        update(() -> drop(grant));
-    }
-
-    synchronized List<RenewingLease> grants() {
-        return List.copyOf(grants);
+    synchronized List<RenewingLease> leases() {
+        return List.copyOf(held);
     }
 
     synchronized int waiting() {
@@ -134,123 +138,175 @@ final class KeyQueue {
             toRun = effects;
             effects = null;
         }
-        if (toRun != null && asked && toRun.size() > 1) {
-            // Typically a release and the next take. As one script they cost one round trip.
-            engine.store().together(() -> toRun.forEach(Runnable::run));
-        } else if (toRun != null) {
-            toRun.forEach(Runnable::run);
+        if (toRun != null) {
+            run(toRun, asked);
         }
         return true;
     }
 
+    private void run(List<Runnable> toRun, boolean asked) {
+        if (asked && toRun.size() > 1) {
+            // Typically a release and the next take. As one script they cost one round trip.
+            store.together(() -> toRun.forEach(Runnable::run));
+        } else {
+            toRun.forEach(Runnable::run);
+        }
+    }
+
+    private synchronized void enlist(Waiter waiter) {
+        waiter.queued = true;
+        waiters.add(waiter);
+        if (registry.isClosed()) {
+            fail(waiter, Failures.shuttingDown(key));
+        } else if (registry.isDraining() || scheduler.now() >= waiter.deadline) {
+            becomeOverdue(waiter);
+        } else {
+            waiter.timer = at(waiter.deadline, () -> becomeOverdue(waiter));
+        }
+    }
+
+    private synchronized void dismiss(Predicate<Waiter> which) {
+        List.copyOf(waiters).stream().filter(which).forEach(waiter -> fail(waiter, Failures.shuttingDown(key)));
+    }
+
+    private synchronized void passOn(RenewingLease lease, long lingerNanos, CompletableFuture<Ownership> found) {
+        Waiter next = first(waiters);
+        LeaseHandle handle = lingerNanos <= 0 && next != null && next.round == lease.round ? handle(lease, next) : null;
+        if (next != null && handle != null && lease.handOver(handle, next.options)) {
+            admit(next, lease, handle);
+            later(() -> found.complete(Ownership.OURS));
+            if (earlyWake != null && earlyWake.dueAfterHandOver(scheduler.now())) {
+                later(() -> store.wakeNext(key));
+            }
+        } else {
+            drop(lease);
+            stopResting();
+            later(() -> lease.giveBack(lingerNanos, found));
+        }
+    }
+
+    @GuardedBy("this")
     private void advance() {
         if (asking) {
             return;
         }
-        RenewingLease held = first(grants);
-        boolean blocked = held != null && held.turn.options.kind() == Kind.MUTEX;
+        RenewingLease lease = first(held);
+        boolean blocked = lease != null && lease.round.options.mode().isMutex();
         if (blocked) {
             endOverdue(waiter -> true, null);
-        } else if (rest == null && engine.isFull()) {
+        } else if (rest == null && leases.isFull()) {
             List.copyOf(waiters).forEach(waiter -> fail(waiter, Failures.overloaded(key)));
         }
         Waiter first = first(waiters);
-        Kind queuedAs = queuedInRedisAs;
+        Kind queuedAs = queuedInStoreAs;
         if (queuedAs != null && (first == null || first.options.kind() != queuedAs)) {
-            queuedInRedisAs = null;
+            queuedInStoreAs = null;
             stopResting();
-            later(() -> engine.store().leave(key, queuedAs));
+            later(() -> store.leave(key, queuedAs));
         }
         if (first == null) {
             stopResting();
-            if (grants.isEmpty()) {
+            if (held.isEmpty()) {
                 retired = true;
-                engine.lines().remove(key, this);
+                registry.retire(key, this);
             }
         } else if (!blocked && rest == null) {
             ask(first.options);
         }
     }
 
+    @GuardedBy("this")
     private void ask(LockOptions options) {
         asking = true;
         wokenWhileAsking = false;
-        AcquireRound turn = new AcquireRound(options, engine.scheduler().now());
-        List<Waiter> members = turn.members(waiters);
+        AcquireRound round = new AcquireRound(options, scheduler.now());
+        List<Waiter> members = round.members(waiters);
         boolean stay = waiters.size() > overdue.size();
-        later(() -> engine.store()
-                .take(key, options, members.size(), stay)
-                .whenComplete((verdict, failure) -> update(() -> answered(turn, members, stay, verdict, failure))));
+        Take request = new Take(key, options.mode(), process.newOwner(), options.leaseMillis(), members.size(), stay);
+        later(() -> leases.take(request)
+                .whenComplete((verdict, failure) -> update(() -> answered(request, round, members, verdict, failure))));
     }
 
-    private void answered(
-            AcquireRound turn,
+    private synchronized void answered(
+            Take request,
+            AcquireRound round,
             List<Waiter> members,
-            boolean stay,
             @Nullable Verdict verdict,
             @Nullable Throwable failure) {
         asking = false;
         if (verdict instanceof Granted granted) {
             // Only a process that had to queue has reason to think that another is waiting now.
-            earlyWake = queuedInRedisAs == Kind.MUTEX
-                    ? new EarlyWake(turn.sentAt, engine.scheduler().now(), members.size())
-                    : null;
-            queuedInRedisAs = null;
-            seat(turn, members, granted);
+            earlyWake =
+                    queuedInStoreAs == Kind.MUTEX ? new EarlyWake(round.sentAt, scheduler.now(), members.size()) : null;
+            queuedInStoreAs = null;
+            seat(request, round, members, granted);
         } else if (verdict instanceof Busy busy) {
-            queuedInRedisAs = stay ? turn.options.kind() : null;
-            // With nobody left waiting, this answer is no evidence for a caller that the request did not speak for.
-            endOverdue(waiter -> stay || turn.spokeFor(waiter), null);
-            if (stay && !wokenWhileAsking) {
+            queuedInStoreAs = request.stay() ? round.options.kind() : null;
+            // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
+            // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
+            endOverdue(waiter -> request.stay() || round.spokeFor(waiter), null);
+            if (request.stay() && !wokenWhileAsking) {
                 restFor(MILLISECONDS.toNanos(busy.retryMillis()));
             }
         } else if (Futures.cause(requireNonNull(failure)) instanceof LockUnavailableException unavailable) {
             endOverdue(waiter -> true, unavailable);
             restFor(RETRY_NANOS);
         } else {
-            members.forEach(waiter -> fail(waiter, Failures.refused(Futures.cause(failure))));
+            members.forEach(waiter -> fail(waiter, Failures.of(key, Futures.cause(failure))));
         }
     }
 
-    private void seat(AcquireRound turn, List<Waiter> members, Granted granted) {
-        boolean late = engine.scheduler().now()
-                >= turn.sentAt + LockOptions.lessMargin(Math.min(turn.options.leaseNanos(), engine.believableNanos()));
-        Iterator<String> owners = granted.owners().iterator();
+    @GuardedBy("this")
+    private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
+        long believable = leases.believableNanos(round.options.leaseNanos());
+        boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(believable);
+        Iterator<String> owners = request.owners(granted.leases()).iterator();
         long token = granted.firstToken();
         for (Waiter waiter : late ? List.<Waiter>of() : members) {
-            waiter.turn = turn;
+            waiter.round = round;
             waiter.token = token++;
             if (waiter.queued && owners.hasNext()) {
-                RenewingLease grant = new RenewingLease(this, turn, owners.next());
-                grants.add(grant);
-                engine.leases().incrementAndGet();
-                LeaseHandle hold = new LeaseHandle(grant, waiter.options, waiter.token);
-                grant.assign(hold);
-                admit(waiter, grant, hold);
+                RenewingLease lease = new RenewingLease(key, owners.next(), round, leases, scheduler, this::forget);
+                held.add(lease);
+                leases.began();
+                LeaseHandle handle = handle(lease, waiter);
+                lease.assign(handle, waiter.options);
+                admit(waiter, lease, handle);
             }
         }
-        owners.forEachRemaining(
-                unused -> later(() -> new RenewingLease(this, turn, unused).giveBack(0, new CompletableFuture<>())));
+        owners.forEachRemaining(unused -> later(() -> leases.withdraw(request, unused)));
         if (late) {
             endOverdue(
                     waiter -> true, new LockUnavailableException("Redis granted it only after the lease had run out"));
         }
     }
 
-    private void admit(Waiter waiter, RenewingLease grant, LeaseHandle hold) {
+    private LeaseHandle handle(RenewingLease lease, Waiter waiter) {
+        return new LeaseHandle(lease, this::finish, scheduler, callbacks, waiter.options, waiter.token);
+    }
+
+    @GuardedBy("this")
+    private void admit(Waiter waiter, RenewingLease lease, LeaseHandle handle) {
         remove(waiter);
         later(() -> {
-            if (waiter.complete(List.of(hold))) {
-                grant.watch();
+            if (!waiter.complete(List.of(handle))) {
+                handle.abandon();
+            } else if (registry.isClosed()) {
+                lease.lose(RenewingLease.CLOSED);
             } else {
-                hold.abandon();
+                lease.watch();
             }
         });
     }
 
-    private void drop(RenewingLease grant) {
-        if (grants.remove(grant)) {
-            engine.leases().decrementAndGet();
+    /** The lease was lost, so it no longer blocks the queue. */
+    private void forget(RenewingLease lease) {
+        update(() -> drop(lease));
+    }
+
+    private synchronized void drop(RenewingLease lease) {
+        if (held.remove(lease)) {
+            leases.ended();
         }
     }
 
@@ -258,11 +314,11 @@ final class KeyQueue {
         return ordered.isEmpty() ? null : ordered.iterator().next();
     }
 
-    private void becomeOverdue(Waiter waiter) {
+    private synchronized void becomeOverdue(Waiter waiter) {
         if (waiter.queued) {
-            waiter.overdueSince = engine.scheduler().now();
+            waiter.overdueSince = scheduler.now();
             overdue.add(waiter);
-            waiter.timer = at(waiter.answerBy, () -> fail(waiter, Failures.noAnswer(key, engine.settings())));
+            waiter.timer = at(waiter.answerBy, () -> fail(waiter, Failures.noAnswer(key, waiter.commandTimeout)));
             if (!asking) {
                 stopResting();
             }
@@ -270,6 +326,7 @@ final class KeyQueue {
     }
 
     /** Ends overdue waits, as busy or with the failure. */
+    @GuardedBy("this")
     private void endOverdue(Predicate<Waiter> which, @Nullable LockUnavailableException failure) {
         if (overdue.isEmpty()) {
             return;
@@ -277,7 +334,7 @@ final class KeyQueue {
         for (Waiter waiter : overdue.stream().filter(which).toList()) {
             if (failure != null) {
                 fail(waiter, Failures.unavailable(key, failure));
-            } else if (engine.scheduler().now() < waiter.deadline) {
+            } else if (scheduler.now() < waiter.deadline) {
                 fail(waiter, Failures.shuttingDown(key));
             } else {
                 remove(waiter);
@@ -292,7 +349,7 @@ final class KeyQueue {
         }
     }
 
-    private boolean remove(Waiter waiter) {
+    private synchronized boolean remove(Waiter waiter) {
         if (!waiter.queued) {
             return false;
         }
@@ -307,13 +364,14 @@ final class KeyQueue {
         return true;
     }
 
+    @GuardedBy("this")
     private void restFor(long nanos) {
         if (!waiters.isEmpty()) {
-            rest = at(engine.scheduler().now() + nanos, this::stopResting);
+            rest = at(scheduler.now() + nanos, this::stopResting);
         }
     }
 
-    private void stopResting() {
+    private synchronized void stopResting() {
         wokenWhileAsking = true;
         if (rest != null) {
             rest.cancel();
@@ -322,10 +380,10 @@ final class KeyQueue {
     }
 
     private Scheduler.Timer at(long nanos, Runnable event) {
-        return engine.scheduler().at(nanos, () -> update(event));
+        return scheduler.at(nanos, () -> update(event));
     }
 
-    private void later(Runnable effect) {
+    private synchronized void later(Runnable effect) {
         if (effects == null) {
             effects = new ArrayList<>(2);
         }

@@ -1,10 +1,12 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.Limits;
 import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import io.github.redislock.LockedAction;
 import io.github.redislock.LockedFunction;
+import io.github.redislock.internal.concurrent.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -13,7 +15,8 @@ import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the engine's one asynchronous acquisition into every form that {@link Lockable} offers. */
-record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) implements Lockable {
+record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, LockOptions options)
+        implements Lockable {
 
     @Override
     public Lockable renewing(Duration lease) {
@@ -27,17 +30,17 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
 
     @Override
     public Lockable holdingAtLeast(Duration minHold) {
-        return new KeyedLockable(engine, keys, options.withMinHoldNanos(Arguments.nanos("minHold", minHold)));
+        return new KeyedLockable(queues, callbacks, keys, options.withMinHoldNanos(Limits.nanos("minHold", minHold)));
     }
 
     @Override
     public Lockable named(String name) {
-        return new KeyedLockable(engine, keys, options.withName(Arguments.text("name", name)));
+        return new KeyedLockable(queues, callbacks, keys, options.withName(Limits.text("name", name)));
     }
 
     @Override
     public <X extends Exception> void run(Duration maxWait, LockedAction<X> work) throws X {
-        Arguments.present("work", work);
+        Limits.present("work", work);
         call(maxWait, lease -> {
             work.run(lease);
             return lease;
@@ -47,7 +50,7 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
     @Override
     public <T extends @Nullable Object, X extends Exception> T call(Duration maxWait, LockedFunction<T, X> work)
             throws X {
-        Arguments.present("work", work);
+        Limits.present("work", work);
         try (Scope scope = enter(maxWait)) {
             Transactions.keepUntilCompletion(scope);
             return work.apply(scope.lease());
@@ -61,7 +64,7 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
 
     @Override
     public Optional<LockHandle> tryAcquire(Duration maxWait) throws InterruptedException {
-        long waitNanos = Arguments.nanos("maxWait", maxWait);
+        long waitNanos = Limits.nanos("maxWait", maxWait);
         if (waitNanos > 0) {
             Scope.refuseUpgrade(this);
         }
@@ -75,25 +78,25 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
 
     @Override
     public CompletableFuture<LockHandle> acquireAsync(Duration maxWait) {
-        long waitNanos = Arguments.nanos("maxWait", maxWait);
-        Listeners.Wait observed = engine.listeners().waitStarted(options.name());
-        CompletableFuture<List<LeaseHandle>> wait = engine.acquire(keys, options, waitNanos);
+        long waitNanos = Limits.nanos("maxWait", maxWait);
+        Callbacks.Wait observed = callbacks.waitStarted(options.name());
+        CompletableFuture<List<LeaseHandle>> wait = queues.acquire(keys, options, waitNanos);
         CompletableFuture<LockHandle> result = new CompletableFuture<>();
         wait.whenCompleteAsync(
-                (holds, failure) -> {
+                (handles, failure) -> {
                     if (failure != null) {
                         observed.failed(failure);
                         result.completeExceptionally(Futures.cause(failure));
                         return;
                     }
-                    observed.ended(!holds.isEmpty());
-                    if (holds.isEmpty()) {
+                    observed.ended(!handles.isEmpty());
+                    if (handles.isEmpty()) {
                         result.completeExceptionally(Failures.busy(keys, maxWait));
-                    } else if (!result.complete(HandleGroup.of(holds))) {
-                        HandleGroup.abandon(holds);
+                    } else if (!result.complete(HandleGroup.of(handles))) {
+                        HandleGroup.abandon(handles);
                     }
                 },
-                engine.completions());
+                callbacks.completions());
         // Any outside completion counts as cancelling, which covers orTimeout too.
         result.whenComplete((handle, failure) -> wait.cancel(false));
         return result;
@@ -109,7 +112,7 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
             throw new InterruptedException();
         }
         return observe(() -> {
-            CompletableFuture<List<LeaseHandle>> wait = engine.acquire(wanted, options, waitNanos);
+            CompletableFuture<List<LeaseHandle>> wait = queues.acquire(wanted, options, waitNanos);
             try {
                 return Futures.get(wait);
             } catch (InterruptedException e) {
@@ -121,15 +124,15 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
     }
 
     List<LeaseHandle> awaitUninterruptibly(List<String> wanted, long waitNanos) {
-        return observe(() -> Futures.join(engine.acquire(wanted, options, waitNanos)));
+        return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos)));
     }
 
-    private <X extends Exception> List<LeaseHandle> observe(Listeners.Waiting<List<LeaseHandle>, X> wait) throws X {
-        return engine.listeners().observe(options.name(), wait, holds -> !holds.isEmpty());
+    private <X extends Exception> List<LeaseHandle> observe(Callbacks.Waiting<List<LeaseHandle>, X> wait) throws X {
+        return callbacks.observe(options.name(), wait, handles -> !handles.isEmpty());
     }
 
     private Scope enter(Duration maxWait) {
-        long waitNanos = Arguments.nanos("maxWait", maxWait);
+        long waitNanos = Limits.nanos("maxWait", maxWait);
         try {
             return Scope.enter(this, missing -> await(missing, waitNanos))
                     .orElseThrow(() -> Failures.busy(keys, maxWait));
@@ -140,11 +143,12 @@ record KeyedLockable(LockEngine engine, List<String> keys, LockOptions options) 
     }
 
     private Lockable withLease(Duration lease, boolean renewing) {
-        long millis = Arguments.period("lease", lease).toMillis();
-        return new KeyedLockable(engine, keys, options.withLeaseMillis(millis).withRenewing(renewing));
+        long millis = Limits.period("lease", lease).toMillis();
+        return new KeyedLockable(
+                queues, callbacks, keys, options.withLeaseMillis(millis).withRenewing(renewing));
     }
 
-    private static Optional<LockHandle> handle(List<LeaseHandle> holds) {
-        return holds.isEmpty() ? Optional.empty() : Optional.of(HandleGroup.of(holds));
+    private static Optional<LockHandle> handle(List<LeaseHandle> handles) {
+        return handles.isEmpty() ? Optional.empty() : Optional.of(HandleGroup.of(handles));
     }
 }

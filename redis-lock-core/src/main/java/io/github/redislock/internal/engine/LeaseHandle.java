@@ -1,7 +1,11 @@
 package io.github.redislock.internal.engine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.Limits;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Ownership;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,29 +15,60 @@ import org.jspecify.annotations.Nullable;
 
 /** One caller's lease on one key. It is held, then perhaps lost, then closed; it never goes back. */
 @Slf4j
-final class LeaseHandle implements LockHandle {
+final class LeaseHandle implements LockHandle, RenewingLease.Holder {
 
-    private final RenewingLease grant;
+    /** Takes a lease back from its holder, who may leave it to expire after {@code lingerNanos}. */
+    interface Returns {
+
+        CompletableFuture<Ownership> finish(RenewingLease lease, long lingerNanos);
+    }
+
+    private final RenewingLease lease;
+    private final Returns returns;
+    private final Scheduler scheduler;
+    private final Callbacks callbacks;
     private final long token;
+
+    @GuardedBy("this")
     private LockOptions options;
+
+    @GuardedBy("this")
     private long since;
+
+    @GuardedBy("this")
     private long unreportedNanos = -1;
 
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private @Nullable Thread onlyCloser;
+
+    @GuardedBy("this")
     private @Nullable String lossReason;
+
+    @GuardedBy("this")
     private @Nullable List<Runnable> lossCallbacks;
 
-    LeaseHandle(RenewingLease grant, LockOptions options, long token) {
-        this.grant = grant;
+    LeaseHandle(
+            RenewingLease lease,
+            Returns returns,
+            Scheduler scheduler,
+            Callbacks callbacks,
+            LockOptions options,
+            long token) {
+        this.lease = lease;
+        this.returns = returns;
+        this.scheduler = scheduler;
+        this.callbacks = callbacks;
         this.options = options;
         this.token = token;
-        this.since = engine().scheduler().now();
+        this.since = scheduler.now();
     }
 
     @Override
     public String key() {
-        return grant.line.key;
+        return lease.key;
     }
 
     @Override
@@ -58,7 +93,7 @@ final class LeaseHandle implements LockHandle {
 
     @Override
     public void onLost(Runnable callback) {
-        Arguments.present("callback", callback);
+        Limits.present("callback", callback);
         synchronized (this) {
             if (lossReason == null) {
                 if (lossCallbacks == null) {
@@ -68,7 +103,7 @@ final class LeaseHandle implements LockHandle {
                 return;
             }
         }
-        engine().lossNotices().execute(callback);
+        callbacks.noticeOfLoss(callback);
     }
 
     @Override
@@ -78,7 +113,7 @@ final class LeaseHandle implements LockHandle {
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return release().whenCompleteAsync((done, failure) -> reportRelease(), engine().completions());
+        return release().whenCompleteAsync((done, failure) -> reportRelease(), callbacks.completions());
     }
 
     /** Closes, and completes on whichever thread has the answer. It fails if the lease was lost. */
@@ -86,20 +121,20 @@ final class LeaseHandle implements LockHandle {
         return release(options().minHoldNanos());
     }
 
-    /** Gives back a hold that never reached its caller. */
+    /** Gives back a lease that never reached its caller. */
     CompletableFuture<Void> abandon() {
         return release(0);
     }
 
-    /** Starts the caller's terms on a hold that was kept renewed while other keys were awaited. */
+    /** Starts the caller's options on a lease that was kept renewed while other keys were awaited. */
     void begin(LockOptions callers) {
         synchronized (this) {
             options = callers;
-            since = engine().scheduler().now();
+            since = scheduler.now();
         }
-        grant.assign(this);
+        lease.assign(this, callers);
         if (!callers.renewing()) {
-            grant.fix();
+            lease.fix();
         }
     }
 
@@ -108,8 +143,8 @@ final class LeaseHandle implements LockHandle {
         onlyCloser = thread;
     }
 
-    /** Releases it if the only thread that could has ended. */
-    boolean releaseIfOrphaned() {
+    @Override
+    public boolean releaseIfOrphaned() {
         Thread thread;
         synchronized (this) {
             thread = onlyCloser;
@@ -117,11 +152,8 @@ final class LeaseHandle implements LockHandle {
         if (thread == null || thread.isAlive()) {
             return false;
         }
-        engine().lossNotices()
-                .execute(() -> log.warn(
-                        "Thread '{}' ended without unlocking '{}', so the lock was released for it",
-                        thread.getName(),
-                        key()));
+        callbacks.noticeOfLoss(() -> log.warn(
+                "Thread '{}' ended without unlocking '{}', so the lock was released for it", thread.getName(), key()));
         closeAsync();
         return true;
     }
@@ -134,20 +166,22 @@ final class LeaseHandle implements LockHandle {
             unreportedNanos = -1;
         }
         if (held >= 0) {
-            engine().listeners().tell(listener -> listener.released(options().name(), Duration.ofNanos(held)));
+            callbacks.tell(listener -> listener.released(options().name(), Duration.ofNanos(held)));
         }
     }
 
-    void lose(String reason) {
+    @Override
+    public void renewalFailed() {
+        callbacks.tellLater(listener -> listener.renewalFailed(options().name()));
+    }
+
+    @Override
+    public void lose(String reason) {
         markLost(reason, false);
     }
 
     synchronized LockOptions options() {
         return options;
-    }
-
-    LockEngine engine() {
-        return grant.line.engine;
     }
 
     private CompletableFuture<Void> release(long minHoldNanos) {
@@ -160,16 +194,16 @@ final class LeaseHandle implements LockHandle {
             }
             closed = true;
             lost = lossReason != null;
-            held = engine().scheduler().now() - since;
+            held = scheduler.now() - since;
             unreportedNanos = held;
         }
         if (lost) {
             // Redis may still have the key: a renewal can land late, and max-hold ends before the lease does.
-            grant.giveBack(minHoldNanos - held, new CompletableFuture<>());
+            lease.giveBack(minHoldNanos - held, new CompletableFuture<>());
             return CompletableFuture.failedFuture(lost());
         }
-        return grant.line.finish(grant, minHoldNanos - held).thenAccept(stillOwned -> {
-            if (!stillOwned) {
+        return returns.finish(lease, minHoldNanos - held).thenAccept(found -> {
+            if (found == Ownership.NOT_OURS) {
                 markLost("Redis no longer had it for this holder at release", true);
                 throw lost();
             }
@@ -177,25 +211,25 @@ final class LeaseHandle implements LockHandle {
     }
 
     private void noticeLoss() {
-        String reason = grant.lossReason();
+        String reason = lease.lossReason();
         if (reason != null) {
             lose(reason);
         }
     }
 
     private void markLost(String reason, boolean foundByRelease) {
-        List<Runnable> callbacks;
+        List<Runnable> waiting;
         synchronized (this) {
             if (lossReason != null || (closed && !foundByRelease)) {
                 return;
             }
             lossReason = reason;
-            callbacks = lossCallbacks == null ? List.of() : lossCallbacks;
+            waiting = lossCallbacks == null ? List.of() : lossCallbacks;
             lossCallbacks = null;
         }
-        callbacks.forEach(engine().lossNotices()::execute);
-        engine().lossNotices().execute(() -> log.warn("Lock '{}' was lost: {}", key(), reason));
-        engine().listeners().tellLater(listener -> listener.lost(options().name()));
+        waiting.forEach(callbacks::noticeOfLoss);
+        callbacks.noticeOfLoss(() -> log.warn("Lock '{}' was lost: {}", key(), reason));
+        callbacks.tellLater(listener -> listener.lost(options().name()));
     }
 
     private synchronized LockLostException lost() {

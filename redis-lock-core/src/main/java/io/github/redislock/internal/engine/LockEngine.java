@@ -2,184 +2,208 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.Limits;
+import io.github.redislock.LockAdmin;
+import io.github.redislock.LockListener;
 import io.github.redislock.LockSettings;
 import io.github.redislock.Lockable;
-import java.time.Duration;
+import io.github.redislock.RedisLock;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.StoreEvents;
+import java.time.Clock;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
-import lombok.AccessLevel;
-import lombok.Getter;
-import lombok.experimental.Accessors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import lombok.extern.slf4j.Slf4j;
 
-/** The locks of one process: a {@link KeyQueue} for each key in use, and what the lines share. */
-@Accessors(fluent = true)
-@Getter(AccessLevel.PACKAGE)
-public final class LockEngine {
+/** Puts the parts of the engine together over one store. A strategy only chooses that store. */
+@Slf4j
+public abstract class LockEngine implements RedisLock, LockAdmin {
 
-    /** At the default lease, two small cores can catch up with this many renewals after a stall of several seconds. */
-    static final int MAX_LEASES = 120_000;
+    private static final int MAX_LISTED = 1000;
+    private static final long IDLE_CHECK_NANOS = MILLISECONDS.toNanos(20);
 
-    private static final long DRAIN_CHECK_NANOS = MILLISECONDS.toNanos(20);
-
+    private final LockThreads threads = new LockThreads();
+    private final ReleaseRetrier releases = new ReleaseRetrier(threads);
+    private final Callbacks callbacks = new Callbacks(threads.lossNotices(), threads.completions());
+    private final AtomicBoolean closed = new AtomicBoolean();
     private final LockSettings settings;
     private final LockStore store;
-    private final Scheduler scheduler;
-    private final ReleaseRetrier releases;
-    private final Listeners listeners;
-    private final Executor lossNotices;
-    private final Executor completions;
-
     private final UnattendedLeases unattended;
+    private final KeyQueues queues;
+    private final CallerOwnedLocks callerOwned;
 
-    /** The longest that a holder believes in a lease without hearing from Redis. */
-    private final long believableNanos;
-
-    private final AtomicInteger leases = new AtomicInteger();
-    private final Map<String, KeyQueue> lines = new ConcurrentHashMap<>();
-    private volatile boolean draining;
-    private volatile boolean closed;
-
-    public LockEngine(
-            LockSettings settings,
-            LockStore store,
-            Scheduler scheduler,
-            ReleaseRetrier releases,
-            Listeners listeners,
-            Executor lossNotices,
-            Executor completions) {
+    /** @param clock the time of day, against which {@link #lock} reads its deadline */
+    protected LockEngine(LockSettings settings, LockStore.Factory stores, Clock clock) {
+        ProcessIdentity process = new ProcessIdentity(settings.applicationName());
         this.settings = settings;
-        this.store = store;
-        this.scheduler = scheduler;
-        this.releases = releases;
-        this.listeners = listeners;
-        this.lossNotices = lossNotices;
-        this.completions = completions;
-        long lease = settings.lease().toNanos();
-        long grace = grace(settings).toNanos();
-        this.believableNanos = grace == 0 ? Long.MAX_VALUE : Math.max(lease, grace);
-        this.unattended = new UnattendedLeases(scheduler, Math.max(lease, grace) / 3);
+        this.store = stores.create(process, threads, new Events());
+        this.unattended = new UnattendedLeases(threads, settings);
+        Leases leases = new Leases(settings, store, threads, releases, unattended);
+        this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
+        this.callerOwned = new CallerOwnedLocks(store, process, releases, unattended, callbacks, threads, clock);
+        store.connect();
     }
 
-    public static Duration grace(LockSettings settings) {
-        return Objects.requireNonNullElse(settings.restartGrace(), settings.lease());
+    @Override
+    public boolean tryLock(String key, String requestId, long expireMillis) {
+        return callerOwned.tryLock(key, requestId, expireMillis);
     }
 
-    /** The command timeout less a little, so that a call has returned, and not just timed out, by its bound. */
-    public static long answerNanos(LockSettings settings) {
-        long timeout = settings.commandTimeout().toNanos();
-        return timeout - Math.min(timeout / 10, MILLISECONDS.toNanos(50));
+    @Override
+    public boolean releaseLock(String key, String requestId) {
+        return callerOwned.releaseLock(key, requestId);
     }
 
-    public UnattendedLeases unattended() {
-        return unattended;
+    @Override
+    public boolean lock(String key, String value) {
+        return callerOwned.lock(key, value);
     }
 
-    public Lockable lockable(String key, Kind kind, int permits) {
-        return new KeyedLockable(this, List.of(Arguments.text("key", key)), defaultTerms(kind, permits));
+    @Override
+    public void unlock(String key, String value) {
+        callerOwned.unlock(key, value);
     }
 
+    @Override
+    public Lockable mutex(String key) {
+        return lockable(List.of(Limits.text("key", key)), Mode.MUTEX);
+    }
+
+    @Override
+    public Lockable shared(String key) {
+        return lockable(List.of(Limits.text("key", key)), Mode.SHARED);
+    }
+
+    @Override
+    public Lockable semaphore(String key, int permits) {
+        if (permits < 1) {
+            throw new IllegalArgumentException("permits must be above zero, but is " + permits);
+        }
+        return lockable(List.of(Limits.text("key", key)), new Mode(Kind.SEMAPHORE, permits));
+    }
+
+    @Override
     public Lockable allOf(Collection<String> keys) {
-        return new KeyedLockable(this, Arguments.sortedKeys(keys), defaultTerms(Kind.MUTEX, 0));
+        return lockable(Limits.sortedKeys(keys), Mode.MUTEX);
     }
 
-    /** The key may have come free. */
-    public void wake(String key) {
-        KeyQueue line = lines.get(key);
-        if (line != null) {
-            line.wake();
+    @Override
+    public LockAdmin admin() {
+        return this;
+    }
+
+    @Override
+    public Listing list(int limit) {
+        if (limit < 1 || limit > MAX_LISTED) {
+            throw new IllegalArgumentException("limit must be from 1 to " + MAX_LISTED + ", but is " + limit);
         }
+        return store.list(limit);
     }
 
-    public void wakeAll() {
-        lines.values().forEach(KeyQueue::wake);
+    @Override
+    public Optional<HeldLock> describe(String key) {
+        return Futures.join(store.describe(Limits.text("key", key)));
     }
 
-    /** Redis may have dropped the key, so its holders ask now rather than at their next renewal. */
-    public void recheck(String key) {
-        KeyQueue line = lines.get(key);
-        if (line != null) {
-            line.grants().forEach(RenewingLease::recheck);
+    @Override
+    public boolean forceRelease(String key) {
+        boolean released = Futures.join(store.forceRelease(Limits.text("key", key)));
+        if (released) {
+            log.warn("Lock '{}' was released by force", key);
         }
-        unattended.recheck(key);
+        return released;
     }
 
-    public void recheckAll() {
-        lines.values().forEach(line -> line.grants().forEach(RenewingLease::recheck));
-        unattended.recheckAll();
-    }
-
+    @Override
     public int holders() {
-        return leases.get();
+        return queues.holders();
     }
 
+    @Override
     public int waiters() {
-        return lines.values().stream().mapToInt(KeyQueue::waiting).sum();
+        return queues.waiters();
     }
 
+    @Override
+    public void addListener(LockListener listener) {
+        callbacks.add(listener);
+    }
+
+    @Override
     public CompletableFuture<Void> drain() {
-        draining = true;
-        lines.values().forEach(KeyQueue::dismissWaiters);
-        CompletableFuture<Void> drained = new CompletableFuture<>();
-        completeWhenIdle(drained);
-        return drained;
+        queues.drain();
+        return completeWhen(queues::isEmpty, new CompletableFuture<>());
     }
 
-    public void resume() {
-        draining = closed;
-    }
-
-    public void close() {
-        closed = true;
+    @Override
+    public void disconnect() {
+        releases.settle(settings.commandTimeout());
         unattended.clear();
-        draining = true;
-        for (KeyQueue line : lines.values()) {
-            line.dismissWaiters();
-            line.grants().forEach(grant -> grant.lose(RenewingLease.CLOSED));
+        store.disconnect();
+    }
+
+    @Override
+    public void resume() {
+        store.connect();
+        queues.resume();
+    }
+
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            unattended.clear();
+            queues.close();
+            releases.settle(settings.commandTimeout());
+            store.close();
+            threads.close();
         }
     }
 
-    /** The one way in. It yields a hold for each of the sorted keys, or none if the wait ran out on a busy key. */
-    CompletableFuture<List<LeaseHandle>> acquire(List<String> keys, LockOptions options, long waitNanos) {
-        if (isFull()
-                || (lines.size() + keys.size() > MAX_LEASES && !lines.keySet().containsAll(keys))) {
-            return CompletableFuture.failedFuture(Failures.overloaded(keys.get(0)));
+    private Lockable lockable(List<String> keys, Mode mode) {
+        return new KeyedLockable(
+                queues, callbacks, keys, LockOptions.of(mode, settings.lease().toMillis()));
+    }
+
+    private CompletableFuture<Void> completeWhen(BooleanSupplier condition, CompletableFuture<Void> done) {
+        if (closed.get() || condition.getAsBoolean()) {
+            threads.completions().execute(() -> done.complete(null));
+        } else if (!done.isDone()) {
+            threads.at(threads.now() + IDLE_CHECK_NANOS, () -> completeWhen(condition, done));
         }
-        long deadline = scheduler.now() + waitNanos;
-        long answerBy = deadline + answerNanos(settings);
-        return keys.size() == 1
-                ? enqueue(keys.get(0), options, deadline, answerBy)
-                : new AllOfAcquisition(this, keys, options, deadline, answerBy).start();
+        return done;
     }
 
-    boolean isFull() {
-        return leases.get() >= MAX_LEASES;
-    }
+    private final class Events implements StoreEvents {
 
-    CompletableFuture<List<LeaseHandle>> enqueue(String key, LockOptions options, long deadline, long answerBy) {
-        while (true) {
-            KeyQueue line = lines.computeIfAbsent(key, k -> new KeyQueue(this, k));
-            Waiter waiter = new Waiter(line, options, deadline, answerBy);
-            if (line.join(waiter)) {
-                return waiter;
-            }
+        @Override
+        public void mayBeFree(String key) {
+            queues.wake(key);
         }
-    }
 
-    private LockOptions defaultTerms(Kind kind, int permits) {
-        return new LockOptions(kind, permits, settings.lease().toMillis(), true, 0, LockOptions.UNNAMED);
-    }
+        @Override
+        public void mayBeLost(String key) {
+            queues.leasesOn(key).forEach(RenewingLease::recheck);
+            unattended.recheck(key);
+        }
 
-    private void completeWhenIdle(CompletableFuture<Void> drained) {
-        if (lines.isEmpty() || closed) {
-            completions.execute(() -> drained.complete(null));
-        } else if (!drained.isDone()) {
-            scheduler.at(scheduler.now() + DRAIN_CHECK_NANOS, () -> completeWhenIdle(drained));
+        @Override
+        public void anyMayBeFree() {
+            queues.wakeAll();
+        }
+
+        @Override
+        public void anyMayBeLost() {
+            queues.allLeases().forEach(RenewingLease::recheck);
+            unattended.recheckAll();
         }
     }
 }

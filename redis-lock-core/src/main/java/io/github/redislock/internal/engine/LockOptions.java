@@ -2,33 +2,32 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Mode;
 import lombok.With;
 
-/**
- * What a caller asks for, apart from the key.
- *
- * @param permits the size of a semaphore; zero for the other kinds
- */
+/** What a caller asks for, apart from the key. */
 @With
-public record LockOptions(Kind kind, int permits, long leaseMillis, boolean renewing, long minHoldNanos, String name) {
+record LockOptions(Mode mode, long leaseMillis, boolean renewing, long minHoldNanos, String name) {
 
     /** The name under which listeners hear of a lock that was given none. */
-    public static final String UNNAMED = "unnamed";
+    static final String UNNAMED = "unnamed";
 
-    /** Tells whether one grant from Redis would satisfy either. */
+    static LockOptions of(Mode mode, long leaseMillis) {
+        return new LockOptions(mode, leaseMillis, true, 0, UNNAMED);
+    }
+
+    /** Tells whether one grant from the store would satisfy either. */
     boolean interchangeable(LockOptions other) {
-        return kind == other.kind
-                && permits == other.permits
-                && leaseMillis == other.leaseMillis
-                && renewing == other.renewing;
+        return mode.equals(other.mode) && leaseMillis == other.leaseMillis && renewing == other.renewing;
+    }
+
+    Kind kind() {
+        return mode.kind();
     }
 
     long leaseNanos() {
         return MILLISECONDS.toNanos(leaseMillis);
-    }
-
-    long validNanos() {
-        return lessMargin(leaseNanos());
     }
 
     /** The margin is time for the holder to hear of a loss, and for the two clocks to drift. */

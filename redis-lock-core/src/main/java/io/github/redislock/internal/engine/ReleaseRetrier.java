@@ -2,7 +2,11 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Ownership;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -22,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Slf4j
 @RequiredArgsConstructor
-public final class ReleaseRetrier {
+final class ReleaseRetrier {
 
     /**
      * A command that frees a key.
@@ -31,10 +35,10 @@ public final class ReleaseRetrier {
      * @param until when to give up
      * @param known whether this process took the lock itself, as opposed to being told an id by a caller
      */
-    public record Release(Object identity, long until, boolean known, Supplier<CompletableFuture<Boolean>> command) {}
+    record Release(Object identity, long until, boolean known, Supplier<CompletableFuture<Ownership>> command) {}
 
     static final int MAX_UNKNOWN = 10_000;
-    static final int MAX_WAITING = MAX_UNKNOWN + LockEngine.MAX_LEASES;
+    static final int MAX_WAITING = MAX_UNKNOWN + Leases.LIMIT;
 
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
     private static final int MIN_ROUND = 16;
@@ -42,21 +46,29 @@ public final class ReleaseRetrier {
 
     private final Scheduler scheduler;
     private final AtomicInteger pending = new AtomicInteger();
+
+    @GuardedBy("this")
     private final Map<Object, Release> waiting = new LinkedHashMap<>();
 
     private volatile @Nullable CompletableFuture<Void> settled;
+
+    @GuardedBy("this")
     private int unknown;
+
+    @GuardedBy("this")
     private boolean retrying;
+
+    @GuardedBy("this")
     private boolean overflowed;
 
     /** Sends the release until Redis answers, and returns the first attempt. */
-    public CompletableFuture<Boolean> send(Release release) {
+    CompletableFuture<Ownership> send(Release release) {
         pending.incrementAndGet();
         return attempt(release);
     }
 
     /** Waits a while for what is pending, as the last step before the connections close. */
-    public void settle(Duration limit) {
+    void settle(Duration limit) {
         CompletableFuture<Void> done = new CompletableFuture<>();
         settled = done;
         if (pending.get() > 0) {
@@ -66,8 +78,8 @@ public final class ReleaseRetrier {
         }
     }
 
-    private CompletableFuture<Boolean> attempt(Release release) {
-        CompletableFuture<Boolean> answer = release.command().get();
+    private CompletableFuture<Ownership> attempt(Release release) {
+        CompletableFuture<Ownership> answer = release.command().get();
         answer.whenComplete((done, failure) -> {
             boolean unanswered = failure != null && Futures.cause(failure) instanceof LockUnavailableException;
             if (!unanswered || scheduler.now() >= release.until() || !keep(release)) {
@@ -102,7 +114,7 @@ public final class ReleaseRetrier {
     }
 
     private void retry(int size) {
-        List<CompletableFuture<Boolean>> round =
+        List<CompletableFuture<Ownership>> round =
                 take(size).stream().map(this::attempt).toList();
         if (!round.isEmpty()) {
             CompletableFuture.allOf(round.toArray(CompletableFuture<?>[]::new)).whenComplete((done, failure) -> {

@@ -2,16 +2,18 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.redislock.internal.engine.LockStore.Extension;
-import io.github.redislock.internal.engine.LockStore.Holding;
-import java.time.Duration;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Ownership;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Redis granted to one owner id: its deadline and its renewal. It serves one {@link LeaseHandle} at a time.
+ * What the store granted to one owner id: its deadline and its renewal. It serves one {@link Holder} at a time.
  *
  * <p>It is live until it is lost or given back, and never live again. Its one timer always points at or before its
  * end, so loss is noticed on time whatever Redis does. One extension is under way at a time, since an earlier one
@@ -23,76 +25,118 @@ import org.jspecify.annotations.Nullable;
 @Slf4j
 final class RenewingLease {
 
+    /** The caller that a lease is serving. */
+    interface Holder {
+
+        void lose(String reason);
+
+        void renewalFailed();
+
+        /** Releases the lease if nobody is left who could, and tells whether it did. */
+        boolean releaseIfOrphaned();
+    }
+
     static final String CLOSED = "the RedisLock was closed";
 
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
     private static final long RENEWING = Long.MAX_VALUE;
 
-    final KeyQueue line;
-    final AcquireRound turn;
-    private final String owner;
+    final String key;
+    final AcquireRound round;
 
+    private final String owner;
+    private final Leases leases;
+    private final Scheduler scheduler;
+    private final Consumer<RenewingLease> onLoss;
+
+    @GuardedBy("this")
     private long deadline;
+
+    @GuardedBy("this")
     private long holdLimit = Long.MAX_VALUE;
+
+    @GuardedBy("this")
     private long renewAt;
+
+    @GuardedBy("this")
     private long confirmedAt;
 
     /** When a fixed lease began, or {@link #RENEWING}. */
+    @GuardedBy("this")
     private long fixedFrom;
 
     /** Above zero once the key has been left to expire, instead of released. */
+    @GuardedBy("this")
     private long keepUntil;
 
+    @GuardedBy("this")
     private boolean extending;
+
+    @GuardedBy("this")
     private boolean recheckWanted;
+
+    @GuardedBy("this")
     private boolean troubled;
+
+    @GuardedBy("this")
     private boolean ended;
+
+    @GuardedBy("this")
     private boolean givenBack;
+
+    @GuardedBy("this")
     private @Nullable String lossReason;
-    private @Nullable LeaseHandle hold;
+
+    @GuardedBy("this")
+    private @Nullable Holder holder;
+
+    @GuardedBy("this")
     private Scheduler.@Nullable Timer timer;
 
-    RenewingLease(KeyQueue line, AcquireRound turn, String owner) {
-        this.line = line;
-        this.turn = turn;
+    RenewingLease(
+            String key,
+            String owner,
+            AcquireRound round,
+            Leases leases,
+            Scheduler scheduler,
+            Consumer<RenewingLease> onLoss) {
+        this.key = key;
         this.owner = owner;
-        this.fixedFrom = turn.options.renewing() ? RENEWING : turn.sentAt;
-        confirmed(turn.sentAt, turn.sentAt);
+        this.round = round;
+        this.leases = leases;
+        this.scheduler = scheduler;
+        this.onLoss = onLoss;
+        this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
+        confirmed(round.sentAt, round.sentAt);
     }
 
-    /** Serves its first holder. */
-    synchronized void assign(LeaseHandle next) {
-        hold = next;
-        Duration maxHold = line.engine.settings().maxHold();
-        holdLimit = fixedFrom == RENEWING && maxHold != null ? now() + maxHold.toNanos() : Long.MAX_VALUE;
+    synchronized void assign(Holder next, LockOptions options) {
+        holder = next;
+        long maxHold = leases.maxHoldNanos(options);
+        holdLimit = maxHold > 0 ? now() + maxHold : Long.MAX_VALUE;
     }
 
     /**
-     * Serves the next holder of its turn, if it still can. That is one step, so a loss finds one holder or the other.
+     * Serves the next holder of its round, if it still can. That is one step, so a loss finds one holder or the other.
      * The deadline is untouched, so a hand-over never stretches the lease.
      */
-    synchronized boolean handOver(LeaseHandle next) {
+    synchronized boolean handOver(Holder next, LockOptions options) {
         long now = now();
-        boolean possible = fixedFrom == RENEWING && !ended && now < deadline && turn.allowsHandOver(now);
+        boolean possible = fixedFrom == RENEWING && !ended && now < deadline && round.allowsHandOver(now);
         if (possible) {
-            assign(next);
+            assign(next, options);
         }
         return possible;
     }
 
     /** Starts the timer, once the caller has the handle. */
-    void watch() {
-        synchronized (this) {
-            if (timer == null) {
-                schedule();
-            }
-        }
-        if (line.engine.closed()) {
-            lose(CLOSED);
+    synchronized void watch() {
+        if (timer == null) {
+            schedule();
         }
     }
 
-    /** Returns why the grant is lost, or null. It reads the clock, so it is right even if the timer is late. */
+    /** Returns why the lease is lost, or null. It reads the clock, so it is right even if the timer is late. */
     @Nullable
     String lossReason() {
         String reason;
@@ -103,7 +147,7 @@ final class RenewingLease {
                 reason = "it was held for max-hold";
             } else if (isConfirmedToItsEnd()) {
                 reason = "its fixed lease ran out";
-            } else if (believableNanos() < turn.options.leaseNanos()) {
+            } else if (leases.believableNanos(leaseNanos()) < leaseNanos()) {
                 reason = "Redis did not confirm it for as long as lock.restart-grace, and may have forgotten it";
             } else {
                 reason = "Redis confirmed no renewal before the lease ran out";
@@ -114,21 +158,21 @@ final class RenewingLease {
     }
 
     void lose(String reason) {
-        LeaseHandle loser;
+        Holder loser;
         synchronized (this) {
             if (!end()) {
                 return;
             }
             lossReason = reason;
-            loser = hold;
+            loser = holder;
         }
         if (loser != null) {
             loser.lose(reason);
         }
-        line.forget(this);
+        onLoss.accept(this);
     }
 
-    /** Asks Redis now whether the key is still ours, and puts it back if Redis has forgotten it. */
+    /** Asks the store now whether the key is still ours, and puts it back if the store has forgotten it. */
     void recheck() {
         synchronized (this) {
             recheckWanted = true;
@@ -140,55 +184,37 @@ final class RenewingLease {
     void fix() {
         synchronized (this) {
             fixedFrom = now();
-            holdLimit = Long.MAX_VALUE;
         }
         recheck();
     }
 
     /** Stops renewal, then releases the key or leaves it to expire after {@code lingerNanos}. */
-    void giveBack(long lingerNanos, CompletableFuture<Boolean> stillOwned) {
+    void giveBack(long lingerNanos, CompletableFuture<Ownership> found) {
         synchronized (this) {
             end();
             givenBack = true;
             keepUntil = lingerNanos > 0 ? now() + lingerNanos : 0;
         }
         // No answer is no loss: the lease was valid until the holder let go.
-        letGo().whenComplete((owned, failure) -> stillOwned.complete(failure != null || owned));
+        letGo().whenComplete((ownership, failure) -> found.complete(failure == null ? ownership : Ownership.OURS));
     }
 
-    private CompletableFuture<Boolean> letGo() {
+    private CompletableFuture<Ownership> letGo() {
         long until;
-        long since;
+        Holding holding;
         synchronized (this) {
             until = keepUntil;
-            since = confirmedAt;
+            holding = holding();
         }
-        LockStore store = line.engine.store();
-        Holding holding = holding(since);
-        if (until > 0) {
-            UnattendedLeases.Keeper keeper =
-                    confirmed -> store.extend(new Extension(holding(confirmed), until, until, false));
-            line.engine.unattended().remember(line.key, owner, owner, until, since, keeper);
-        }
-        Supplier<CompletableFuture<Boolean>> command =
-                () -> until > now() ? linger(holding, until) : store.release(holding);
-        return line.engine
-                .releases()
-                .send(new ReleaseRetrier.Release(this, now() + turn.options.leaseNanos(), true, command));
+        return leases.giveBack(holding, leaseNanos(), until);
     }
 
-    private CompletableFuture<Boolean> linger(Holding holding, long until) {
-        LockStore store = line.engine.store();
-        CompletableFuture<Boolean> answer = store.extend(new Extension(holding, until, now(), false));
-        store.wakeNext(line.key); // So that the next waiter learns when it ends, and asks again just then.
-        return answer;
+    private synchronized @Nullable Holder holder() {
+        return holder;
     }
 
     private void onTimer() {
-        LeaseHandle current;
-        synchronized (this) {
-            current = hold;
-        }
+        Holder current = holder();
         if (lossReason() == null && (current == null || !current.releaseIfOrphaned())) {
             extendIfDue();
         }
@@ -203,24 +229,21 @@ final class RenewingLease {
             if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
                 extending = true;
                 recheckWanted = false;
-                extension = new Extension(holding(confirmedAt), from + turn.options.leaseNanos(), deadline, troubled);
+                extension = new Extension(holding(), from + leaseNanos(), deadline, troubled);
             }
             schedule();
         }
         if (extension != null) {
-            line.engine
-                    .store()
-                    .extend(extension)
-                    .whenComplete((owned, failure) -> extended(from, sentAt, owned, failure));
+            leases.extend(extension).whenComplete((ownership, failure) -> extended(from, sentAt, ownership, failure));
         }
     }
 
-    private void extended(long from, long sentAt, @Nullable Boolean owned, @Nullable Throwable failure) {
-        if (Boolean.FALSE.equals(owned)) {
+    private void extended(long from, long sentAt, @Nullable Ownership ownership, @Nullable Throwable failure) {
+        if (ownership == Ownership.NOT_OURS) {
             lose("Redis no longer has it for this holder");
             return;
         }
-        boolean live = lossReason() == null;
+        Holder live = lossReason() == null ? holder() : null;
         boolean overtaken;
         boolean again;
         synchronized (this) {
@@ -228,7 +251,7 @@ final class RenewingLease {
             extending = false;
             troubled = failure != null;
             if (troubled) {
-                renewAt = now() + Math.min(MAX_RETRY_NANOS, turn.options.leaseNanos() / 10);
+                renewAt = now() + Math.min(MAX_RETRY_NANOS, leaseNanos() / 10);
                 recheckWanted = false;
             } else if (!ended) {
                 confirmed(from, sentAt);
@@ -238,45 +261,47 @@ final class RenewingLease {
         }
         if (overtaken) {
             letGo(); // This extension may have landed last, and put the key back or replaced its minimum hold.
-        } else if (failure != null && live) {
-            log.debug("Could not renew lock '{}'", line.key, failure);
-            line.engine.listeners().tellLater(listener -> listener.renewalFailed(turn.options.name()));
+        } else if (failure != null && live != null) {
+            log.debug("Could not renew lock '{}'", key, failure);
+            live.renewalFailed();
         } else if (again) {
             extendIfDue();
         }
     }
 
-    /** Redis has confirmed a lease that starts at {@code from}, in answer to a request made at {@code sentAt}. */
+    /** The store has confirmed a lease that starts at {@code from}, in answer to a request made at {@code sentAt}. */
+    @GuardedBy("this")
     private void confirmed(long from, long sentAt) {
-        long believable = believableNanos();
+        long believable = leases.believableNanos(leaseNanos());
         confirmedAt = now();
         deadline = Math.max(
-                deadline, Math.min(from + turn.options.validNanos(), sentAt + LockOptions.lessMargin(believable)));
+                deadline,
+                Math.min(from + LockOptions.lessMargin(leaseNanos()), sentAt + LockOptions.lessMargin(believable)));
         renewAt = isConfirmedToItsEnd() ? Long.MAX_VALUE : sentAt + believable / 3;
     }
 
+    @GuardedBy("this")
     private boolean isConfirmedToItsEnd() {
-        return fixedFrom != RENEWING && deadline >= fixedFrom + turn.options.validNanos();
+        return fixedFrom != RENEWING && deadline >= fixedFrom + LockOptions.lessMargin(leaseNanos());
     }
 
-    private long believableNanos() {
-        return Math.min(turn.options.leaseNanos(), line.engine.believableNanos());
+    @GuardedBy("this")
+    private Holding holding() {
+        return new Holding(key, round.options.mode(), owner, confirmedAt);
     }
 
-    private Holding holding(long confirmed) {
-        return new Holding(line.key, turn.options.kind(), turn.options.permits(), owner, confirmed);
-    }
-
+    @GuardedBy("this")
     private void schedule() {
         if (timer != null) {
             timer.cancel();
         }
         if (!ended) {
             long end = Math.min(deadline, holdLimit);
-            timer = line.engine.scheduler().at(extending ? end : Math.min(end, renewAt), this::onTimer);
+            timer = scheduler.at(extending ? end : Math.min(end, renewAt), this::onTimer);
         }
     }
 
+    @GuardedBy("this")
     private boolean end() {
         boolean wasLive = !ended;
         ended = true;
@@ -284,7 +309,11 @@ final class RenewingLease {
         return wasLive;
     }
 
+    private long leaseNanos() {
+        return round.options.leaseNanos();
+    }
+
     private long now() {
-        return line.engine.scheduler().now();
+        return scheduler.now();
     }
 }

@@ -2,6 +2,8 @@ package io.github.redislock.internal.engine;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockException;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Mode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,12 +23,12 @@ final class Scope implements AutoCloseable {
         List<LeaseHandle> acquire(List<String> missing) throws X;
     }
 
-    private record Name(LockEngine engine, String key) {}
+    private record Name(KeyQueues engine, String key) {}
 
     @RequiredArgsConstructor
     private static final class Entry {
         final Name name;
-        final LeaseHandle hold;
+        final LeaseHandle handle;
         int scopes;
         int activeScopes;
     }
@@ -47,23 +49,23 @@ final class Scope implements AutoCloseable {
         List<Entry> entries = new ArrayList<>(lock.keys().size());
         List<String> missing = new ArrayList<>(lock.keys().size());
         for (String key : lock.keys()) {
-            Entry entry = open.get(new Name(lock.engine(), key));
+            Entry entry = open.get(new Name(lock.queues(), key));
             if (entry == null) {
                 missing.add(key);
             } else {
-                requireCovers(entry.hold, lock.options());
-                entry.hold.ensureHeld();
+                requireCovers(entry.handle, lock.options());
+                entry.handle.ensureHeld();
                 entries.add(entry);
             }
         }
         if (!missing.isEmpty()) {
-            List<LeaseHandle> holds = acquirer.acquire(missing);
-            if (holds.isEmpty()) {
+            List<LeaseHandle> handles = acquirer.acquire(missing);
+            if (handles.isEmpty()) {
                 return Optional.empty();
             }
-            for (LeaseHandle hold : holds) {
-                hold.belongsTo(Thread.currentThread());
-                entries.add(new Entry(new Name(lock.engine(), hold.key()), hold));
+            for (LeaseHandle handle : handles) {
+                handle.belongsTo(Thread.currentThread());
+                entries.add(new Entry(new Name(lock.queues(), handle.key()), handle));
             }
             entries.sort(Comparator.comparing(entry -> entry.name.key()));
         }
@@ -77,21 +79,21 @@ final class Scope implements AutoCloseable {
             return;
         }
         for (String key : lock.keys()) {
-            Entry entry = open.get(new Name(lock.engine(), key));
+            Entry entry = open.get(new Name(lock.queues(), key));
             if (entry != null) {
-                requireCovers(entry.hold, lock.options());
+                requireCovers(entry.handle, lock.options());
             }
         }
     }
 
     static void ensureAllHeld() {
-        OPEN.get().values().forEach(entry -> entry.hold.ensureHeld());
+        OPEN.get().values().forEach(entry -> entry.handle.ensureHeld());
     }
 
     Lease lease() {
         return entries.size() == 1
-                ? entries.get(0).hold
-                : HandleGroup.of(entries.stream().map(entry -> entry.hold).toList());
+                ? entries.get(0).handle
+                : HandleGroup.of(entries.stream().map(entry -> entry.handle).toList());
     }
 
     /** Opens another scope on the same holds. */
@@ -120,7 +122,7 @@ final class Scope implements AutoCloseable {
         List<LeaseHandle> last = new ArrayList<>(entries.size());
         for (Entry entry : entries) {
             if (--entry.scopes == 0) {
-                last.add(entry.hold);
+                last.add(entry.handle);
             }
         }
         if (!last.isEmpty()) {
@@ -128,25 +130,16 @@ final class Scope implements AutoCloseable {
         }
         for (Entry entry : entries) {
             if (entry.scopes > 0) {
-                entry.hold.ensureHeld();
+                entry.handle.ensureHeld();
             }
         }
     }
 
     private static void requireCovers(LeaseHandle outer, LockOptions inner) {
-        LockOptions held = outer.options();
-        boolean same = held.kind() == inner.kind() && held.permits() == inner.permits();
-        if (!same && !(held.kind() == Kind.MUTEX && inner.kind() == Kind.SHARED)) {
-            throw new LockException("This thread holds '" + outer.key() + "' as " + describe(held)
-                    + " and cannot upgrade it to " + describe(inner) + ": it would wait for itself");
+        Mode held = outer.options().mode();
+        if (!held.equals(inner.mode()) && !(held.isMutex() && inner.kind() == Kind.SHARED)) {
+            throw new LockException("This thread holds '" + outer.key() + "' as " + held + " and cannot upgrade it to "
+                    + inner.mode() + ": it would wait for itself");
         }
-    }
-
-    private static String describe(LockOptions options) {
-        return switch (options.kind()) {
-            case MUTEX -> "a mutex";
-            case SHARED -> "a shared lock";
-            case SEMAPHORE -> "a semaphore of " + options.permits() + " permits";
-        };
     }
 }

@@ -2,6 +2,8 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.Limits;
+import io.github.redislock.internal.store.Kind;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,9 +20,9 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 final class ThreadOwnedLock implements Lock {
 
-    private record Identity(LockEngine engine, List<String> keys, Kind kind) {}
+    private record Identity(KeyQueues engine, List<String> keys, Kind kind) {}
 
-    private static final long FOR_EVER = Arguments.nanos("maxWait", Duration.ofSeconds(Long.MAX_VALUE));
+    private static final long FOR_EVER = Limits.nanos("maxWait", Duration.ofSeconds(Long.MAX_VALUE));
     private static final ThreadLocal<Map<Identity, Deque<Scope>>> LOCKED = ThreadLocal.withInitial(HashMap::new);
 
     private final KeyedLockable lock;
@@ -80,6 +82,6 @@ final class ThreadOwnedLock implements Lock {
     }
 
     private Identity identity() {
-        return new Identity(lock.engine(), lock.keys(), lock.options().kind());
+        return new Identity(lock.queues(), lock.keys(), lock.options().kind());
     }
 }

@@ -3,6 +3,11 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.redislock.LockSettings;
+import io.github.redislock.internal.concurrent.Periods;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.Ownership;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,25 +25,24 @@ import org.jspecify.annotations.Nullable;
  * second as well. Otherwise a restart could bring back a lock that was released long ago.
  */
 @Slf4j
-@RequiredArgsConstructor
-public final class UnattendedLeases {
+final class UnattendedLeases {
 
-    /** Makes a lease end at its time in Redis, putting it back if need be. False means that it is gone for good. */
-    public interface Keeper {
+    /** Makes a lease end at its time in Redis, putting it back if need be. */
+    interface Keeper {
 
-        CompletableFuture<Boolean> keep(long confirmedAt);
+        CompletableFuture<Ownership> keep(long confirmedAt);
     }
 
     /** One remembered lease. */
     @RequiredArgsConstructor
-    public static final class Entry {
+    static final class Entry {
 
-        /** Tells this lease from others with the same key and owner. */
-        public final String attempt;
+        /** Null for a minimum hold. */
+        final @Nullable NamedLease named;
 
         private final long endsAt;
         private final Keeper keeper;
-        public volatile long confirmedAt;
+        volatile long confirmedAt;
     }
 
     static final int LIMIT = 100_000;
@@ -58,7 +62,13 @@ public final class UnattendedLeases {
     private final AtomicBoolean overflowed = new AtomicBoolean();
     private volatile long changedAt;
 
-    public void remember(String key, String owner, String attempt, long endsAt, long confirmedAt, Keeper keeper) {
+    UnattendedLeases(Scheduler scheduler, LockSettings settings) {
+        this.scheduler = scheduler;
+        this.checkEveryNanos =
+                Math.max(settings.lease().toNanos(), Periods.grace(settings).toNanos()) / 3;
+    }
+
+    void remember(String key, String owner, @Nullable NamedLease named, long endsAt, long confirmedAt, Keeper keeper) {
         if (size.get() >= LIMIT) {
             if (overflowed.compareAndSet(false, true)) {
                 log.warn(
@@ -68,7 +78,7 @@ public final class UnattendedLeases {
             }
             return;
         }
-        Entry entry = new Entry(attempt, endsAt, keeper);
+        Entry entry = new Entry(named, endsAt, keeper);
         entry.confirmedAt = confirmedAt;
         byKey.compute(key, (unused, present) -> {
             Map<String, Entry> owners = present == null ? new ConcurrentHashMap<>(2) : present;
@@ -78,7 +88,8 @@ public final class UnattendedLeases {
         checkLater();
     }
 
-    public @Nullable Entry forget(String key, String owner) {
+    @Nullable
+    Entry forget(String key, String owner) {
         Entry entry = byKey.getOrDefault(key, Map.of()).get(owner);
         return entry != null && remove(key, owner, entry) ? entry : null;
     }
@@ -93,7 +104,7 @@ public final class UnattendedLeases {
     }
 
     /** For a process that stops: it must keep no timer that would open its connections again. */
-    public void clear() {
+    void clear() {
         byKey.forEach((key, owners) -> owners.forEach((owner, entry) -> remove(key, owner, entry)));
     }
 
@@ -127,7 +138,7 @@ public final class UnattendedLeases {
         }
         long askedAt = scheduler.now();
         entry.keeper.keep(entry.confirmedAt).whenComplete((kept, failure) -> {
-            if (Boolean.TRUE.equals(kept)) {
+            if (kept == Ownership.OURS) {
                 entry.confirmedAt = scheduler.now();
             } else if (failure == null) {
                 remove(key, owner, entry);

@@ -1,15 +1,18 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.internal.concurrent.Scheduler;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** One caller's place in a {@link KeyQueue}, whose monitor guards the fields. It yields one hold, or none if busy. */
+/** One caller's place in a {@link KeyQueue}, whose monitor guards the fields. It yields one handle, or none if busy. */
 @RequiredArgsConstructor
 final class Waiter extends CompletableFuture<List<LeaseHandle>> {
 
-    private final KeyQueue line;
+    private final Consumer<Waiter> withdraw;
     final LockOptions options;
 
     /** After this, the next sign of contention or failure ends the wait. */
@@ -18,13 +21,15 @@ final class Waiter extends CompletableFuture<List<LeaseHandle>> {
     /** After this, the wait ends even though Redis has said nothing. */
     final long answerBy;
 
+    final Duration commandTimeout;
+
     boolean queued;
     long overdueSince = Long.MAX_VALUE;
     Scheduler.@Nullable Timer timer;
 
-    /** The last turn that reserved a fencing token for this waiter, and that token. */
+    /** The last round that reserved a fencing token for this waiter, and that token. */
     @Nullable
-    AcquireRound turn;
+    AcquireRound round;
 
     long token;
 
@@ -36,7 +41,7 @@ final class Waiter extends CompletableFuture<List<LeaseHandle>> {
     public boolean cancel(boolean mayInterruptIfRunning) {
         boolean cancelled = super.cancel(mayInterruptIfRunning);
         if (cancelled) {
-            line.withdraw(this);
+            withdraw.accept(this);
         }
         return cancelled;
     }

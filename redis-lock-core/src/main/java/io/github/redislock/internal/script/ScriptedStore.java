@@ -1,28 +1,38 @@
 package io.github.redislock.internal.script;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import io.github.redislock.internal.engine.Kind;
-import io.github.redislock.internal.engine.LockOptions;
-import io.github.redislock.internal.engine.LockStore;
-import io.github.redislock.internal.engine.LockStore.Busy;
-import io.github.redislock.internal.engine.LockStore.Extension;
-import io.github.redislock.internal.engine.LockStore.Granted;
-import io.github.redislock.internal.engine.LockStore.Holding;
-import io.github.redislock.internal.engine.ReleaseRetrier;
-import io.github.redislock.internal.engine.Scheduler;
-import io.github.redislock.internal.script.Protocol.Step;
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Listing;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.StoreEvents;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import io.github.redislock.internal.transport.KeyNames;
 import io.github.redislock.internal.transport.Operation;
-import io.github.redislock.internal.transport.RedisGateway;
+import io.github.redislock.internal.transport.Operation.Promise;
+import io.github.redislock.internal.transport.ScriptError;
+import io.github.redislock.internal.transport.Transport;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import lombok.RequiredArgsConstructor;
 
-/** The engine's commands, as calls of the lock script. */
-@RequiredArgsConstructor
-final class ScriptedStore implements LockStore {
+/** The store in Redis: each command is a call of the lock script. */
+public final class ScriptedStore implements LockStore {
 
     /** A third of a queue entry's life in queue.lua, since asking again is also what keeps the entry alive. */
     private static final long POLL_MILLIS = 300;
@@ -30,85 +40,178 @@ final class ScriptedStore implements LockStore {
     private static final long POLL_MILLIS_WITHOUT_WAKE_UPS = 100;
 
     private final Protocol mutex;
-    private final LockScript script;
-    private final Identity identity;
-    private final ReleaseRetrier releases;
-    private final Scheduler scheduler;
+    private final String prefix;
+    private final String channelPrefix;
+    private final KeyNames names;
+    private final OnDemandPresence presence;
 
-    @Override
-    public CompletableFuture<Verdict> take(String key, LockOptions options, int wanted, boolean stay) {
-        Kind kind = options.kind();
-        String owner = identity.newOwner();
-        byte[] entry = identity.queueEntry(kind);
-        Object[] arguments = kind == Kind.MUTEX
-                ? new Object[] {owner, options.leaseMillis(), entry, stay ? 1 : 0, wanted}
-                : new Object[] {owner, options.leaseMillis(), entry, stay ? 1 : 0, wanted, options.permits()};
-        Runnable withdraw = () -> seats(owner, kind == Kind.MUTEX ? 1 : wanted).forEach(seat -> {
-            Holding holding = new Holding(key, kind, options.permits(), seat, Long.MAX_VALUE);
-            long until = scheduler.now() + MILLISECONDS.toNanos(options.leaseMillis());
-            releases.send(new ReleaseRetrier.Release(seat, until, true, () -> release(holding)));
+    public ScriptedStore(
+            Protocol mutex,
+            String prefix,
+            Transport.Factory transports,
+            ProcessIdentity process,
+            Scheduler scheduler,
+            StoreEvents events) {
+        this.mutex = mutex;
+        this.prefix = prefix;
+        this.channelPrefix = prefix + "wake:";
+        this.names = new KeyNames(prefix);
+        this.presence = new OnDemandPresence(() -> {
+            process.renew();
+            return Presence.open(transports, scheduler, channelPrefix + process.name(), new Messages(names, events));
         });
-        return script.take(protocol(kind).take(), key, withdraw, results -> verdict(kind, owner, results), arguments);
     }
 
     @Override
-    public CompletableFuture<Boolean> extend(Extension extension) {
-        Holding held = extension.holding();
-        Operation.MillisUntil millis = new Operation.MillisUntil(extension.until());
-        Object[] arguments = held.kind() == Kind.MUTEX
-                ? new Object[] {held.owner(), millis}
-                : new Object[] {held.owner(), millis, held.permits()};
-        return script.extend(
-                held.key(),
-                script.operation(protocol(held.kind()).extend(), Operation.Promise.RENEWAL, held.key(), arguments)
-                        .confirmedAt(held.confirmedAt())
-                        .lapsingAt(extension.neededBy(), extension.patient()));
+    public CompletableFuture<Verdict> take(Take request) {
+        Call call = Call.take(
+                mutex, request, presence.get().queueEntry(request.mode().kind()));
+        return run(operation(request.key(), call, Promise.GRANT), this::verdict);
     }
 
     @Override
-    public CompletableFuture<Boolean> release(Holding held) {
-        Supplier<Operation> release = () ->
-                script.operation(protocol(held.kind()).release(), Operation.Promise.NONE, held.key(), held.owner());
-        return script.release(
-                        held.key(),
-                        release.get().confirmedAt(held.confirmedAt()).repeatedAs(release))
-                .exceptionally(LockScript::notOursUnlessUnavailable);
+    public CompletableFuture<Ownership> extend(Extension request) {
+        Holding lease = request.holding();
+        return runExtension(operation(lease.key(), Call.extend(mutex, lease, request.until()), Promise.RENEWAL)
+                .confirmedAt(lease.confirmedAt())
+                .lapsingAt(request.neededBy(), request.patient()));
     }
 
+    @Override
+    public CompletableFuture<Ownership> release(Holding lease) {
+        Supplier<Operation> release = () -> operation(lease.key(), Call.release(mutex, lease), Promise.NONE);
+        return runRelease(release.get().confirmedAt(lease.confirmedAt()).repeatedAs(release))
+                .exceptionally(ScriptedStore::notOursUnlessUnavailable);
+    }
+
+    /** Not retried: the entry expires within a second. */
     @Override
     public void leave(String key, Kind kind) {
-        script.run(Step.LEAVE, key, identity.queueEntry(kind)); // Not retried: the entry expires within a second.
+        run(operation(key, Call.leave(presence.get().queueEntry(kind)), Promise.NONE), Results::succeeded);
     }
 
     @Override
     public void wakeNext(String key) {
-        script.run(Step.WAKE, key);
+        run(operation(key, Call.wake(), Promise.NONE), Results::succeeded);
+    }
+
+    @Override
+    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
+        return run(operation(lease.key(), Call.takeNamed(mutex, lease, leaseMillis), Promise.GRANT), this::verdict);
+    }
+
+    @Override
+    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
+        return runExtension(operation(lease.key(), Call.extendNamed(mutex, lease, until), Promise.RENEWAL)
+                .confirmedAt(confirmedAt)
+                .lapsingAt(Long.MAX_VALUE, false));
+    }
+
+    @Override
+    public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
+        return runRelease(withdrawal(lease));
+    }
+
+    @Override
+    public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
+        Operation release = operation(request.key(), Call.releaseNamed(request, channelPrefix), Promise.NONE)
+                .confirmedAt(request.confirmedAt());
+        NamedLease ours = request.ours();
+        return runRelease(ours == null ? release : release.repeatedAs(() -> withdrawal(ours)));
+    }
+
+    @Override
+    public CompletableFuture<Optional<HeldLock>> describe(String key) {
+        return run(operation(key, Call.describe(), Promise.NONE), results -> Results.heldLock(key, results));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String key) {
+        return run(operation(key, Call.forceRelease(channelPrefix), Promise.NONE), Results::succeeded);
+    }
+
+    @Override
+    public Listing list(int limit) {
+        Map<String, HeldLock> found = new TreeMap<>();
+        boolean complete = transport().scan(names.pattern(), page -> {
+            List<CompletableFuture<Optional<HeldLock>>> answers = page.stream()
+                    .flatMap(key -> names.nameIn(key).stream())
+                    .map(this::describe)
+                    .toList();
+            answers.forEach(answer -> Futures.join(answer).ifPresent(lock -> found.put(lock.key(), lock)));
+            return found.size() <= limit;
+        });
+        return new Listing(found.values().stream().limit(limit).toList(), !complete);
     }
 
     @Override
     public void together(Runnable commands) {
-        RedisGateway.together(commands);
+        transport().together(commands);
     }
 
-    private Protocol protocol(Kind kind) {
-        return kind == Kind.MUTEX ? mutex : Protocol.SHARES;
+    @Override
+    public void connect() {
+        transport().awaitStart();
     }
 
-    private Verdict verdict(Kind kind, String owner, List<?> results) {
-        if (LockScript.succeeded(results)) {
-            int won = kind == Kind.MUTEX ? 1 : (int) LockScript.number(results, 1);
-            return new Granted(seats(owner, won), LockScript.number(results, 0));
+    @Override
+    public void disconnect() {
+        presence.disconnect();
+    }
+
+    @Override
+    public void close() {
+        presence.close();
+    }
+
+    private Transport transport() {
+        return presence.get().transport();
+    }
+
+    private Verdict verdict(List<?> results) {
+        boolean polling = !Results.succeeded(results) && !transport().hearsWakeUps();
+        return Results.verdict(results, polling ? POLL_MILLIS_WITHOUT_WAKE_UPS : POLL_MILLIS);
+    }
+
+    private Operation withdrawal(NamedLease lease) {
+        return operation(lease.key(), Call.withdrawNamed(lease), Promise.NONE).repeatedAs(() -> withdrawal(lease));
+    }
+
+    private Operation operation(String key, Call call, Promise promise) {
+        return new Operation(call.function(), promise, names.of(key), call.keys(), call.arguments());
+    }
+
+    private CompletableFuture<Ownership> runExtension(Operation extension) {
+        return run(extension, Results::ownership).exceptionally(ScriptedStore::notOursUnlessUnavailable);
+    }
+
+    /** Finding the key gone is no loss if an earlier copy of the same release may have removed it. */
+    private CompletableFuture<Ownership> runRelease(Operation release) {
+        return run(release, results -> Ownership.of(Results.succeeded(results) || release.inDoubt()));
+    }
+
+    private <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader) {
+        return transport().run(operation).handle((results, failure) -> {
+            if (failure instanceof ScriptError error) {
+                throw Results.explain(operation.name(), prefix, error);
+            } else if (failure != null) {
+                throw operation.inDoubt()
+                        ? new InDoubtException(String.valueOf(failure.getMessage()), failure)
+                        : new CompletionException(failure);
+            }
+            try {
+                return reader.apply(results);
+            } catch (RuntimeException unreadable) {
+                throw new InDoubtException("its reply could not be read", unreadable);
+            }
+        });
+    }
+
+    /** If the key has turned into something that is not a lock, it is certainly not the holder's any more. */
+    private static Ownership notOursUnlessUnavailable(Throwable failure) {
+        if (Futures.cause(failure) instanceof LockUnavailableException unavailable) {
+            throw unavailable;
         }
-        long poll = script.hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS;
-        return new Busy(Math.min(poll, -LockScript.number(results, 0)));
-    }
-
-    /** The same ids that shares.lua derives. */
-    private static List<String> seats(String owner, int count) {
-        return count == 1
-                ? List.of(owner)
-                : IntStream.rangeClosed(1, count)
-                        .mapToObj(seat -> seat == 1 ? owner : owner + '.' + seat)
-                        .toList();
+        return Ownership.NOT_OURS;
     }
 }

@@ -32,7 +32,7 @@ final class CommandBatcher implements ConnectionSupervisor.Observer, Batch.Outco
     private static final int MAX_IN_FLIGHT = 2;
     private static final int MAX_BATCH = 128;
 
-    /** A sweep visits every operation, so they are spaced out. {@code LockEngine.answerNanos} leaves room for this. */
+    /** A sweep visits every operation, so they are spaced out. {@code Periods.answerNanos} leaves room for this. */
     private static final long SWEEP_GAP_NANOS = MILLISECONDS.toNanos(10);
 
     final ConnectionSupervisor supervisor;

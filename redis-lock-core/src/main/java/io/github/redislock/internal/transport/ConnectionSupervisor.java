@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.trust.ServerTrust;
 import io.github.redislock.internal.trust.Survey;
 import java.util.List;

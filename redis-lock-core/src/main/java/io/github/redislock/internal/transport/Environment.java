@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockSettings;
-import io.github.redislock.internal.engine.LockEngine;
-import io.github.redislock.internal.engine.LockThreads;
-import io.github.redislock.internal.engine.Scheduler;
+import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.concurrent.Periods;
+import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.trust.Timing;
 import java.net.ConnectException;
 import java.util.Objects;
@@ -29,7 +29,7 @@ final class Environment {
     final LockSettings settings;
     final Driver driver;
     final Scheduler scheduler;
-    final RedisGateway.Events events;
+    final Transport.Events events;
     final Function<Boolean, String> lockScript;
     final KeyNames names;
     final Timing timing;
@@ -51,7 +51,7 @@ final class Environment {
             LockSettings settings,
             Driver driver,
             Scheduler scheduler,
-            RedisGateway.Events events,
+            Transport.Events events,
             Function<Boolean, String> lockScript) {
         this.settings = settings;
         this.driver = driver;
@@ -59,9 +59,9 @@ final class Environment {
         this.events = events;
         this.lockScript = lockScript;
         this.names = new KeyNames(settings.keyPrefix());
-        this.timing = Timing.of(
-                settings.lease().toMillis(), LockEngine.grace(settings).toMillis());
-        this.answerNanos = LockEngine.answerNanos(settings);
+        this.timing =
+                Timing.of(settings.lease().toMillis(), Periods.grace(settings).toMillis());
+        this.answerNanos = Periods.answerNanos(settings);
     }
 
     long now() {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.transport.WitnessKey.Sighting;
 import io.github.redislock.internal.trust.Look;
 import io.github.redislock.internal.trust.ServerTrust.Plain;

@@ -3,7 +3,7 @@ package io.github.redislock.internal.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.Scheduler;
+import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.WitnessKey.Sighting;
 import io.github.redislock.internal.trust.ServerTrust.Plain;
 import io.github.redislock.internal.trust.ServerTrust.Step;

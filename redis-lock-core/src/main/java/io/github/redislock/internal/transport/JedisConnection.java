@@ -1,6 +1,6 @@
 package io.github.redislock.internal.transport;
 
-import io.github.redislock.internal.engine.LockThreads;
+import io.github.redislock.internal.concurrent.LockThreads;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.List;

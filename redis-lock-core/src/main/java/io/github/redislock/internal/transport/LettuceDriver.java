@@ -3,7 +3,7 @@ package io.github.redislock.internal.transport;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.redislock.internal.engine.LockThreads;
+import io.github.redislock.internal.concurrent.LockThreads;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;

@@ -37,7 +37,7 @@ public final class Operation {
 
     private final String function;
     private final UpTo needs;
-    private final Object[] arguments;
+    private final List<Object> arguments;
 
     /** When the lease that this is about was last known to be held. */
     long confirmedAt = Long.MAX_VALUE;
@@ -58,7 +58,7 @@ public final class Operation {
     /** Set when the server refused the script that this was in, and may do so again for its sake. */
     boolean alone;
 
-    public Operation(String function, Promise promise, SlotKeys keys, UpTo needs, Object... arguments) {
+    public Operation(String function, Promise promise, SlotKeys keys, UpTo needs, List<Object> arguments) {
         this.function = function;
         this.promise = promise;
         this.keys = keys;
@@ -83,6 +83,11 @@ public final class Operation {
         return this;
     }
 
+    /** Returns the name of its lock. */
+    public String name() {
+        return keys.name();
+    }
+
     /** Tells whether some copy of this may have taken effect without our getting its result. */
     public boolean inDoubt() {
         return inDoubt;
@@ -98,11 +103,11 @@ public final class Operation {
         boolean forgotten = gap != null && NANOSECONDS.toMillis(confirmedAt) < gap.to();
         int keyCount = keys.appendTo(scriptKeys, ledger || forgotten ? UpTo.SHARES : needs);
         if (gap != null && forgotten) {
-            scriptArguments.add(Request.bytes("" + keyCount + (arguments.length + 2) + "forgotten"));
+            scriptArguments.add(Request.bytes("" + keyCount + (arguments.size() + 2) + "forgotten"));
             scriptArguments.add(bytes(new MicrosSince(Math.max(confirmedAt, MILLISECONDS.toNanos(gap.from()))), now));
             scriptArguments.add(Request.bytes(function));
         } else {
-            scriptArguments.add(Request.bytes("" + keyCount + arguments.length + function));
+            scriptArguments.add(Request.bytes("" + keyCount + arguments.size() + function));
         }
         for (Object argument : arguments) {
             scriptArguments.add(bytes(argument, now));

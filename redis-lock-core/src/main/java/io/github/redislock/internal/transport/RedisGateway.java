@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.Scheduler;
+import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -18,19 +18,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Runs operations of the lock script on whichever primary has their keys, and listens for wake-ups. */
 @Slf4j
-public final class RedisGateway implements AutoCloseable {
-
-    /** Called on I/O threads, so none may block. */
-    public interface Events {
-
-        void message(byte[] message);
-
-        /** Messages may have been missed until now. */
-        void subscribed();
-
-        /** A primary may have forgotten locks, or has begun to keep a second copy of them. */
-        void serverChanged();
-    }
+public final class RedisGateway implements Transport {
 
     /** A longer grace is more likely a mistake than worth holding up an application's start for. */
     private static final long MAX_STARTUP_WAIT_MILLIS = 60_000;
@@ -63,10 +51,7 @@ public final class RedisGateway implements AutoCloseable {
         environment.after(environment.answerNanos, () -> tried.complete(null));
     }
 
-    /**
-     * Waits for the first attempt to connect and for any grace that it found, so that the first lock does not fail. It
-     * never throws: the application must start while Redis is down.
-     */
+    @Override
     public void awaitStart() {
         tried.join();
         long wait = Math.min(graceLeft(), MAX_STARTUP_WAIT_MILLIS);
@@ -81,7 +66,7 @@ public final class RedisGateway implements AutoCloseable {
         open.join();
     }
 
-    /** Yields the function's results. It fails with {@link ScriptError} or {@link LockUnavailableException}. */
+    @Override
     public CompletableFuture<List<?>> run(Operation operation) {
         if (tried.isDone()) {
             topology.start(operation);
@@ -91,20 +76,17 @@ public final class RedisGateway implements AutoCloseable {
         return operation.result;
     }
 
-    /** Holds back what this thread runs inside {@code calls} until it returns, so that it goes out together. */
-    public static void together(Runnable calls) {
+    @Override
+    public void together(Runnable calls) {
         FlushScope.during(calls);
     }
 
+    @Override
     public boolean hearsWakeUps() {
         return subscription.isActive();
     }
 
-    /**
-     * Passes pages of matching string keys from every primary to {@code visitor} while it returns true. Blocks.
-     *
-     * @return whether every key was visited
-     */
+    @Override
     public boolean scan(String pattern, Predicate<List<byte[]>> visitor) {
         tried.join();
         if (topology.batchers.isEmpty()) {

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Mode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -42,7 +44,7 @@ class EnginePropertiesTest {
         ModelStore store = new ModelStore(clock, random);
         store.lossRate = List.of(0.0, 0.02, 0.2).get(seed % 3);
         store.jitterMillis = List.of(1, 10, 40, 150).get(seed % 4);
-        List<LockEngine> engines = Stream.generate(() -> store.engine(LockSettings.defaults()))
+        List<KeyQueues> engines = Stream.generate(() -> store.engine(LockSettings.defaults()))
                 .limit(3)
                 .toList();
         for (int caller = 0; caller < 200; caller++) {
@@ -53,23 +55,19 @@ class EnginePropertiesTest {
 
         assertThat(checks).allMatch(CompletableFuture::isDone).allSatisfy(CompletableFuture::join);
         assertThat(tokens).isNotEmpty();
-        assertThat(engines).allMatch(engine -> engine.lines().isEmpty());
+        assertThat(engines).allMatch(KeyQueues::isEmpty);
         assertThat(clock.isIdle()).isTrue();
         assertThat(store.seatsTaken()).isZero();
     }
 
-    private void call(int caller, LockEngine engine, Random random) {
+    private void call(int caller, KeyQueues engine, Random random) {
         Kind kind = random.nextBoolean() ? Kind.MUTEX : List.of(Kind.values()).get(random.nextInt(3));
         List<String> keys = kind == Kind.MUTEX && random.nextInt(5) == 0
                 ? KEYS.subList(random.nextInt(2), 3)
                 : List.of(KEYS.get(random.nextInt(3)));
-        LockOptions options = new LockOptions(
-                kind,
-                kind == Kind.SEMAPHORE ? 2 : 0,
-                random.nextInt(5) == 0 ? 150 : 600,
-                random.nextInt(5) > 0,
-                0,
-                "name");
+        LockOptions options = LockOptions.of(
+                        new Mode(kind, kind == Kind.SEMAPHORE ? 2 : 0), random.nextInt(5) == 0 ? 150 : 600)
+                .withRenewing(random.nextInt(5) > 0);
         long waitNanos = MILLISECONDS.toNanos(random.nextLong(3) * random.nextInt(1500));
         long deadline = clock.now() + waitNanos;
         int holdMillis = random.nextInt(10) == 0 ? random.nextInt(1500) : random.nextInt(10);
@@ -78,9 +76,9 @@ class EnginePropertiesTest {
         if (random.nextInt(8) == 0) {
             clock.after(random.nextInt(50), () -> wait.cancel(false));
         }
-        checks.add(wait.handle((holds, failure) -> {
+        checks.add(wait.handle((handles, failure) -> {
             assertThat(clock.now()).isLessThanOrEqualTo(deadline + MILLISECONDS.toNanos(ModelStore.TIMEOUT_MILLIS));
-            if (holds == null || holds.isEmpty()) {
+            if (handles == null || handles.isEmpty()) {
                 assertThat(wait.isCancelled() || clock.now() >= deadline)
                         .as("gave up early")
                         .isTrue();
@@ -90,38 +88,38 @@ class EnginePropertiesTest {
                 assertThat(lastServed.put(List.of(engine, keys), caller))
                         .matches(last -> last == null || last < caller, "served in order");
             }
-            holds.forEach(hold -> hold(hold, holdMillis));
+            handles.forEach(handle -> handle(handle, holdMillis));
             return caller;
         }));
     }
 
-    private void hold(LeaseHandle hold, int millis) {
-        assertThat(hold.isHeld()).isTrue();
-        assertThat(tokens.add(hold.fencingToken())).as("a fresh token").isTrue();
-        assertThat(hold.fencingToken()).isGreaterThan(lastMutexToken.getOrDefault(hold.key(), 0L));
-        if (hold.options().kind() == Kind.MUTEX) {
-            lastMutexToken.put(hold.key(), hold.fencingToken());
+    private void handle(LeaseHandle handle, int millis) {
+        assertThat(handle.isHeld()).isTrue();
+        assertThat(tokens.add(handle.fencingToken())).as("a fresh token").isTrue();
+        assertThat(handle.fencingToken()).isGreaterThan(lastMutexToken.getOrDefault(handle.key(), 0L));
+        if (handle.options().kind() == Kind.MUTEX) {
+            lastMutexToken.put(handle.key(), handle.fencingToken());
         }
-        open.add(hold);
-        hold.onLost(() -> told.add(hold));
+        open.add(handle);
+        handle.onLost(() -> told.add(handle));
         clock.after(millis, () -> {
-            open.remove(hold);
-            boolean valid = hold.isHeld();
-            assertThat(hold.release().isCompletedExceptionally()).isEqualTo(!valid);
+            open.remove(handle);
+            boolean valid = handle.isHeld();
+            assertThat(handle.release().isCompletedExceptionally()).isEqualTo(!valid);
         });
     }
 
     private void checkLeases() {
         Map<String, List<Kind>> holders = new HashMap<>();
-        for (LeaseHandle hold : open) {
-            if (hold.isHeld()) {
-                assertThat(seenInvalid.contains(hold) || told.contains(hold))
+        for (LeaseHandle handle : open) {
+            if (handle.isHeld()) {
+                assertThat(seenInvalid.contains(handle) || told.contains(handle))
                         .as("revived")
                         .isFalse();
-                holders.computeIfAbsent(hold.key(), key -> new ArrayList<>())
-                        .add(hold.options().kind());
-            } else if (seenInvalid.add(hold)) {
-                assertThat(told).contains(hold);
+                holders.computeIfAbsent(handle.key(), key -> new ArrayList<>())
+                        .add(handle.options().kind());
+            } else if (seenInvalid.add(handle)) {
+                assertThat(told).contains(handle);
             }
         }
         for (List<Kind> kinds : holders.values()) {

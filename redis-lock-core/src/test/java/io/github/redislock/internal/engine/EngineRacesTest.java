@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.store.Mode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -61,11 +62,11 @@ public class EngineRacesTest {
     /** Made afresh for each interleaving. */
     public abstract static class Race {
 
-        private static final LockOptions TERMS = new LockOptions(Kind.MUTEX, 0, 1000, true, 0, "name");
+        private static final LockOptions OPTIONS = LockOptions.of(Mode.MUTEX, 1000);
 
         final InstantStore store = new InstantStore();
-        final LockEngine engine = store.engine(LockSettings.defaults());
-        final LockEngine otherProcess = store.engine(LockSettings.defaults());
+        final KeyQueues engine = store.engine(LockSettings.defaults());
+        final KeyQueues otherProcess = store.engine(LockSettings.defaults());
 
         /** Not in a constructor, where objects get other hash codes than they have under Lincheck. */
         @Operation
@@ -86,15 +87,15 @@ public class EngineRacesTest {
             }
         }
 
-        static CompletableFuture<List<LeaseHandle>> ask(LockEngine process) {
-            return process.acquire(List.of("k"), TERMS, MINUTES.toNanos(1));
+        static CompletableFuture<List<LeaseHandle>> ask(KeyQueues process) {
+            return process.acquire(List.of("k"), OPTIONS, MINUTES.toNanos(1));
         }
 
         RenewingLease onlyGrant() {
-            return engine.lines().get("k").grants().get(0);
+            return engine.leasesOn("k").get(0);
         }
 
-        static LeaseHandle hold(CompletableFuture<List<LeaseHandle>> granted) {
+        static LeaseHandle handle(CompletableFuture<List<LeaseHandle>> granted) {
             if (!granted.isDone()) {
                 throw new IllegalStateException("A caller was left waiting");
             }
@@ -106,33 +107,34 @@ public class EngineRacesTest {
     public static class LossDuringHandOver extends Race {
 
         final AtomicBoolean told = new AtomicBoolean();
-        RenewingLease grant;
+        RenewingLease lease;
+        CompletableFuture<List<LeaseHandle>> first;
         CompletableFuture<List<LeaseHandle>> second;
 
         @Override
         public void prepare() {
-            LeaseHandle before = hold(ask(engine));
-            ask(engine);
+            LeaseHandle before = handle(ask(engine));
+            first = ask(engine);
             second = ask(engine);
-            second.thenAccept(holds -> holds.get(0).onLost(() -> told.set(true)));
+            second.thenAccept(handles -> handles.get(0).onLost(() -> told.set(true)));
             before.release();
-            grant = onlyGrant();
+            lease = onlyGrant();
         }
 
         @Override
         public void one() {
-            grant.line.finish(grant, 0);
+            first.join().get(0).release();
         }
 
         @Override
         public void other() {
-            grant.lose("it ran out");
+            lease.lose("it ran out");
         }
 
         @Override
         boolean endedWell() {
             boolean wasTold = told.get(); // Read first, since asking a hold also makes it notice.
-            return !second.isDone() || hold(second).isHeld() != wasTold;
+            return !second.isDone() || handle(second).isHeld() != wasTold;
         }
     }
 
@@ -144,7 +146,7 @@ public class EngineRacesTest {
 
         @Override
         public void prepare() {
-            rival = hold(ask(otherProcess));
+            rival = handle(ask(otherProcess));
         }
 
         @Override
@@ -154,7 +156,7 @@ public class EngineRacesTest {
 
         @Override
         public void other() {
-            ask(engine).thenAccept(holds -> servedAlone.set(!rival.isHeld()));
+            ask(engine).thenAccept(handles -> servedAlone.set(!rival.isHeld()));
         }
 
         @Override
@@ -171,7 +173,7 @@ public class EngineRacesTest {
 
         @Override
         public void prepare() {
-            rival = hold(ask(otherProcess));
+            rival = handle(ask(otherProcess));
             wait = ask(engine);
         }
 
@@ -188,30 +190,30 @@ public class EngineRacesTest {
 
         @Override
         boolean endedWell() {
-            return store.isFree() && engine.holders() == 0 && engine.lines().isEmpty();
+            return store.isFree() && engine.holders() == 0 && engine.isEmpty();
         }
     }
 
     /** The key ends up free. */
     public static class PutBackDuringRelease extends Race {
 
-        RenewingLease grant;
+        RenewingLease lease;
 
         @Override
         public void prepare() {
             ask(engine);
-            grant = onlyGrant();
+            lease = onlyGrant();
             store.forget();
         }
 
         @Override
         public void one() {
-            grant.giveBack(0, new CompletableFuture<>());
+            lease.giveBack(0, new CompletableFuture<>());
         }
 
         @Override
         public void other() {
-            grant.recheck();
+            lease.recheck();
         }
 
         @Override
@@ -237,7 +239,7 @@ public class EngineRacesTest {
 
         @Override
         boolean endedWell() {
-            return wait.isCompletedExceptionally() || !hold(wait).isHeld();
+            return wait.isCompletedExceptionally() || !handle(wait).isHeld();
         }
     }
 }

@@ -3,16 +3,21 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.redislock.LockSettings;
-import io.github.redislock.internal.engine.LockStore.Busy;
-import io.github.redislock.internal.engine.LockStore.Extension;
-import io.github.redislock.internal.engine.LockStore.Granted;
-import io.github.redislock.internal.engine.LockStore.Holding;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import io.github.redislock.internal.store.Verdict.Busy;
+import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** One mutex that any thread may use. It answers on the calling thread, and wakes the other processes on release. */
-final class InstantStore implements LockStore {
+final class InstantStore extends LeaseOnlyStore {
 
     /** Time stands still and no timer fires, so a wake-up that is lost leaves its waiter waiting for ever. */
     private static final Scheduler FROZEN = new Scheduler() {
@@ -27,20 +32,13 @@ final class InstantStore implements LockStore {
         }
     };
 
-    private final List<LockEngine> engines = new ArrayList<>();
+    private final List<KeyQueues> engines = new ArrayList<>();
     private String owner = "";
     private long tokens;
     private boolean forgotten;
 
-    LockEngine engine(LockSettings settings) {
-        LockEngine engine = new LockEngine(
-                settings,
-                this,
-                FROZEN,
-                new ReleaseRetrier(FROZEN),
-                new Listeners(Runnable::run),
-                Runnable::run,
-                Runnable::run);
+    KeyQueues engine(LockSettings settings) {
+        KeyQueues engine = process(settings, FROZEN);
         engines.add(engine);
         return engine;
     }
@@ -56,33 +54,34 @@ final class InstantStore implements LockStore {
     }
 
     @Override
-    public synchronized CompletableFuture<Verdict> take(String key, LockOptions options, int wanted, boolean stay) {
+    public synchronized CompletableFuture<Verdict> take(Take request) {
+        int wanted = request.wanted();
         if (!owner.isEmpty()) {
             return completedFuture(new Busy(300));
         }
         long first = tokens + 1;
         tokens += wanted;
-        owner = Long.toString(first);
-        return completedFuture(new Granted(List.of(owner), first));
+        owner = request.owner();
+        return completedFuture(new Granted(1, first));
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> extend(Extension extension) {
+    public synchronized CompletableFuture<Ownership> extend(Extension extension) {
         if (forgotten && owner.isEmpty()) {
             owner = extension.holding().owner();
         }
-        return completedFuture(owner.equals(extension.holding().owner()));
+        return completedFuture(Ownership.of(owner.equals(extension.holding().owner())));
     }
 
     @Override
-    public CompletableFuture<Boolean> release(Holding holding) {
+    public CompletableFuture<Ownership> release(Holding holding) {
         boolean owned;
         synchronized (this) {
             owned = owner.equals(holding.owner()) || (forgotten && owner.isEmpty());
             owner = owned ? "" : owner;
         }
         wakeNext(holding.key());
-        return completedFuture(owned);
+        return completedFuture(Ownership.of(owned));
     }
 
     @Override

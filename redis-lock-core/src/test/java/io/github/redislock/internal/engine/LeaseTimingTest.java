@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.support.Rig;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,11 +20,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Exactly when leases end and turns stop. */
 class LeaseTimingTest {
 
-    private static final LockOptions TERMS = new LockOptions(Kind.MUTEX, 0, 1000, true, 0, "name");
+    private static final LockOptions OPTIONS = LockOptions.of(Mode.MUTEX, 1000);
 
     private final ManualScheduler clock = new ManualScheduler();
     private final ModelStore store = new ModelStore(clock, new Random(1));
-    private LockEngine engine = store.engine(LockSettings.defaults());
+    private KeyQueues engine = store.engine(LockSettings.defaults());
 
     @Test
     void theHolderIsToldAMarginBeforeTheLeaseCountedFromTheRequest() {
@@ -37,21 +38,21 @@ class LeaseTimingTest {
 
     @Test
     void aPausedHolderKnowsBeforeAnyTimerHasRun() {
-        LeaseHandle hold = granted(ask());
+        LeaseHandle handle = granted(ask());
         clock.jump(900);
-        assertThat(hold.isHeld()).isFalse();
+        assertThat(handle.isHeld()).isFalse();
     }
 
     @Test
     void renewalStopsAtMaxHold() {
         engine = store.engine(LockSettings.defaults().withMaxHold(ofSeconds(5)));
-        LeaseHandle hold = granted(ask());
-        CompletableFuture<Long> told = Rig.lossOf(hold);
+        LeaseHandle handle = granted(ask());
+        CompletableFuture<Long> told = Rig.lossOf(handle);
         advance(4999);
         assertThat(told).isNotDone();
         advance(1);
         assertThat(told).isDone();
-        assertThatThrownBy(hold::ensureHeld).hasMessageContaining("max-hold");
+        assertThatThrownBy(handle::ensureHeld).hasMessageContaining("max-hold");
         advance(1000);
         assertThat(store.seatsTaken()).isZero();
     }
@@ -72,19 +73,19 @@ class LeaseTimingTest {
     @ParameterizedTest
     @CsvSource({"97, true", "98, false"})
     void aTurnEndsAfterAHundredMilliseconds(int work, boolean handedOver) {
-        List<CompletableFuture<List<LeaseHandle>>> turn = turnOfTwo();
+        List<CompletableFuture<List<LeaseHandle>>> round = turnOfTwo();
         advance(work);
-        turn.get(0).join().get(0).release();
-        assertThat(turn.get(1).isDone()).isEqualTo(handedOver);
+        round.get(0).join().get(0).release();
+        assertThat(round.get(1).isDone()).isEqualTo(handedOver);
     }
 
     @Test
     void aHandOverDoesNotStretchTheLease() {
-        List<CompletableFuture<List<LeaseHandle>>> turn = turnOfTwo();
+        List<CompletableFuture<List<LeaseHandle>>> round = turnOfTwo();
         store.lossRate = 1;
         advance(50);
-        turn.get(0).join().get(0).release();
-        LeaseHandle second = turn.get(1).join().get(0);
+        round.get(0).join().get(0).release();
+        LeaseHandle second = round.get(1).join().get(0);
         advance(847);
         assertThat(second.isHeld()).isTrue();
         advance(1);
@@ -94,15 +95,15 @@ class LeaseTimingTest {
     @ParameterizedTest
     @CsvSource({"0, -1", "1, 2", "2, 3", "3, -1"})
     void aTurnThatHadToQueueWakesTheNextProcessOnceARoundTripBeforeItEnds(int work, int expectedHandOver) {
-        LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), TERMS, 0));
-        List<CompletableFuture<List<LeaseHandle>>> turn =
+        LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0));
+        List<CompletableFuture<List<LeaseHandle>>> round =
                 Stream.generate(this::ask).limit(4).toList();
         advance(2);
         rival.release();
         engine.wake("k");
         advance(2); // A round trip.
         List<Integer> wakes = new ArrayList<>();
-        for (CompletableFuture<List<LeaseHandle>> wait : turn) {
+        for (CompletableFuture<List<LeaseHandle>> wait : round) {
             wakes.add(store.wakes);
             advance(work);
             wait.getNow(List.of()).get(0).release();
@@ -114,12 +115,12 @@ class LeaseTimingTest {
     @Test
     void aTurnThatNeverQueuedWakesNobody() {
         LeaseHandle first = granted(ask());
-        List<CompletableFuture<List<LeaseHandle>>> turn =
+        List<CompletableFuture<List<LeaseHandle>>> round =
                 Stream.generate(this::ask).limit(4).toList();
         first.release();
         advance(2);
 
-        for (CompletableFuture<List<LeaseHandle>> wait : turn) {
+        for (CompletableFuture<List<LeaseHandle>> wait : round) {
             advance(1); // The pace at which a turn that had queued does wake the next process.
             wait.getNow(List.of()).get(0).release();
         }
@@ -128,11 +129,11 @@ class LeaseTimingTest {
 
     @Test
     void aRenewalThatLandsAfterTheReleaseDoesNotCutAMinimumHoldShort() {
-        LeaseHandle hold = granted(engine.acquire(List.of("k"), TERMS.withMinHoldNanos(SECONDS.toNanos(5)), 0));
+        LeaseHandle handle = granted(engine.acquire(List.of("k"), OPTIONS.withMinHoldNanos(SECONDS.toNanos(5)), 0));
         store.minDelayMillis = 50;
         advance(340); // The first renewal is now on its way.
         store.minDelayMillis = 1;
-        hold.release();
+        handle.release();
         advance(4650);
         assertThat(store.seatsTaken()).isOne();
         advance(20);
@@ -141,30 +142,30 @@ class LeaseTimingTest {
 
     @Test
     void drainingFailsWaitersAndStillGrantsAFreeLock() {
-        LeaseHandle hold = granted(ask());
+        LeaseHandle handle = granted(ask());
         CompletableFuture<List<LeaseHandle>> waiter = ask();
-        CompletableFuture<Void> drained = engine.drain();
+        engine.drain();
         assertThatThrownBy(waiter::join).hasMessageContaining("shutting down");
         assertThatThrownBy(ask()::join).hasMessageContaining("shutting down");
-        granted(engine.acquire(List.of("free"), TERMS, SECONDS.toNanos(60))).release();
+        granted(engine.acquire(List.of("free"), OPTIONS, SECONDS.toNanos(60))).release();
         advance(3000);
-        assertThat(hold.isHeld()).isTrue();
-        assertThat(drained).isNotDone();
-        hold.release();
+        assertThat(handle.isHeld()).isTrue();
+        assertThat(engine.isEmpty()).isFalse();
+        handle.release();
         advance(20);
-        assertThat(drained).isDone();
+        assertThat(engine.isEmpty()).isTrue();
     }
 
     private List<CompletableFuture<List<LeaseHandle>>> turnOfTwo() {
         LeaseHandle first = granted(ask());
-        List<CompletableFuture<List<LeaseHandle>>> turn = List.of(ask(), ask());
+        List<CompletableFuture<List<LeaseHandle>>> round = List.of(ask(), ask());
         first.release();
-        granted(turn.get(0));
-        return turn;
+        granted(round.get(0));
+        return round;
     }
 
     private CompletableFuture<List<LeaseHandle>> ask() {
-        return engine.acquire(List.of("k"), TERMS, SECONDS.toNanos(60));
+        return engine.acquire(List.of("k"), OPTIONS, SECONDS.toNanos(60));
     }
 
     private LeaseHandle granted(CompletableFuture<List<LeaseHandle>> wait) {

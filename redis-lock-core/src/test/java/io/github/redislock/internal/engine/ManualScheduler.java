@@ -2,6 +2,7 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 

@@ -4,23 +4,29 @@ import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.LockStore.Busy;
-import io.github.redislock.internal.engine.LockStore.Extension;
-import io.github.redislock.internal.engine.LockStore.Granted;
-import io.github.redislock.internal.engine.LockStore.Holding;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import io.github.redislock.internal.store.Verdict.Busy;
+import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
 
 /** The {@link LockStore} contract in memory, behind a link that delays and loses messages at random. */
 @RequiredArgsConstructor
-final class ModelStore implements LockStore {
+final class ModelStore extends LeaseOnlyStore {
 
     static final int TIMEOUT_MILLIS = 400;
 
@@ -36,52 +42,45 @@ final class ModelStore implements LockStore {
     int takes;
     int wakes;
 
-    LockEngine engine(LockSettings settings) {
-        return new LockEngine(
-                settings.withCommandTimeout(ofMillis(TIMEOUT_MILLIS)),
-                this,
-                clock,
-                new ReleaseRetrier(clock),
-                new Listeners(Runnable::run),
-                Runnable::run,
-                Runnable::run);
+    KeyQueues engine(LockSettings settings) {
+        return process(settings.withCommandTimeout(ofMillis(TIMEOUT_MILLIS)), clock);
     }
 
     @Override
-    public CompletableFuture<Verdict> take(String key, LockOptions options, int wanted, boolean stay) {
+    public CompletableFuture<Verdict> take(Take request) {
+        int wanted = request.wanted();
+        String key = request.key();
+        Mode mode = request.mode();
         takes++;
         return send(() -> {
             List<Seat> taken = seats.values().stream()
                     .filter(seat -> seat.key().equals(key))
                     .toList();
-            int room = options.kind() == Kind.MUTEX
-                    ? 1
-                    : options.kind() == Kind.SHARED ? Integer.MAX_VALUE : options.permits();
-            if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != options.kind())) {
+            int room = mode.kind() == Kind.MUTEX ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
+            if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != mode.kind())) {
                 return new Busy(30);
             }
             long first = tokens + 1;
             tokens += wanted;
-            List<String> owners = IntStream.range(0, Math.min(wanted, room - taken.size()))
-                    .mapToObj(seat -> first + "." + seat)
-                    .toList();
-            owners.forEach(owner -> seats.put(owner, new Seat(key, options.kind(), in(options.leaseMillis()))));
-            return new Granted(owners, first);
+            List<String> owners = request.owners(Math.min(wanted, room - taken.size()));
+            owners.forEach(owner -> seats.put(owner, new Seat(key, mode.kind(), in(request.leaseMillis()))));
+            return new Granted(owners.size(), first);
         });
     }
 
     @Override
-    public CompletableFuture<Boolean> extend(Extension extension) {
+    public CompletableFuture<Ownership> extend(Extension extension) {
         Holding held = extension.holding();
         long nanos = extension.until() - clock.now();
-        return send(() -> seats.computeIfPresent(
-                        held.owner(), (id, seat) -> new Seat(held.key(), held.kind(), clock.now() + nanos))
-                != null);
+        return send(() -> Ownership.of(seats.computeIfPresent(
+                        held.owner(),
+                        (id, seat) -> new Seat(held.key(), held.mode().kind(), clock.now() + nanos))
+                != null));
     }
 
     @Override
-    public CompletableFuture<Boolean> release(Holding held) {
-        return send(() -> seats.remove(held.owner()) != null);
+    public CompletableFuture<Ownership> release(Holding held) {
+        return send(() -> Ownership.of(seats.remove(held.owner()) != null));
     }
 
     @Override
@@ -104,7 +103,8 @@ final class ModelStore implements LockStore {
     private <T> CompletableFuture<T> send(Supplier<T> command) {
         CompletableFuture<T> reply = new CompletableFuture<>();
         clock.after(
-                TIMEOUT_MILLIS * 9 / 10, () -> reply.completeExceptionally(new LockUnavailableException("no answer")));
+                TIMEOUT_MILLIS * 9 / 10,
+                () -> reply.completeExceptionally(new InDoubtException("no answer", new TimeoutException())));
         travel(() -> {
             seatsTaken();
             T result = command.get();

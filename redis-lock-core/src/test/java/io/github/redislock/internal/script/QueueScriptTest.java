@@ -2,7 +2,6 @@ package io.github.redislock.internal.script;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.redislock.internal.script.Protocol.Step;
 import io.github.redislock.testkit.RedisServer;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -22,7 +21,13 @@ class QueueScriptTest {
         server.call("ZADD", "queue", now * 1000 + 1, "mlive", now + 60_000, "~mlive");
 
         List<?> reply = (List<?>) server.call(
-                "EVAL", LockScript.source(false), 2, "lock", "queue", now + 60_000, "20" + Step.WAKE.function());
+                "EVAL",
+                LockScript.source(false),
+                2,
+                "lock",
+                "queue",
+                now + 60_000,
+                "20" + Call.wake().function());
 
         assertThat(reply.get(1)).isEqualTo(1L);
         assertThat(server.calls("publish")).isOne();

@@ -1,8 +1,10 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.Limits;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockListener.Outcome;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -14,15 +16,15 @@ import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 
 /**
- * Tells the registered listeners, and keeps their failures and delays away from the lock. A caller that blocks tells
- * them on its own thread; everything else goes through the callback pool.
+ * Runs callers' code, and keeps its failures and delays away from the lock. A caller that blocks tells the listeners
+ * on its own thread; everything else goes through a pool.
  */
 @Slf4j
 @RequiredArgsConstructor
-public final class Listeners {
+final class Callbacks {
 
     /** A wait that blocks its caller. */
-    public interface Waiting<T, X extends Exception> {
+    interface Waiting<T, X extends Exception> {
 
         T await() throws X;
     }
@@ -57,14 +59,27 @@ public final class Listeners {
     }
 
     private final List<LockListener> listeners = new CopyOnWriteArrayList<>();
-    private final Executor callbacks;
 
-    public void add(LockListener listener) {
-        listeners.add(Arguments.present("listener", listener));
+    /** Apart from the completions, so that a loss is never queued behind them. */
+    private final Executor lossNotices;
+
+    private final Executor completions;
+
+    void add(LockListener listener) {
+        listeners.add(Limits.present("listener", listener));
+    }
+
+    void noticeOfLoss(Runnable notice) {
+        lossNotices.execute(notice);
+    }
+
+    /** Returns where callers' futures are completed. */
+    Executor completions() {
+        return completions;
     }
 
     /** Waits on this thread, and reports how that ends. */
-    public <T, X extends Exception> T observe(String name, Waiting<T, X> waiting, Predicate<T> acquired) throws X {
+    <T, X extends Exception> T observe(String name, Waiting<T, X> waiting, Predicate<T> acquired) throws X {
         Wait wait = waitStarted(name);
         try {
             T result = waiting.await();
@@ -91,7 +106,7 @@ public final class Listeners {
     }
 
     void tellLater(Consumer<LockListener> event) {
-        listeners.forEach(listener -> callbacks.execute(() -> tell(List.of(listener), event)));
+        listeners.forEach(listener -> completions.execute(() -> tell(List.of(listener), event)));
     }
 
     private static <T> void tell(List<T> audience, Consumer<T> event) {

@@ -1,4 +1,4 @@
-package io.github.redislock.internal.engine;
+package io.github.redislock.internal.concurrent;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;

@@ -1,4 +1,4 @@
-package io.github.redislock.internal.engine;
+package io.github.redislock;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,8 +10,11 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The limits on callers' input. Each refusal names the argument. */
-public final class Arguments {
+/**
+ * The limits on input, for code that wants to check a value before it is used. Each method returns what it accepts,
+ * and otherwise throws an {@link IllegalArgumentException} that names the argument.
+ */
+public final class Limits {
 
     public static final int MAX_KEYS = 1000;
 
@@ -20,7 +23,7 @@ public final class Arguments {
     private static final Duration MAX_PERIOD = Duration.ofDays(3650);
     private static final Pattern EPOCH_MILLIS = Pattern.compile("[1-9][0-9]{12}");
 
-    private Arguments() {}
+    private Limits() {}
 
     public static String text(String name, @Nullable String value) {
         if (value == null || value.isBlank()) {
@@ -29,13 +32,14 @@ public final class Arguments {
         return encodable(name, value);
     }
 
-    public static void keyPrefix(@Nullable String prefix) {
+    static String keyPrefix(@Nullable String prefix) {
         String value = encodable("key-prefix", present("key-prefix", prefix));
         int open = value.indexOf('{');
         if (open >= 0 && value.indexOf('}', open) <= open + 1) {
             throw new IllegalArgumentException("key-prefix '" + value
                     + "' has a '{' that starts no hash tag, so a lock's keys could not share a Cluster slot");
         }
+        return value;
     }
 
     public static Duration period(String name, @Nullable Duration period) {
@@ -67,7 +71,7 @@ public final class Arguments {
     }
 
     /** Caps the result, so that "for ever" cannot overflow the clock. */
-    static long nanos(String name, @Nullable Duration duration) {
+    public static long nanos(String name, @Nullable Duration duration) {
         Duration value = present(name, duration);
         if (value.isNegative()) {
             throw new IllegalArgumentException(name + " must not be negative, but is " + value);
@@ -75,7 +79,7 @@ public final class Arguments {
         return (value.compareTo(MAX_PERIOD) > 0 ? MAX_PERIOD : value).toNanos();
     }
 
-    static List<String> sortedKeys(@Nullable Collection<String> keys) {
+    public static List<String> sortedKeys(@Nullable Collection<String> keys) {
         Set<String> sorted = new TreeSet<>();
         for (String key : present("keys", keys)) {
             if (sorted.add(text("each of keys", key)) && sorted.size() > MAX_KEYS) {
@@ -88,7 +92,7 @@ public final class Arguments {
         return List.copyOf(sorted);
     }
 
-    static <T> T present(String name, @Nullable T value) {
+    public static <T> T present(String name, @Nullable T value) {
         if (value == null) {
             throw new IllegalArgumentException(name + " must not be null");
         }

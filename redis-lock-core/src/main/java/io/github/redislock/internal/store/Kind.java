@@ -1,4 +1,4 @@
-package io.github.redislock.internal.engine;
+package io.github.redislock.internal.store;
 
 /** Who may hold a key together. */
 public enum Kind {

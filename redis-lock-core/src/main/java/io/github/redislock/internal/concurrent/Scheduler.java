@@ -1,4 +1,4 @@
-package io.github.redislock.internal.engine;
+package io.github.redislock.internal.concurrent;
 
 /** Monotonic time and short tasks that never block. Injected, so that tests drive leases without sleeping. */
 public interface Scheduler {

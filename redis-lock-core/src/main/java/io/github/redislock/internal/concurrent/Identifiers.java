@@ -1,4 +1,4 @@
-package io.github.redislock.internal.transport;
+package io.github.redislock.internal.concurrent;
 
 import java.security.SecureRandom;
 

@@ -1,11 +1,11 @@
-package io.github.redislock.internal.engine;
+package io.github.redislock.internal.concurrent;
 
 import io.github.redislock.LockException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
-/** Waits for the engine's futures on a caller's thread, and throws what they failed with. */
+/** Waits for futures on a caller's thread, and throws what they failed with. */
 public final class Futures {
 
     private Futures() {}
@@ -19,7 +19,7 @@ public final class Futures {
         }
     }
 
-    static <T> T get(CompletableFuture<T> future) throws InterruptedException {
+    public static <T> T get(CompletableFuture<T> future) throws InterruptedException {
         try {
             return future.get();
         } catch (ExecutionException e) {

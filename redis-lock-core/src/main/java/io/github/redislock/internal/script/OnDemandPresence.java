@@ -2,24 +2,26 @@ package io.github.redislock.internal.script;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.internal.transport.RedisGateway;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** The gateway of one lock, which is closed while the application is stopped and opened again by the next call. */
+/** A {@link Presence} that is closed while the application is stopped, and opened again by the next call. */
 @RequiredArgsConstructor
-final class Connections implements AutoCloseable {
+final class OnDemandPresence {
 
-    private final Supplier<RedisGateway> connect;
+    private final Supplier<Presence> open;
 
-    /** It stays set after {@link #close}, since a closed gateway refuses every call. */
-    private volatile @Nullable RedisGateway current;
+    /** It stays set after {@link #close}, since a closed transport refuses every call. */
+    private volatile @Nullable Presence current;
 
     private volatile boolean disconnected = true;
+
+    @GuardedBy("this")
     private boolean closed;
 
-    RedisGateway gateway() {
+    Presence get() {
         if (disconnected) {
             reconnect();
         }
@@ -27,18 +29,17 @@ final class Connections implements AutoCloseable {
     }
 
     void disconnect() {
-        RedisGateway gateway;
+        Presence presence;
         synchronized (this) {
-            gateway = disconnected ? null : current;
+            presence = disconnected ? null : current;
             disconnected = true;
         }
-        if (gateway != null) {
-            gateway.close();
+        if (presence != null) {
+            presence.transport().close();
         }
     }
 
-    @Override
-    public void close() {
+    void close() {
         synchronized (this) {
             closed = true;
         }
@@ -47,7 +48,7 @@ final class Connections implements AutoCloseable {
 
     private synchronized void reconnect() {
         if (disconnected && !closed) {
-            current = connect.get();
+            current = open.get();
             disconnected = false;
         }
     }

@@ -1,0 +1,118 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.internal.concurrent.Periods;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.ProcessIdentity;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+
+/** A {@link KeyQueue} for each key that this process holds or awaits, and whether callers may still wait in them. */
+@RequiredArgsConstructor
+final class KeyQueues implements KeyQueue.Registry {
+
+    private final LockSettings settings;
+    private final ProcessIdentity process;
+    private final LockStore store;
+    private final Scheduler scheduler;
+    private final Leases leases;
+    private final Callbacks callbacks;
+
+    private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
+    private volatile boolean draining;
+    private volatile boolean closed;
+
+    /** The one way in. It yields a handle for each of the sorted keys, or none if the wait ran out on a busy key. */
+    CompletableFuture<List<LeaseHandle>> acquire(List<String> keys, LockOptions options, long waitNanos) {
+        if (leases.isFull()
+                || (queues.size() + keys.size() > Leases.LIMIT
+                        && !queues.keySet().containsAll(keys))) {
+            return CompletableFuture.failedFuture(Failures.overloaded(keys.get(0)));
+        }
+        long deadline = scheduler.now() + waitNanos;
+        long answerBy = deadline + Periods.answerNanos(settings);
+        return keys.size() == 1
+                ? enqueue(keys.get(0), options, deadline, answerBy)
+                : new AllOfAcquisition(this::enqueue, scheduler, keys, options, deadline, answerBy).start();
+    }
+
+    void wake(String key) {
+        KeyQueue queue = queues.get(key);
+        if (queue != null) {
+            queue.wake();
+        }
+    }
+
+    void wakeAll() {
+        queues.values().forEach(KeyQueue::wake);
+    }
+
+    List<RenewingLease> leasesOn(String key) {
+        KeyQueue queue = queues.get(key);
+        return queue == null ? List.of() : queue.leases();
+    }
+
+    Stream<RenewingLease> allLeases() {
+        return queues.values().stream().flatMap(queue -> queue.leases().stream());
+    }
+
+    int holders() {
+        return leases.count();
+    }
+
+    int waiters() {
+        return queues.values().stream().mapToInt(KeyQueue::waiting).sum();
+    }
+
+    boolean isEmpty() {
+        return queues.isEmpty();
+    }
+
+    /** Fails the waiters, and lets no call wait until {@link #resume}. */
+    void drain() {
+        draining = true;
+        queues.values().forEach(KeyQueue::dismissWaiters);
+    }
+
+    void resume() {
+        draining = closed;
+    }
+
+    void close() {
+        closed = true;
+        drain();
+        allLeases().forEach(lease -> lease.lose(RenewingLease.CLOSED));
+    }
+
+    @Override
+    public boolean isDraining() {
+        return draining;
+    }
+
+    @Override
+    public boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public void retire(String key, KeyQueue queue) {
+        queues.remove(key, queue);
+    }
+
+    private CompletableFuture<List<LeaseHandle>> enqueue(
+            String key, LockOptions options, long deadline, long answerBy) {
+        while (true) {
+            KeyQueue queue = queues.computeIfAbsent(
+                    key, unused -> new KeyQueue(key, this, process, store, scheduler, leases, callbacks));
+            Waiter waiter = new Waiter(queue::withdraw, options, deadline, answerBy, settings.commandTimeout());
+            if (queue.join(waiter)) {
+                return waiter;
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package io.github.redislock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Periods;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Obtains, extends and gives back the leases of one process, and counts them. No command is left half done: a take
+ * that got no answer is withdrawn, and a release is retried.
+ */
+final class Leases {
+
+    /** At the default lease, two small cores can catch up with this many renewals after a stall of several seconds. */
+    static final int LIMIT = 120_000;
+
+    private final LockStore store;
+    private final Scheduler scheduler;
+    private final ReleaseRetrier releases;
+    private final UnattendedLeases unattended;
+    private final long believableNanos;
+    private final long maxHoldNanos;
+    private final AtomicInteger count = new AtomicInteger();
+
+    Leases(
+            LockSettings settings,
+            LockStore store,
+            Scheduler scheduler,
+            ReleaseRetrier releases,
+            UnattendedLeases unattended) {
+        this.store = store;
+        this.scheduler = scheduler;
+        this.releases = releases;
+        this.unattended = unattended;
+        long grace = Periods.grace(settings).toNanos();
+        this.believableNanos =
+                grace == 0 ? Long.MAX_VALUE : Math.max(settings.lease().toNanos(), grace);
+        Duration maxHold = settings.maxHold();
+        this.maxHoldNanos = maxHold == null ? 0 : maxHold.toNanos();
+    }
+
+    CompletableFuture<Verdict> take(Take request) {
+        return store.take(request).whenComplete((verdict, failure) -> {
+            if (failure != null && Futures.cause(failure) instanceof InDoubtException) {
+                request.owners(request.mostLeases()).forEach(owner -> withdraw(request, owner));
+            }
+        });
+    }
+
+    /** Gives back a lease that no caller will get. */
+    void withdraw(Take request, String owner) {
+        Holding holding = new Holding(request.key(), request.mode(), owner, Long.MAX_VALUE);
+        giveBack(holding, MILLISECONDS.toNanos(request.leaseMillis()), 0);
+    }
+
+    CompletableFuture<Ownership> extend(Extension request) {
+        return store.extend(request);
+    }
+
+    /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
+    CompletableFuture<Ownership> giveBack(Holding held, long leaseNanos, long keepUntil) {
+        if (keepUntil > 0) {
+            UnattendedLeases.Keeper keeper = confirmedAt -> store.extend(new Extension(
+                    new Holding(held.key(), held.mode(), held.owner(), confirmedAt), keepUntil, keepUntil, false));
+            unattended.remember(held.key(), held.owner(), null, keepUntil, held.confirmedAt(), keeper);
+        }
+        return releases.send(new ReleaseRetrier.Release(
+                held.owner(),
+                scheduler.now() + leaseNanos,
+                true,
+                () -> keepUntil > scheduler.now() ? leaveToExpire(held, keepUntil) : store.release(held)));
+    }
+
+    /** Returns how long a holder may believe in a lease of this length without hearing from the store. */
+    long believableNanos(long leaseNanos) {
+        return Math.min(leaseNanos, believableNanos);
+    }
+
+    /** Returns for how long a holder on these options may keep its lease, or zero for ever. */
+    long maxHoldNanos(LockOptions options) {
+        return options.renewing() ? maxHoldNanos : 0;
+    }
+
+    void began() {
+        count.incrementAndGet();
+    }
+
+    void ended() {
+        count.decrementAndGet();
+    }
+
+    int count() {
+        return count.get();
+    }
+
+    boolean isFull() {
+        return count.get() >= LIMIT;
+    }
+
+    private CompletableFuture<Ownership> leaveToExpire(Holding held, long until) {
+        CompletableFuture<Ownership> answer = store.extend(new Extension(held, until, scheduler.now(), false));
+        store.wakeNext(held.key()); // So that the next waiter learns when it ends, and asks again just then.
+        return answer;
+    }
+}

@@ -1,0 +1,107 @@
+package io.github.redislock.internal.script;
+
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.transport.KeyNames.UpTo;
+import io.github.redislock.internal.transport.Operation.MicrosSince;
+import io.github.redislock.internal.transport.Operation.MillisUntil;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * One call of a function in the lock script. The factory methods are the only place that knows which keys a function
+ * touches and in what order it takes its arguments.
+ */
+record Call(String function, UpTo keys, List<Object> arguments) {
+
+    private static final String NO_QUEUE_ENTRY = "";
+    private static final int LEAVE_THE_QUEUE = 0;
+    private static final int NO_TOKENS = 0;
+
+    static Call take(Protocol mutex, Take request, byte[] queueEntry) {
+        int stay = request.stay() ? 1 : LEAVE_THE_QUEUE;
+        return request.mode().isMutex()
+                ? of(mutex.take, UpTo.FENCE, request.owner(), request.leaseMillis(), queueEntry, stay, request.wanted())
+                : of(
+                        "share_take",
+                        UpTo.SHARES,
+                        request.owner(),
+                        request.leaseMillis(),
+                        queueEntry,
+                        stay,
+                        request.wanted(),
+                        request.mode().permits());
+    }
+
+    static Call extend(Protocol mutex, Holding lease, long until) {
+        return lease.mode().isMutex()
+                ? of(mutex.extend, mutex.extensionKeys, lease.owner(), new MillisUntil(until))
+                : of(
+                        "share_extend",
+                        UpTo.SHARES,
+                        lease.owner(),
+                        new MillisUntil(until),
+                        lease.mode().permits());
+    }
+
+    static Call release(Protocol mutex, Holding lease) {
+        return lease.mode().isMutex()
+                ? of(mutex.release, mutex.releaseKeys, lease.owner())
+                : of("share_release", UpTo.SHARES, lease.owner());
+    }
+
+    static Call takeNamed(Protocol mutex, NamedLease lease, long leaseMillis) {
+        return of(
+                mutex.take,
+                UpTo.FENCE,
+                lease.owner(),
+                leaseMillis,
+                NO_QUEUE_ENTRY,
+                LEAVE_THE_QUEUE,
+                NO_TOKENS,
+                lease.attempt(),
+                lease.deadline());
+    }
+
+    static Call extendNamed(Protocol mutex, NamedLease lease, long until) {
+        return of(mutex.extend, UpTo.RECORD, lease.owner(), new MillisUntil(until), lease.attempt(), lease.deadline());
+    }
+
+    static Call withdrawNamed(NamedLease lease) {
+        return of("release", UpTo.RECORD, lease.owner(), lease.attempt());
+    }
+
+    static Call releaseNamed(NamedRelease request, String channelPrefix) {
+        NamedLease ours = request.ours();
+        String attempt = ours == null ? "" : ours.attempt();
+        return of(
+                "release_named",
+                UpTo.RECORD,
+                request.owner(),
+                new MicrosSince(request.askedAt()),
+                attempt,
+                channelPrefix);
+    }
+
+    static Call leave(byte[] queueEntry) {
+        return of("leave", UpTo.QUEUE, queueEntry);
+    }
+
+    static Call wake() {
+        return of("wake", UpTo.QUEUE);
+    }
+
+    static Call describe() {
+        return of("describe", UpTo.SHARES);
+    }
+
+    static Call forceRelease(String channelPrefix) {
+        return of("force_release", UpTo.SHARES, channelPrefix);
+    }
+
+    private static Call of(String function, UpTo keys, Object... arguments) {
+        return new Call(function, keys, Arrays.asList(arguments));
+    }
+}

@@ -1,0 +1,67 @@
+package io.github.redislock.internal.script;
+
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Party;
+import io.github.redislock.LockException;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Verdict;
+import io.github.redislock.internal.transport.Reply;
+import io.github.redislock.internal.transport.ScriptError;
+import java.util.List;
+import java.util.Optional;
+
+/** Reads what the functions of the lock script return. */
+final class Results {
+
+    private Results() {}
+
+    static boolean succeeded(List<?> results) {
+        return number(results, 0) > 0;
+    }
+
+    static Ownership ownership(List<?> results) {
+        return Ownership.of(succeeded(results));
+    }
+
+    /** A take returns its first token, and for shares their number; or minus the milliseconds to wait. */
+    static Verdict verdict(List<?> results, long pollMillis) {
+        return succeeded(results)
+                ? new Verdict.Granted(results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0))
+                : new Verdict.Busy(Math.min(pollMillis, -number(results, 0)));
+    }
+
+    static Optional<HeldLock> heldLock(String key, List<?> results) {
+        if (!succeeded(results)) {
+            return Optional.empty();
+        }
+        long permits = number(results, 2);
+        String kind = permits < 0 ? "mutex" : permits == 0 ? "shared" : "semaphore";
+        return Optional.of(
+                new HeldLock(key, kind, number(results, 1), parties(results.get(3)), parties(results.get(4))));
+    }
+
+    /** Puts a refusal by the script into words. */
+    static LockException explain(String key, String prefix, ScriptError error) {
+        String code = String.valueOf(error.getMessage());
+        if (code.startsWith("PERMITS ")) {
+            return new LockException("Semaphore '" + key + "' is in use with " + code.substring("PERMITS ".length())
+                    + " permits. All its callers must give the same number");
+        } else if (code.equals("SLOTS")) {
+            return new LockException("Lock '" + key + "' cannot be used on this server, which reads braces in a key "
+                    + "differently from Redis Cluster and so separates the lock from its helper keys. Use a name and a "
+                    + "lock.key-prefix without braces");
+        }
+        return new LockException("Redis key '" + prefix + key + "' holds something that is not a lock, and was left "
+                + "untouched. Use another key or lock.key-prefix");
+    }
+
+    private static long number(List<?> results, int index) {
+        return Reply.asNumber(results.get(index));
+    }
+
+    private static List<Party> parties(Object ids) {
+        return ((List<?>) ids)
+                .stream().map(id -> ProcessIdentity.party(Reply.asText(id))).toList();
+    }
+}

@@ -1,0 +1,66 @@
+package io.github.redislock.internal.store;
+
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Listing;
+import io.github.redislock.internal.concurrent.Scheduler;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Keeps the locks of all processes, as one process sees it. A method that returns a future neither blocks nor throws.
+ * The future fails with {@link LockUnavailableException} when there is no usable answer, and completes within the
+ * command timeout unless the request is patient. Instants are by the engine's {@link Scheduler}.
+ */
+public interface LockStore {
+
+    /** Makes the store of one engine. It must send no event before its first use. */
+    interface Factory {
+
+        LockStore create(ProcessIdentity process, Scheduler scheduler, StoreEvents events);
+    }
+
+    /** Fails with {@link InDoubtException} if the key may have been taken all the same. */
+    CompletableFuture<Verdict> take(Take request);
+
+    /** Moves the end of a lease, and puts it back if the store has just forgotten it. */
+    CompletableFuture<Ownership> extend(Extension request);
+
+    CompletableFuture<Ownership> release(Holding lease);
+
+    /** Gives up this process's place in the key's queue. */
+    void leave(String key, Kind kind);
+
+    /** Wakes the first process in the key's queue, as a release would. It is only a hint. */
+    void wakeNext(String key);
+
+    /** Does the same as {@link #take}, with no place in the queue and no fencing token. */
+    CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis);
+
+    CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt);
+
+    /** Releases this one taking of the key, and no later one by the same owner. */
+    CompletableFuture<Ownership> withdrawNamed(NamedLease lease);
+
+    CompletableFuture<Ownership> releaseNamed(NamedRelease request);
+
+    CompletableFuture<Optional<HeldLock>> describe(String key);
+
+    /** Yields false if the key is not a lock of this library's. */
+    CompletableFuture<Boolean> forceRelease(String key);
+
+    /** Blocks. */
+    Listing list(int limit);
+
+    /** Runs {@code commands}, which must not block, so that what it sends may share one round trip. */
+    default void together(Runnable commands) {
+        commands.run();
+    }
+
+    /** Blocks until the first lock can be expected to succeed. It returns normally if the store is down. */
+    default void connect() {}
+
+    /** Closes the connections until the next command. */
+    default void disconnect() {}
+
+    default void close() {}
+}

@@ -1,0 +1,13 @@
+package io.github.redislock.internal.store;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's request to release whatever it holds under an id of its own.
+ *
+ * @param askedAt a lock that was taken after this is spared
+ * @param ours the lease, if this process took it
+ * @param confirmedAt when the store last confirmed that lease; zero without one
+ */
+public record NamedRelease(
+        String key, String owner, long askedAt, @Nullable NamedLease ours, long confirmedAt) {}

@@ -1,0 +1,17 @@
+package io.github.redislock.internal.store;
+
+/** What a store tells the engine unasked. It is called on I/O threads, so nothing here may block. */
+public interface StoreEvents {
+
+    /** The key's waiters should ask again. */
+    void mayBeFree(String key);
+
+    /** The key's holders should check that they still have it. */
+    void mayBeLost(String key);
+
+    /** Events may have been missed until now, so every waiter should ask again. */
+    void anyMayBeFree();
+
+    /** The store may have forgotten its locks, so every holder should put its own back. */
+    void anyMayBeLost();
+}

@@ -1,0 +1,24 @@
+package io.github.redislock.strategy;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.internal.script.Protocol;
+import io.github.redislock.internal.script.ScriptedStore;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.transport.RedisGateway;
+import io.github.redislock.internal.transport.Transport;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** The stores that the strategies run on. */
+final class Stores {
+
+    private Stores() {}
+
+    static LockStore.Factory inRedis(Protocol protocol, StringRedisTemplate template, LockSettings settings) {
+        RedisConnectionFactory connections = template.getRequiredConnectionFactory();
+        Transport.Factory transports = (scheduler, script, channel, events) ->
+                new RedisGateway(connections, settings, scheduler, script, channel, events);
+        return (process, scheduler, events) ->
+                new ScriptedStore(protocol, settings.keyPrefix(), transports, process, scheduler, events);
+    }
+}

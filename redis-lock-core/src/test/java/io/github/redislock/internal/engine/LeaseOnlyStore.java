@@ -1,0 +1,66 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Listing;
+import io.github.redislock.LockSettings;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Verdict;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** A base for stores that test the queues, which use none of these commands. */
+abstract class LeaseOnlyStore implements LockStore {
+
+    /** Returns the queues of one more process on this store, with callbacks that run at once. */
+    final KeyQueues process(LockSettings settings, Scheduler scheduler) {
+        Leases leases = new Leases(
+                settings, this, scheduler, new ReleaseRetrier(scheduler), new UnattendedLeases(scheduler, settings));
+        return new KeyQueues(
+                settings,
+                new ProcessIdentity("test"),
+                this,
+                scheduler,
+                leases,
+                new Callbacks(Runnable::run, Runnable::run));
+    }
+
+    @Override
+    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Optional<HeldLock>> describe(String key) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String key) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Listing list(int limit) {
+        throw new UnsupportedOperationException();
+    }
+}
