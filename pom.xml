@@ -18,10 +18,8 @@
   </licenses>
 
   <modules>
-    <module>redis-lock-testkit</module>
     <module>redis-lock-core</module>
     <module>redis-lock-spring-boot-starter</module>
-    <module>redis-lock-boot3-tests</module>
     <module>redis-lock-samples</module>
   </modules>
 
@@ -29,7 +27,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
-    <spring-boot.version>4.2.0</spring-boot.version>
+    <!-- The jars are compiled against the oldest Boot that they support, and tested on the newest as well. -->
+    <spring-boot.version>3.5.16</spring-boot.version>
+    <newest-boot.version>4.2.0</newest-boot.version>
     <lombok.version>1.18.48</lombok.version>
     <!-- Futures here are mostly fire-and-forget stages of another future, which carries the outcome. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone>
@@ -51,10 +51,12 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
+      <version>1.0.1</version>
     </dependency>
     <dependency>
       <groupId>org.projectlombok</groupId>
       <artifactId>lombok</artifactId>
+      <version>${lombok.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

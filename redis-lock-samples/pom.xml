@@ -9,16 +9,19 @@
   </parent>
 
   <artifactId>redis-lock-samples</artifactId>
-  <description>Runnable applications, on the public API only</description>
+  <description>Runnable applications on the public API, and what the tests need</description>
 
   <packaging>pom</packaging>
 
   <modules>
+    <module>testkit</module>
+    <module>boot4-tests</module>
     <module>flash-sale</module>
     <module>benchmark</module>
   </modules>
 
   <properties>
+    <spring-boot.version>${newest-boot.version}</spring-boot.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 </project>

@@ -4,17 +4,12 @@
   <modelVersion>4.0.0</modelVersion>
   <parent>
     <groupId>io.github.redislock</groupId>
-    <artifactId>redis-lock-parent</artifactId>
+    <artifactId>redis-lock-samples</artifactId>
     <version>0.2.0</version>
   </parent>
 
-  <artifactId>redis-lock-boot3-tests</artifactId>
-  <description>Runs the other modules' packaged jars and tests on Spring Boot 3</description>
-
-  <properties>
-    <spring-boot.version>3.5.16</spring-boot.version>
-    <maven.install.skip>true</maven.install.skip>
-  </properties>
+  <artifactId>boot4-tests</artifactId>
+  <description>Runs the other modules' packaged jars and tests on Spring Boot 4</description>
 
   <dependencies>
     <dependency>

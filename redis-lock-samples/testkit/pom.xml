@@ -6,6 +6,7 @@
     <groupId>io.github.redislock</groupId>
     <artifactId>redis-lock-parent</artifactId>
     <version>0.2.0</version>
+    <relativePath>../..</relativePath>
   </parent>
 
   <artifactId>redis-lock-testkit</artifactId>
