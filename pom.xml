@@ -30,6 +30,8 @@
     <!-- The jars are compiled against the oldest Boot that they support, and tested on the newest as well. -->
     <spring-boot.version>3.5.16</spring-boot.version>
     <newest-boot.version>4.2.0</newest-boot.version>
+    <mybatis.version>3.5.19</mybatis.version>
+    <mybatis-spring.version>3.0.5</mybatis-spring.version>
     <lombok.version>1.18.48</lombok.version>
     <!-- Futures here are mostly fire-and-forget stages of another future, which carries the outcome. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone>

@@ -17,6 +17,7 @@
     <module>testkit</module>
     <module>boot4-tests</module>
     <module>flash-sale</module>
+    <module>order-service</module>
     <module>benchmark</module>
   </modules>
 

@@ -1,5 +1,6 @@
 package io.github.redislock;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,6 +62,15 @@ public interface LockAdmin {
     int waiters();
 
     void addListener(LockListener listener);
+
+    /**
+     * Lets running work finish, as the first step of a shutdown. It fails only those waiters that have more than
+     * {@code longestWait} left. New calls work as usual.
+     *
+     * @return a future that completes when the waits and scopes that had begun before this call have ended. Handles
+     *     are not waited for
+     */
+    CompletableFuture<Void> finishWork(Duration longestWait);
 
     /**
      * Fails every waiter and lets no call wait until {@link #resume}. A free lock is still granted, so that running

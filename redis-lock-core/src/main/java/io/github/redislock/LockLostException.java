@@ -1,5 +1,7 @@
 package io.github.redislock;
 
+import java.util.List;
+
 /** The lease ended before its holder released it, so some of the work may have run beside another holder. */
 public class LockLostException extends LockException {
 
@@ -7,5 +9,9 @@ public class LockLostException extends LockException {
 
     public LockLostException(String message) {
         super(message);
+    }
+
+    public LockLostException(String message, List<String> keys) {
+        super(message, null, keys);
     }
 }

@@ -1,5 +1,6 @@
 package io.github.redislock;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Redis did not answer or refused, or the application is shutting down. It says nothing of who holds the lock. */
@@ -13,5 +14,9 @@ public class LockUnavailableException extends LockException {
 
     public LockUnavailableException(String message, @Nullable Throwable cause) {
         super(message, cause);
+    }
+
+    public LockUnavailableException(String message, @Nullable Throwable cause, List<String> keys) {
+        super(message, cause, keys);
     }
 }

@@ -3,6 +3,7 @@ package io.github.redislock.strategy;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
+import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -26,6 +27,6 @@ public final class TimestampRedisLock extends LockEngine {
     }
 
     TimestampRedisLock(StringRedisTemplate template, LockSettings settings, Clock clock) {
-        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), clock);
+        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), BlockingTransactions::current, clock);
     }
 }

@@ -3,6 +3,7 @@ package io.github.redislock.strategy;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
+import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -19,6 +20,10 @@ public final class TokenRedisLock extends LockEngine {
      * is down.
      */
     public TokenRedisLock(StringRedisTemplate template, LockSettings settings) {
-        super(settings, Stores.inRedis(Protocol.TOKEN, template, settings), Clock.systemUTC());
+        super(
+                settings,
+                Stores.inRedis(Protocol.TOKEN, template, settings),
+                BlockingTransactions::current,
+                Clock.systemUTC());
     }
 }

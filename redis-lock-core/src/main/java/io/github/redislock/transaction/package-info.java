@@ -1,4 +1,4 @@
-/** Makes a lost lock roll its transaction back. */
+/** Holding a lock until the commit, in blocking and in reactive code. */
 @NullMarked
 package io.github.redislock.transaction;
 

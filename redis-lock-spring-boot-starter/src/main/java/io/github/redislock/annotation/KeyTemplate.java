@@ -2,68 +2,63 @@ package io.github.redislock.annotation;
 
 import io.github.redislock.Limits;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
-import org.springframework.core.annotation.MergedAnnotation;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.Expression;
 import org.springframework.expression.ExpressionException;
 import org.springframework.expression.ParserContext;
 import org.springframework.expression.common.CompositeStringExpression;
 import org.springframework.expression.common.LiteralExpression;
-import org.springframework.expression.spel.SpelNode;
-import org.springframework.expression.spel.ast.BeanReference;
-import org.springframework.expression.spel.ast.CompoundExpression;
-import org.springframework.expression.spel.ast.ConstructorReference;
-import org.springframework.expression.spel.ast.MethodReference;
-import org.springframework.expression.spel.ast.PropertyOrFieldReference;
-import org.springframework.expression.spel.ast.TypeReference;
-import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.SimpleEvaluationContext;
 import org.springframework.util.ObjectUtils;
 
 /** A key's SpEL template. It is parsed once; arguments and placeholders only ever become text in the result. */
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
 final class KeyTemplate {
 
-    private static final Pattern BARE_VARIABLE = Pattern.compile("#(\\w+)");
+    /** What {@code Object.toString} gives, inside the text of another object. */
+    private static final Pattern IDENTITY = Pattern.compile("(\\.[A-Z][\\w$/]*|\\[[A-Z]|;)@[0-9a-f]{5,8}\\b");
 
     private final String template;
-    private final Map<String, Integer> parameters = new TreeMap<>();
-    private final List<Expression> parts = new ArrayList<>();
+    private final Map<String, Integer> parameters;
+    private final List<Expression> parts;
 
-    KeyTemplate(String template, Method method, UnaryOperator<String> placeholders) {
-        this.template = template;
-        if (template.isBlank()) {
-            throw problem("is blank", null);
-        }
-        nameParameters(method);
-        Expression parsed;
+    static KeyTemplate constant(String key) {
+        return new KeyTemplate(key, Map.of(), List.of(new LiteralExpression(key)));
+    }
+
+    /** An annotation on an interface uses that interface's names, so {@code declaration} is where it was written. */
+    static KeyTemplate parse(String template, Method declaration, UnaryOperator<String> placeholders) {
+        Map<String, Integer> parameters = parametersOf(declaration);
         try {
-            parsed = new SpelExpressionParser().parseExpression(template, ParserContext.TEMPLATE_EXPRESSION);
+            Expression parsed = new SpelExpressionParser().parseExpression(template, ParserContext.TEMPLATE_EXPRESSION);
+            List<Expression> parts = List.of(
+                    parsed instanceof CompositeStringExpression all ? all.getExpressions() : new Expression[] {parsed});
+            new TemplateCheck(declaration, parameters).check(template, parts);
+            return new KeyTemplate(
+                    template,
+                    parameters,
+                    parts.stream()
+                            .map(part -> part instanceof SpelExpression
+                                    ? part
+                                    : new LiteralExpression(resolve(part.getExpressionString(), placeholders)))
+                            .toList());
         } catch (ExpressionException e) {
-            throw problem("does not parse: " + e.getSimpleMessage(), e);
-        }
-        for (Expression part :
-                parsed instanceof CompositeStringExpression all ? all.getExpressions() : new Expression[] {parsed}) {
-            if (part instanceof SpelExpression spel) {
-                check(spel.getAST(), false);
-                parts.add(part);
-            } else {
-                checkLiteral(part.getExpressionString());
-                parts.add(new LiteralExpression(placeholders.apply(part.getExpressionString())));
-            }
+            throw problem(template, "does not parse: " + e.getSimpleMessage(), e);
+        } catch (IllegalArgumentException e) {
+            throw problem(template, String.valueOf(e.getMessage()), e);
         }
     }
 
@@ -76,7 +71,7 @@ final class KeyTemplate {
         for (Expression part : parts) {
             List<String> texts = texts(part, context);
             if (texts.isEmpty() || (long) keys.size() * texts.size() > Limits.MAX_KEYS) {
-                throw problem("must give from 1 to " + Limits.MAX_KEYS + " keys", null);
+                throw problem(template, "must give from 1 to " + Limits.MAX_KEYS + " keys", null);
             }
             keys = keys.stream()
                     .flatMap(start -> texts.stream().map(start::concat))
@@ -90,7 +85,7 @@ final class KeyTemplate {
         try {
             value = ObjectUtils.unwrapOptional(part.getValue(context));
         } catch (ExpressionException e) {
-            throw problem("failed: " + e.getSimpleMessage(), e);
+            throw problem(template, "failed: " + e.getSimpleMessage(), e);
         }
         Collection<?> elements = value instanceof Collection<?> collection
                 ? collection
@@ -103,66 +98,52 @@ final class KeyTemplate {
 
     private String text(Expression part, @Nullable Object value) {
         if (value == null) {
-            throw problem("has null for " + part.getExpressionString(), null);
+            throw problem(template, "has null for " + part.getExpressionString(), null);
         }
         String text = value.toString();
+        if (value instanceof CharSequence || value instanceof Number) {
+            return text;
+        }
         // Such a key would differ from call to call, and so exclude nobody.
-        if (text.equals(value.getClass().getName() + "@" + Integer.toHexString(value.hashCode()))) {
+        if (text.equals(value.getClass().getName() + "@" + Integer.toHexString(value.hashCode()))
+                || IDENTITY.matcher(text).find()) {
             throw problem(
-                    "has a " + value.getClass().getSimpleName() + " with no toString() for "
-                            + part.getExpressionString(),
+                    template,
+                    "has a " + value.getClass().getSimpleName()
+                            + " with no toString(), or with a part that has none, for " + part.getExpressionString(),
+                    null);
+        } else if (TemplateCheck.namesNothing(value.getClass()) || value instanceof Collection) {
+            throw problem(
+                    template,
+                    "has a " + value.getClass().getSimpleName() + " for " + part.getExpressionString()
+                            + ", whose text names no one thing",
                     null);
         }
         return text;
     }
 
-    /** An annotation on an interface uses that interface's names, whatever the implementation calls them. */
-    private void nameParameters(Method method) {
-        MergedAnnotation<RedisLocked> annotation = MergedAnnotations.from(
-                        method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-                .get(RedisLocked.class);
-        Method declaration = annotation.getSource() instanceof Method source ? source : method;
+    private static String resolve(String literal, UnaryOperator<String> placeholders) {
+        String text = placeholders.apply(literal);
+        if (text.contains("${")) {
+            throw new IllegalArgumentException("has a placeholder that no property resolves");
+        }
+        return text;
+    }
+
+    private static Map<String, Integer> parametersOf(Method declaration) {
+        Map<String, Integer> parameters = new TreeMap<>();
         String[] names = new DefaultParameterNameDiscoverer().getParameterNames(declaration);
-        for (int i = 0; i < method.getParameterCount(); i++) {
+        for (int i = 0; i < declaration.getParameterCount(); i++) {
             parameters.putIfAbsent("p" + i, i);
             parameters.putIfAbsent("a" + i, i);
-            if (names != null) {
+            if (names != null && i < names.length) {
                 parameters.put(names[i], i);
             }
         }
+        return parameters;
     }
 
-    /** Where {@code onValue} is false there is no object to read from, so a bare name is a forgotten '#'. */
-    private void check(SpelNode node, boolean onValue) {
-        String text = node.toStringAST();
-        boolean unknown = node instanceof VariableReference
-                ? !parameters.containsKey(text.substring(1)) && !(onValue && text.equals("#this"))
-                : !onValue && (node instanceof PropertyOrFieldReference || node instanceof MethodReference);
-        if (unknown) {
-            throw problem(
-                    "has the unknown parameter " + text + ". Write # and one of " + parameters.keySet()
-                            + "; names need the compiler's -parameters option",
-                    null);
-        }
-        if (node instanceof TypeReference || node instanceof BeanReference || node instanceof ConstructorReference) {
-            throw problem("may read only the parameters, not " + text, null);
-        }
-        for (int i = 0; i < node.getChildCount(); i++) {
-            check(node.getChild(i), onValue || (node instanceof CompoundExpression && i > 0));
-        }
-    }
-
-    /** Other libraries take a bare expression. Here that would be one constant key for every caller. */
-    private void checkLiteral(String literal) {
-        Matcher variable = BARE_VARIABLE.matcher(literal);
-        while (variable.find()) {
-            if (parameters.containsKey(variable.group(1))) {
-                throw problem("has " + variable.group() + " as plain text. Write #{" + variable.group() + "}", null);
-            }
-        }
-    }
-
-    private IllegalArgumentException problem(String what, @Nullable Throwable cause) {
+    private static IllegalArgumentException problem(String template, String what, @Nullable Throwable cause) {
         return new IllegalArgumentException("the key '" + template + "' " + what, cause);
     }
 }

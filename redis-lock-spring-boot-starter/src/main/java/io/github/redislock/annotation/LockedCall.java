@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.engine.Owner;
+import io.github.redislock.internal.engine.Scope;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,10 +22,20 @@ import org.springframework.aop.ProxyMethodInvocation;
 
 /** One call of an annotated method, with the lock that it needs. */
 @Slf4j
-record LockedCall(ProxyMethodInvocation invocation, Lockable lockable, Duration maxWait) {
+record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockable lockable, Duration maxWait) {
+
+    /**
+     * What the advice around a call tells the advice at its body.
+     *
+     * @param scope null if the {@code RedisLock} is not this library's
+     */
+    record Held(Lease lease, @Nullable Scope scope) {
+
+        static final String ATTRIBUTE = Held.class.getName();
+    }
 
     @Nullable
-    Object blocking(boolean skipIfBusy) {
+    Object blocking() {
         AtomicBoolean entered = new AtomicBoolean();
         try {
             return lockable.call(maxWait, lease -> {
@@ -31,7 +44,8 @@ record LockedCall(ProxyMethodInvocation invocation, Lockable lockable, Duration 
                     })
                     .orElse(null);
         } catch (LockBusyException busy) {
-            if (!skipIfBusy || entered.get()) { // If the body threw it, it is about some other lock.
+            // If the body threw it, it is about some other lock.
+            if (!method.skipIfBusy || entered.get() || busy instanceof LockDeadlockException) {
                 throw busy;
             }
             log.debug("Skipped {}: {}", invocation.getMethod().getName(), busy.getMessage());
@@ -40,64 +54,51 @@ record LockedCall(ProxyMethodInvocation invocation, Lockable lockable, Duration 
     }
 
     CompletableFuture<@Nullable Object> stage(boolean onThisThread) {
-        Started started = start(onThisThread);
+        CallerContext caller = CallerContext.capture();
+        Owner owner = Owner.asynchronous(Owner.lent(), null);
+        CompletableFuture<LockHandle> handle = owner.enterAsync(lockable, maxWait);
+        if (onThisThread) {
+            handle.exceptionally(failure -> null).join();
+        }
+        CompletableFuture<CompletableFuture<?>> work = handle.thenApply(lease -> {
+            Object stage = owner.lendTo(() -> caller.call(() -> proceed(lease)));
+            return ((CompletionStage<?>) requireResult(stage)).toCompletableFuture();
+        });
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        CompletableFuture<CompletableFuture<?>> work =
-                started.returned.thenApply(stage -> ((CompletionStage<?>) stage).toCompletableFuture());
         work.thenCompose(running -> running)
-                .whenComplete((value, failure) -> started.release().whenComplete((released, loss) -> {
+                .whenComplete((value, failure) -> release(handle).whenComplete((released, loss) -> {
                     if (failure != null) {
-                        result.completeExceptionally(withSuppressed(failure, loss));
+                        result.completeExceptionally(Futures.withSuppressed(failure, loss));
                     } else if (loss != null) {
-                        result.completeExceptionally(withSuppressed(loss, null));
+                        result.completeExceptionally(Futures.cause(loss));
                     } else {
                         result.complete(value);
                     }
                 }));
         result.whenComplete((value, failure) -> {
             if (result.isCancelled()) {
-                started.handle.cancel(false);
+                handle.cancel(false);
                 work.thenAccept(running -> running.cancel(true));
             }
         });
         return result;
     }
 
-    /** Asks for the lock, and calls the method once it is won. */
-    Started start(boolean onThisThread) {
-        CompletableFuture<LockHandle> handle = lockable.acquireAsync(maxWait);
-        if (onThisThread) {
-            handle.exceptionally(failure -> null).join();
-        }
-        return new Started(
-                handle,
-                handle.thenApply(lease -> requireNonNull(
-                        proceed(lease), "A @RedisLocked method returned null for its future or publisher")));
+    static Object requireResult(@Nullable Object result) {
+        return requireNonNull(result, "A @RedisLocked method returned null for its future or publisher");
     }
 
-    static Throwable withSuppressed(Throwable failure, @Nullable Throwable loss) {
-        Throwable primary = Futures.cause(failure);
-        if (loss != null) {
-            primary.addSuppressed(Futures.cause(loss));
-        }
-        return primary;
+    private static CompletableFuture<Void> release(CompletableFuture<LockHandle> handle) {
+        return handle.isCompletedExceptionally()
+                ? CompletableFuture.completedFuture(null)
+                : handle.join().closeAsync();
     }
 
-    /** A clone, because a publisher calls the method again for each subscriber. */
+    /** A clone, because advice further out may retry, and the original would then skip what it had passed. */
     @SneakyThrows
     private @Nullable Object proceed(Lease lease) {
-        return CurrentLease.proceed(invocation.invocableClone(), lease);
-    }
-
-    /** An asynchronous call: its wait for the lock, and then what the method returned. */
-    record Started(CompletableFuture<LockHandle> handle, CompletableFuture<Object> returned) {
-
-        /** Withdraws the waiter, or releases once the method itself has returned. Only the first call reports a loss. */
-        CompletableFuture<Void> release() {
-            handle.cancel(false);
-            return handle.isCompletedExceptionally()
-                    ? CompletableFuture.completedFuture(null)
-                    : returned.handle((value, failure) -> handle.join()).thenCompose(LockHandle::closeAsync);
-        }
+        invocation.setUserAttribute(
+                Held.ATTRIBUTE, new Held(lease, Owner.current().latestScope()));
+        return invocation.invocableClone().proceed();
     }
 }

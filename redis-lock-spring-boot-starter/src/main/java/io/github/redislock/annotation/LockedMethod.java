@@ -1,7 +1,5 @@
 package io.github.redislock.annotation;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.redislock.Limits;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
@@ -10,16 +8,18 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.convert.DurationStyle;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** One use of {@link RedisLocked}, parsed and checked. */
 final class LockedMethod {
 
+    final Method method;
+    final Class<?> type;
+    final boolean onType;
     final ResultStyle style;
     final boolean skipIfBusy;
 
@@ -33,24 +33,35 @@ final class LockedMethod {
     private final @Nullable Duration minHold;
 
     /** Throws an {@link IllegalStateException} that names the method if anything is wrong with it. */
-    LockedMethod(Method method, Class<?> type, UnaryOperator<String> placeholders) {
-        RedisLocked annotation = requireNonNull(annotationOn(method));
-        String owner = (Proxy.isProxyClass(type) ? method.getDeclaringClass() : type).getName();
-        String defaultKey = owner + "." + method.getName();
+    LockedMethod(Method method, Class<?> type, Placement placement, ConfigurableListableBeanFactory beans) {
+        RedisLocked annotation = placement.annotation();
+        UnaryOperator<String> placeholders = text -> Objects.toString(beans.resolveEmbeddedValue(text), "");
+        String defaultKey = (Proxy.isProxyClass(type) ? placement.declaration().getDeclaringClass() : type).getName()
+                + "." + method.getName();
+        this.method = method;
+        this.type = type;
+        this.onType = placement.onType();
         this.description = "@RedisLocked on " + defaultKey;
         try {
             require(
-                    (method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL | Modifier.STATIC)) == 0,
+                    Proxy.isProxyClass(type)
+                            || (method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL | Modifier.STATIC)) == 0,
                     "a proxy cannot intercept a private, final or static method");
-            this.style = ResultStyle.of(method, type);
+            require(
+                    (method.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
+                            || method.getDeclaringClass().getPackageName().equals(type.getPackageName()),
+                    "a proxy cannot intercept a package-private method that is inherited from another package");
+            this.style = ResultStyle.of(Proxy.isProxyClass(type) ? placement.declaration() : method, type);
             this.skipIfBusy = annotation.skipIfBusy();
             require(!skipIfBusy || method.getReturnType() == void.class, "only a void method can have skipIfBusy");
 
             List<String> keys = annotation.value().length == 0 ? List.of(defaultKey) : List.of(annotation.value());
             this.name = String.join(", ", keys);
-            this.templates = keys.stream()
-                    .map(key -> new KeyTemplate(key, method, placeholders))
-                    .toList();
+            this.templates = annotation.value().length == 0
+                    ? List.of(KeyTemplate.constant(defaultKey))
+                    : keys.stream()
+                            .map(key -> KeyTemplate.parse(key, placement.declaration(), placeholders))
+                            .toList();
             this.kind = annotation.kind();
             require(kind == RedisLocked.Kind.MUTEX || keys.size() == 1, "only a mutex can have several keys");
             this.permits =
@@ -67,23 +78,13 @@ final class LockedMethod {
         }
     }
 
-    static @Nullable RedisLocked annotationOn(Method method) {
-        RedisLocked own = AnnotatedElementUtils.findMergedAnnotation(method, RedisLocked.class);
-        boolean coveredByType = Modifier.isPublic(method.getModifiers())
-                && !Modifier.isStatic(method.getModifiers())
-                && !ReflectionUtils.isObjectMethod(method);
-        return own != null || !coveredByType
-                ? own
-                : AnnotatedElementUtils.findMergedAnnotation(method.getDeclaringClass(), RedisLocked.class);
+    IllegalStateException problem(String what) {
+        return new IllegalStateException(description + ": " + what);
     }
 
-    static boolean isAnnotatedItself(Method method) {
-        return AnnotatedElementUtils.hasAnnotation(method, RedisLocked.class);
-    }
-
-    Duration maxWait(Supplier<Duration> configured) {
+    Duration maxWait(Duration configured) {
         // A job that waited would outlast the other instance's minimum hold, and run the same tick again.
-        return maxWait != null ? maxWait : skipIfBusy ? Duration.ZERO : configured.get();
+        return maxWait != null ? maxWait : skipIfBusy ? Duration.ZERO : configured;
     }
 
     Lockable lockable(RedisLock lock, @Nullable Object[] arguments) {

@@ -3,11 +3,8 @@ package io.github.redislock.annotation;
 import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Flow;
-import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 
@@ -22,22 +19,37 @@ enum ResultStyle {
 
     /** Throws for a result whose work would go on after the lock was released. */
     static ResultStyle of(Method method, Class<?> type) {
-        Class<?> result = method.getReturnType();
+        if (KotlinDetector.isSuspendingFunction(method)) {
+            throw new IllegalArgumentException("the lock cannot follow a suspending function to its end");
+        }
+        ResolvableType result = ResolvableType.forMethodReturnType(method, type);
+        ResultStyle style = of(result.toClass(), method, type);
+        DeferredWork.in(style == BLOCKING ? result : result.getGeneric()).ifPresent(deferred -> {
+            throw new IllegalArgumentException(cannotFollow(deferred));
+        });
+        return style;
+    }
+
+    static String cannotFollow(Class<?> deferred) {
+        return "the lock cannot follow a " + deferred.getSimpleName()
+                + " to its end, so its work would run after the release. Return a finished "
+                + "result, or declare a CompletionStage, CompletableFuture, Mono or Flux of one";
+    }
+
+    boolean isReactive() {
+        return this == MONO || this == FLUX;
+    }
+
+    private static ResultStyle of(Class<?> result, Method method, Class<?> type) {
         if (result == CompletionStage.class || result == CompletableFuture.class) {
             boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
                     || AnnotatedElementUtils.hasAnnotation(type, Async.class);
             return async ? STAGE_ON_ASYNC_THREAD : STAGE;
-        } else if (result.getName().equals("reactor.core.publisher.Mono")) { // By name, so that Reactor stays optional.
-            return MONO;
-        } else if (result.getName().equals("reactor.core.publisher.Flux")) {
-            return FLUX;
-        } else if (Stream.of(Future.class, CompletionStage.class, Flow.Publisher.class)
-                        .anyMatch(later -> later.isAssignableFrom(result))
-                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null
-                || KotlinDetector.isSuspendingFunction(method)) {
-            throw new IllegalArgumentException("the lock cannot follow a " + result.getSimpleName()
-                    + " or a suspending function to its end. Return CompletionStage, CompletableFuture, Mono or Flux");
         }
-        return BLOCKING;
+        return switch (result.getName()) { // By name, so that Reactor stays optional.
+            case "reactor.core.publisher.Mono" -> MONO;
+            case "reactor.core.publisher.Flux" -> FLUX;
+            default -> BLOCKING;
+        };
     }
 }

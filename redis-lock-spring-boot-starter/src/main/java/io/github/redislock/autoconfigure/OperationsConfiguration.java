@@ -22,11 +22,9 @@ class OperationsConfiguration {
     @ConditionalOnClass(MeterRegistry.class)
     static class Metrics {
 
-        @Bean
-        SmartInitializingSingleton redisLockMetrics(
-                ObjectProvider<RedisLock> locks, ObjectProvider<MeterRegistry> meters) {
-            return () ->
-                    meters.ifUnique(registry -> LockMetrics.bind(RedisLockAutoConfiguration.admins(locks), registry));
+        @Bean("io.github.redislock.metrics")
+        SmartInitializingSingleton metrics(ObjectProvider<RedisLock> locks, ObjectProvider<MeterRegistry> meters) {
+            return () -> meters.ifUnique(registry -> LockMetrics.bind(Admins.of(locks), registry));
         }
     }
 
@@ -34,11 +32,11 @@ class OperationsConfiguration {
     @ConditionalOnClass(ObservationRegistry.class)
     static class Traces {
 
-        @Bean
-        SmartInitializingSingleton redisLockObservations(
+        @Bean("io.github.redislock.observations")
+        SmartInitializingSingleton observations(
                 ObjectProvider<RedisLock> locks, ObjectProvider<ObservationRegistry> observations) {
-            return () -> observations.ifUnique(registry -> RedisLockAutoConfiguration.admins(locks)
-                    .forEach(lock -> lock.addListener(new LockObservations(registry))));
+            return () -> observations.ifUnique(
+                    registry -> Admins.of(locks).forEach(lock -> lock.addListener(new LockObservations(registry))));
         }
     }
 
@@ -46,7 +44,7 @@ class OperationsConfiguration {
     @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
     static class Actuator {
 
-        @Bean
+        @Bean("io.github.redislock.endpoint")
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
         RedisLocksEndpoint redisLocksEndpoint(ObjectProvider<RedisLock> locks, RedisLockProperties properties) {

@@ -1,20 +1,24 @@
 package io.github.redislock.autoconfigure;
 
-import io.github.redislock.LockAdmin;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
+import io.github.redislock.annotation.RedisLockedConfiguration;
 import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
-import java.util.List;
+import java.time.Duration;
 import java.util.Locale;
 import lombok.extern.slf4j.Slf4j;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -22,13 +26,17 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 @Slf4j
 @AutoConfiguration
 @EnableConfigurationProperties(RedisLockProperties.class)
-@Import({AnnotationConfiguration.class, OperationsConfiguration.class})
+@Import({RedisLockedConfiguration.class, FreshReadsConfiguration.class, OperationsConfiguration.class})
 public final class RedisLockAutoConfiguration {
 
-    @Bean
+    /** The application may have a class of its own that is called RedisLock, whose bean would take the plain name. */
+    private static final String LOCK = "io.github.redislock.redisLock";
+
+    @Bean(LOCK)
     @ConditionalOnMissingBean
     RedisLock redisLock(
             RedisLockProperties properties, ConfigurableListableBeanFactory beans, Environment environment) {
+        MisspeltProperties.refuse(environment);
         String application = environment.getProperty("spring.application.name", "");
         LockSettings settings = properties.toSettings(application.isBlank() ? "application" : application);
         StringRedisTemplate template = Templates.choose(beans);
@@ -44,20 +52,33 @@ public final class RedisLockAutoConfiguration {
         };
     }
 
-    @Bean
-    LockShutdown redisLockShutdown(ObjectProvider<RedisLock> locks) {
-        return new LockShutdown(admins(locks));
+    @Bean("io.github.redislock.plainName")
+    static BeanDefinitionRegistryPostProcessor plainName() {
+        return registry -> {
+            if (registry.containsBeanDefinition(LOCK)
+                    && !registry.containsBeanDefinition("redisLock")
+                    && !registry.isAlias("redisLock")) {
+                registry.registerAlias(LOCK, "redisLock");
+            }
+        };
     }
 
-    @Bean
-    static TransactionManagerPostProcessor redisLockTransactionManagerPostProcessor() {
+    @Bean("io.github.redislock.shutdown")
+    LockShutdown shutdown(ObjectProvider<RedisLock> locks, ConfigurableApplicationContext context) {
+        Duration timeout = Binder.get(context.getEnvironment())
+                .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
+                .orElse(Duration.ofSeconds(30));
+        return new LockShutdown(Admins.of(locks), context, timeout);
+    }
+
+    @Bean(LastToClose.NAME)
+    @Lazy(false)
+    LastToClose lastToClose(ConfigurableApplicationContext context, LockShutdown shutdown) {
+        return new LastToClose(context, shutdown);
+    }
+
+    @Bean("io.github.redislock.transactionManagers")
+    static TransactionManagerPostProcessor transactionManagers() {
         return new TransactionManagerPostProcessor();
-    }
-
-    static List<LockAdmin> admins(ObjectProvider<RedisLock> locks) {
-        return locks.stream()
-                .filter(LockAdmin.class::isInstance)
-                .map(LockAdmin.class::cast)
-                .toList();
     }
 }

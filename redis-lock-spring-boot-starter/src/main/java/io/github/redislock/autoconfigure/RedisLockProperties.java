@@ -1,6 +1,7 @@
 package io.github.redislock.autoconfigure;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.annotation.RedisLockedConfiguration;
 import java.time.Duration;
 import lombok.Getter;
 import lombok.Setter;
@@ -45,6 +46,12 @@ public class RedisLockProperties {
 
     /** How long to grant nothing after Redis may have lost locks. The lease if unset; 0 turns it off. */
     private @Nullable Duration restartGrace;
+
+    /** Whether acquiring a lock refreshes what Hibernate or MyBatis had loaded on that thread before. */
+    private boolean freshReads = true;
+
+    /** The order of the RedisLocked advice. The default is outside transactions, caching and Spring Retry. */
+    private int adviceOrder = RedisLockedConfiguration.DEFAULT_ORDER;
 
     private final Endpoint endpoint = new Endpoint();
 

@@ -14,18 +14,24 @@ import io.github.redislock.LockLostException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.RedisLocked;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.MDC;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
@@ -137,6 +143,61 @@ class AsynchronousAnnotationTest extends StarterTestBase {
             assertThatThrownBy(() -> service.flux(losing).blockLast(LONG)).isInstanceOf(LockLostException.class);
             assertThat(cancelled).isTrue();
             assertThatThrownBy(service.flux(Flux.just("ran"))::blockLast).isInstanceOf(LockBusyException.class);
+        });
+    }
+
+    @Test
+    void cancellingAWaitIsSilent() {
+        withService.run(context -> {
+            List<Throwable> dropped = new CopyOnWriteArrayList<>();
+            Hooks.onErrorDropped(dropped::add);
+            try {
+                takeElsewhere("k");
+                LockAdmin admin = context.getBean(RedisLock.class).admin();
+                Disposable waiter =
+                        context.getBean(Service.class).mono(Mono.never()).subscribe();
+                eventually(() -> admin.waiters() == 1);
+                waiter.dispose();
+                throughout(ofMillis(200), dropped::isEmpty);
+                assertThat(admin.waiters()).isZero();
+            } finally {
+                Hooks.resetOnErrorDropped();
+            }
+        });
+    }
+
+    @Test
+    void aNestedCallOnTheSameKeyReenters() {
+        withService.run(context -> {
+            Service service = context.getBean(Service.class);
+            assertThat(service.mono(service.flux(Flux.just("mono")).single()).block(ofSeconds(5)))
+                    .isEqualTo("mono");
+            assertThat(service.stage(() -> service.stage(() -> CompletableFuture.completedFuture("stage"))))
+                    .succeedsWithin(ofSeconds(5));
+            assertThat(held("k")).isFalse();
+        });
+    }
+
+    @Test
+    void aFuturesBodyKeepsTheCallersLoggingAndSecurityContext() {
+        withService.run(context -> {
+            MDC.put("request", "7");
+            SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("buyer", ""));
+            try {
+                CompletableFuture<String> seen = context.getBean(Service.class)
+                        .stage(() -> CompletableFuture.completedFuture(MDC.get("request") + " "
+                                + SecurityContextHolder.getContext()
+                                        .getAuthentication()
+                                        .getName()));
+                assertThat(seen.join()).isEqualTo("7 buyer");
+            } finally {
+                MDC.clear();
+                SecurityContextHolder.clearContext();
+            }
+            assertThat(context.getBean(Service.class)
+                            .stage(() -> CompletableFuture.completedFuture(MDC.get("request")))
+                            .join())
+                    .isNull();
         });
     }
 

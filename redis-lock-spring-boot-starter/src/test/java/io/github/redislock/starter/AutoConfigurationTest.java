@@ -11,7 +11,10 @@ import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.testkit.Certificate;
 import io.github.redislock.testkit.RedisServer;
 import java.io.IOException;
+import java.util.Locale;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,6 +24,9 @@ import org.springframework.aot.hint.annotation.ReflectiveRuntimeHintsRegistrar;
 import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.beans.factory.aot.AotServices;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -96,6 +102,39 @@ class AutoConfigurationTest extends StarterTestBase {
             server.launch();
             assertThat(lock.mutex("k").call(LONG, Lease::isHeld)).isTrue();
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "lock.keyprefx, lock.key-prefix",
+        "lock.key.prefix, lock.key-prefix",
+        "lock.Stratgy, lock.strategy",
+        "lock.leases, lock.lease",
+        "lock.endpoint.force-relase, lock.endpoint.force-release"
+    })
+    void aMisspeltSettingStopsStartUpAndNamesTheNearest(String typed, String nearest) {
+        assertStartFails(
+                app.withPropertyValues(typed + "=app:"),
+                "no setting " + typed.toLowerCase(Locale.ROOT),
+                "nearest is " + nearest);
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void anEnvironmentVariableWorksAndAStrangersSettingOnlyWarns(CapturedOutput log) {
+        app.withInitializer(context -> context.getEnvironment()
+                        .getPropertySources()
+                        .addFirst(new SystemEnvironmentPropertySource(
+                                "test-systemEnvironment", Map.of("LOCK_KEY_PREFIX", "lock:", "LOCK_MAXWAIT", "1s"))))
+                .withPropertyValues("lock.prefix=theirs")
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(log).contains("no setting lock.prefix. The nearest is lock.key-prefix");
+    }
+
+    @Test
+    void theApplicationsOwnBeanMayBeCalledRedisLock() {
+        assertLocksHere(app.withBean("redisLock", Object.class).withBean("redisLockMetrics", Object.class));
+        app.run(context -> assertThat(context.getBean("redisLock")).isInstanceOf(RedisLock.class));
     }
 
     @Test

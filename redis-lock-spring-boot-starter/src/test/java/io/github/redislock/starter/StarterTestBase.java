@@ -23,12 +23,17 @@ abstract class StarterTestBase {
     @EnableAutoConfiguration
     static class Application {}
 
+    /** Boot 3 would set these up for every test, because their libraries are on the class path. */
+    private static final String DATABASES = "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration,"
+            + "org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration";
+
     /** Shared, because the first process on a new server waits a second. It is closed when the JVM exits. */
     static final RedisServer server = RedisServer.start();
 
     final ApplicationContextRunner unconfigured = new ApplicationContextRunner()
             .withUserConfiguration(Application.class)
-            .withPropertyValues("spring.data.redis.repositories.enabled=false");
+            .withPropertyValues(
+                    "spring.data.redis.repositories.enabled=false", "spring.autoconfigure.exclude=" + DATABASES);
 
     final ApplicationContextRunner app = unconfigured.withPropertyValues(
             "spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + server.port());

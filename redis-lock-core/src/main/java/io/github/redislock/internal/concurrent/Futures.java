@@ -4,6 +4,7 @@ import io.github.redislock.LockException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** Waits for futures on a caller's thread, and throws what they failed with. */
 public final class Futures {
@@ -30,6 +31,15 @@ public final class Futures {
     public static Throwable cause(Throwable failure) {
         boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
         return wrapper && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    /** Returns the work's own failure, with what its release failed with attached. */
+    public static Throwable withSuppressed(Throwable failure, @Nullable Throwable atRelease) {
+        Throwable primary = cause(failure);
+        if (atRelease != null) {
+            primary.addSuppressed(cause(atRelease));
+        }
+        return primary;
     }
 
     private static RuntimeException forCaller(Exception wrapper) {

@@ -1,10 +1,13 @@
 package io.github.redislock.internal.engine;
 
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.store.Mode;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The ways a wait can fail, in words. Each caller gets an exception of its own. */
 final class Failures {
@@ -14,31 +17,53 @@ final class Failures {
     static LockBusyException busy(List<String> keys, Duration maxWait) {
         String what =
                 keys.size() == 1 ? "'" + keys.get(0) + "'" : "on " + keys.size() + " keys from '" + keys.get(0) + "'";
-        return new LockBusyException("Lock " + what + " was still busy after " + maxWait.toMillis() + " ms");
+        return new LockBusyException("Lock " + what + " was still busy after " + maxWait.toMillis() + " ms", keys);
     }
 
     static LockUnavailableException unavailable(String key, LockUnavailableException cause) {
-        return new LockUnavailableException("Lock '" + key + "' is unavailable: " + cause.getMessage(), cause);
+        return unavailable(key, cause.getMessage(), cause);
     }
 
     static LockUnavailableException noAnswer(String key, Duration commandTimeout) {
-        return new LockUnavailableException(
-                "Lock '" + key + "' is unavailable: Redis did not answer within " + commandTimeout.toMillis() + " ms");
+        return unavailable(key, "Redis did not answer within " + commandTimeout.toMillis() + " ms", null);
     }
 
     static LockUnavailableException shuttingDown(String key) {
-        return new LockUnavailableException("Lock '" + key + "' is unavailable: the RedisLock is shutting down");
+        return unavailable(key, "the RedisLock is shutting down", null);
     }
 
     static LockUnavailableException overloaded(String key) {
-        return new LockUnavailableException("Lock '" + key + "' is unavailable: this process holds or awaits "
-                + Leases.LIMIT + " locks, which is as many as it can keep renewed");
+        return unavailable(
+                key,
+                "this process holds or awaits " + Leases.LIMIT + " locks, which is as many as it can keep renewed",
+                null);
+    }
+
+    static LockException upgrade(String key, Mode held, Mode wanted) {
+        return new LockException(
+                "This thread holds '" + key + "' as " + held + " and cannot upgrade it to " + wanted
+                        + ": it would wait for itself",
+                null,
+                List.of(key));
+    }
+
+    static LockDeadlockException keptBySuspendedTransaction(String key) {
+        return new LockDeadlockException(
+                "Lock '" + key
+                        + "' belongs to a transaction that this caller has suspended, so the call would wait for itself. "
+                        + "Work outside that transaction cannot see its changes: join it, or make the call after it has ended",
+                List.of(key));
     }
 
     /** Returns a caller's own exception for what a store command failed with. */
     static LockException of(String key, Throwable cause) {
         return cause instanceof LockUnavailableException unavailable
                 ? unavailable(key, unavailable)
-                : new LockException(String.valueOf(cause.getMessage()), cause);
+                : new LockException(String.valueOf(cause.getMessage()), cause, List.of(key));
+    }
+
+    private static LockUnavailableException unavailable(
+            String key, @Nullable String reason, @Nullable Throwable cause) {
+        return new LockUnavailableException("Lock '" + key + "' is unavailable: " + reason, cause, List.of(key));
     }
 }

@@ -69,6 +69,10 @@ final class HandleGroup implements LockHandle {
 
     @Override
     public CompletableFuture<Void> closeAsync() {
+        return closeAsync(handles);
+    }
+
+    static CompletableFuture<Void> closeAsync(List<LeaseHandle> handles) {
         return each(handles, LeaseHandle::closeAsync);
     }
 

@@ -103,9 +103,9 @@ final class KeyQueue {
         update(this::stopResting);
     }
 
-    /** Fails those who are waiting. An overdue waiter is only awaiting an answer, and may still get it. */
-    void dismissWaiters() {
-        update(() -> dismiss(waiter -> registry.isClosed() || !waiter.isOverdue()));
+    /** Fails those who would wait past an instant. An overdue waiter is only awaiting an answer, and may still get it. */
+    void dismissWaiters(long instant) {
+        update(() -> dismiss(waiter -> registry.isClosed() || (!waiter.isOverdue() && waiter.deadline > instant)));
     }
 
     /** Ends a caller's use of a lease: passes it to the next waiter of its round, or else gives it back to the store. */
@@ -119,6 +119,13 @@ final class KeyQueue {
 
     synchronized List<RenewingLease> leases() {
         return List.copyOf(held);
+    }
+
+    /** Tells whether a wait or a scope that began at or before an instant is still going on. */
+    synchronized boolean hasWorkFrom(long instant) {
+        Waiter first = first(waiters);
+        return (first != null && first.askedAt <= instant)
+                || held.stream().anyMatch(lease -> lease.servesWorkFrom(instant));
     }
 
     synchronized int waiting() {
@@ -155,6 +162,7 @@ final class KeyQueue {
 
     private synchronized void enlist(Waiter waiter) {
         waiter.queued = true;
+        waiter.askedAt = scheduler.now();
         waiters.add(waiter);
         if (registry.isClosed()) {
             fail(waiter, Failures.shuttingDown(key));
@@ -282,7 +290,7 @@ final class KeyQueue {
     }
 
     private LeaseHandle handle(RenewingLease lease, Waiter waiter) {
-        return new LeaseHandle(lease, this::finish, scheduler, callbacks, waiter.options, waiter.token);
+        return new LeaseHandle(lease, this::finish, scheduler, callbacks, waiter);
     }
 
     @GuardedBy("this")

@@ -76,7 +76,16 @@ final class KeyQueues implements KeyQueue.Registry {
     /** Fails the waiters, and lets no call wait until {@link #resume}. */
     void drain() {
         draining = true;
-        queues.values().forEach(KeyQueue::dismissWaiters);
+        dismissWaiters(Long.MIN_VALUE);
+    }
+
+    /** Fails the waiters whose deadline is after an instant. */
+    void dismissWaiters(long instant) {
+        queues.values().forEach(queue -> queue.dismissWaiters(instant));
+    }
+
+    boolean hasWorkFrom(long instant) {
+        return queues.values().stream().anyMatch(queue -> queue.hasWorkFrom(instant));
     }
 
     void resume() {

@@ -7,16 +7,36 @@ import io.github.redislock.Lockable;
 import io.github.redislock.LockedAction;
 import io.github.redislock.LockedFunction;
 import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the engine's one asynchronous acquisition into every form that {@link Lockable} offers. */
-record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, LockOptions options)
+/**
+ * Turns the engine's one asynchronous acquisition into every form that {@link Lockable} offers.
+ *
+ * @param transactions gives the transaction that the calling thread is in
+ */
+record KeyedLockable(
+        KeyQueues queues,
+        Callbacks callbacks,
+        Scheduler scheduler,
+        Supplier<@Nullable Enlistment> transactions,
+        List<String> keys,
+        LockOptions options)
         implements Lockable {
+
+    /** Gets handles on the keys that an owner lacks, or none if they are busy. */
+    interface Acquirer<X extends Exception> {
+
+        List<LeaseHandle> acquire(List<String> missing) throws X;
+    }
 
     @Override
     public Lockable renewing(Duration lease) {
@@ -30,12 +50,12 @@ record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, L
 
     @Override
     public Lockable holdingAtLeast(Duration minHold) {
-        return new KeyedLockable(queues, callbacks, keys, options.withMinHoldNanos(Limits.nanos("minHold", minHold)));
+        return with(options.withMinHoldNanos(Limits.nanos("minHold", minHold)));
     }
 
     @Override
     public Lockable named(String name) {
-        return new KeyedLockable(queues, callbacks, keys, options.withName(Limits.text("name", name)));
+        return with(options.withName(Limits.text("name", name)));
     }
 
     @Override
@@ -52,7 +72,7 @@ record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, L
             throws X {
         Limits.present("work", work);
         try (Scope scope = enter(maxWait)) {
-            Transactions.keepUntilCompletion(scope);
+            scope.keepFor(transactions.get());
             return work.apply(scope.lease());
         }
     }
@@ -65,8 +85,13 @@ record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, L
     @Override
     public Optional<LockHandle> tryAcquire(Duration maxWait) throws InterruptedException {
         long waitNanos = Limits.nanos("maxWait", maxWait);
-        if (waitNanos > 0) {
-            Scope.refuseUpgrade(this);
+        Owner owner = Owner.current();
+        if (waitNanos > 0 && owner.holdsAnything()) {
+            // A thread that waited for the mutex while it reads would be waiting for itself.
+            names().stream()
+                    .flatMap(name -> Stream.ofNullable(owner.find(name)))
+                    .filter(held -> !held.isAbandoned())
+                    .forEach(held -> held.checkCovers(options.mode()));
         }
         return handle(await(keys, waitNanos));
     }
@@ -79,32 +104,49 @@ record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, L
     @Override
     public CompletableFuture<LockHandle> acquireAsync(Duration maxWait) {
         long waitNanos = Limits.nanos("maxWait", maxWait);
-        Callbacks.Wait observed = callbacks.waitStarted(options.name());
-        CompletableFuture<List<LeaseHandle>> wait = queues.acquire(keys, options, waitNanos);
+        Owner owner = Owner.current();
+        if (owner.isAsking()) {
+            return new AsyncEntrance(this, owner, maxWait, scheduler.now() + waitNanos).start();
+        }
         CompletableFuture<LockHandle> result = new CompletableFuture<>();
-        wait.whenCompleteAsync(
-                (handles, failure) -> {
-                    if (failure != null) {
-                        observed.failed(failure);
-                        result.completeExceptionally(Futures.cause(failure));
-                        return;
-                    }
-                    observed.ended(!handles.isEmpty());
-                    if (handles.isEmpty()) {
-                        result.completeExceptionally(Failures.busy(keys, maxWait));
-                    } else if (!result.complete(HandleGroup.of(handles))) {
-                        HandleGroup.abandon(handles);
-                    }
-                },
-                callbacks.completions());
-        // Any outside completion counts as cancelling, which covers orTimeout too.
-        result.whenComplete((handle, failure) -> wait.cancel(false));
+        Consumer<List<LeaseHandle>> deliver = handles -> {
+            if (!result.complete(HandleGroup.of(handles))) {
+                HandleGroup.abandon(handles);
+            }
+        };
+        awaitAsync(keys, waitNanos, maxWait, result, deliver, () -> {});
         return result;
     }
 
     @Override
     public Lock asLock() {
-        return new ThreadOwnedLock(this);
+        return new ThreadOwnedLock(inScope());
+    }
+
+    List<HeldKey.Name> names() {
+        return keys.stream().map(key -> new HeldKey.Name(queues, key)).toList();
+    }
+
+    KeyedLockable inScope() {
+        return with(options.withScoped(true));
+    }
+
+    /** Opens a scope on this thread, or returns null if a key is busy. */
+    <X extends Exception> @Nullable Scope enter(boolean view, Acquirer<X> acquirer) throws X {
+        Entrance entrance = new Entrance(Owner.current(), queues, keys, options.mode(), view);
+        Scope scope = null;
+        try {
+            List<LeaseHandle> handles = entrance.missing.isEmpty() ? List.of() : acquirer.acquire(entrance.missing);
+            if (handles.size() == entrance.missing.size()) {
+                handles.forEach(handle -> handle.belongsTo(Thread.currentThread()));
+                scope = entrance.finish(handles);
+            }
+            return scope;
+        } finally {
+            if (scope == null) {
+                entrance.cancel();
+            }
+        }
     }
 
     List<LeaseHandle> await(List<String> wanted, long waitNanos) throws InterruptedException {
@@ -127,25 +169,62 @@ record KeyedLockable(KeyQueues queues, Callbacks callbacks, List<String> keys, L
         return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos)));
     }
 
+    /** On a callback thread, either passes the handles to {@code won}, or runs {@code missed} and fails {@code result}. */
+    void awaitAsync(
+            List<String> wanted,
+            long waitNanos,
+            Duration maxWait,
+            CompletableFuture<?> result,
+            Consumer<List<LeaseHandle>> won,
+            Runnable missed) {
+        Callbacks.Wait observed = callbacks.waitStarted(options.name());
+        CompletableFuture<List<LeaseHandle>> wait = queues.acquire(wanted, options, waitNanos);
+        wait.whenCompleteAsync(
+                (handles, failure) -> {
+                    if (failure != null) {
+                        observed.failed(failure);
+                    } else {
+                        observed.ended(!handles.isEmpty());
+                    }
+                    if (failure == null && !handles.isEmpty()) {
+                        won.accept(handles);
+                    } else {
+                        missed.run();
+                        result.completeExceptionally(
+                                failure == null ? Failures.busy(keys, maxWait) : Futures.cause(failure));
+                    }
+                },
+                callbacks.completions());
+        // Any outside completion counts as cancelling, which covers orTimeout too.
+        result.whenComplete((handle, failure) -> wait.cancel(false));
+    }
+
     private <X extends Exception> List<LeaseHandle> observe(Callbacks.Waiting<List<LeaseHandle>, X> wait) throws X {
         return callbacks.observe(options.name(), wait, handles -> !handles.isEmpty());
     }
 
     private Scope enter(Duration maxWait) {
         long waitNanos = Limits.nanos("maxWait", maxWait);
+        Scope scope;
         try {
-            return Scope.enter(this, missing -> await(missing, waitNanos))
-                    .orElseThrow(() -> Failures.busy(keys, maxWait));
+            scope = enter(false, missing -> inScope().await(missing, waitNanos));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new LockException("Interrupted while waiting for lock '" + keys.get(0) + "'", e);
+            throw new LockException("Interrupted while waiting for lock '" + keys.get(0) + "'", e, keys);
         }
+        if (scope == null) {
+            throw Failures.busy(keys, maxWait);
+        }
+        return scope;
     }
 
     private Lockable withLease(Duration lease, boolean renewing) {
-        long millis = Limits.period("lease", lease).toMillis();
-        return new KeyedLockable(
-                queues, callbacks, keys, options.withLeaseMillis(millis).withRenewing(renewing));
+        return with(options.withLeaseMillis(Limits.period("lease", lease).toMillis())
+                .withRenewing(renewing));
+    }
+
+    private KeyedLockable with(LockOptions changed) {
+        return new KeyedLockable(queues, callbacks, scheduler, transactions, keys, changed);
     }
 
     private static Optional<LockHandle> handle(List<LeaseHandle> handles) {

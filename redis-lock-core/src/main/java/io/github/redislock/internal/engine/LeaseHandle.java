@@ -28,6 +28,7 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     private final Scheduler scheduler;
     private final Callbacks callbacks;
     private final long token;
+    private final long askedAt;
 
     @GuardedBy("this")
     private LockOptions options;
@@ -50,19 +51,14 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     @GuardedBy("this")
     private @Nullable List<Runnable> lossCallbacks;
 
-    LeaseHandle(
-            RenewingLease lease,
-            Returns returns,
-            Scheduler scheduler,
-            Callbacks callbacks,
-            LockOptions options,
-            long token) {
+    LeaseHandle(RenewingLease lease, Returns returns, Scheduler scheduler, Callbacks callbacks, Waiter waiter) {
         this.lease = lease;
         this.returns = returns;
         this.scheduler = scheduler;
         this.callbacks = callbacks;
-        this.options = options;
-        this.token = token;
+        this.options = waiter.options;
+        this.askedAt = waiter.askedAt;
+        this.token = waiter.token;
         this.since = scheduler.now();
     }
 
@@ -171,6 +167,11 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     }
 
     @Override
+    public boolean isWorkFrom(long instant) {
+        return askedAt <= instant && options().scoped();
+    }
+
+    @Override
     public void renewalFailed() {
         callbacks.tellLater(listener -> listener.renewalFailed(options().name()));
     }
@@ -234,6 +235,7 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
 
     private synchronized LockLostException lost() {
         return new LockLostException(
-                "Lock '" + key() + "' " + (lossReason == null ? "was already released" : "was lost: " + lossReason));
+                "Lock '" + key() + "' " + (lossReason == null ? "was already released" : "was lost: " + lossReason),
+                List.of(key()));
     }
 }

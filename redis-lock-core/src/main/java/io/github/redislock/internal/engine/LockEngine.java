@@ -16,13 +16,16 @@ import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the parts of the engine together over one store. A strategy only chooses that store. */
 @Slf4j
@@ -36,15 +39,23 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     private final Callbacks callbacks = new Callbacks(threads.lossNotices(), threads.completions());
     private final AtomicBoolean closed = new AtomicBoolean();
     private final LockSettings settings;
+    private final Supplier<@Nullable Enlistment> transactions;
     private final LockStore store;
     private final UnattendedLeases unattended;
     private final KeyQueues queues;
     private final CallerOwnedLocks callerOwned;
 
-    /** @param clock the time of day, against which {@link #lock} reads its deadline */
-    protected LockEngine(LockSettings settings, LockStore.Factory stores, Clock clock) {
+    /**
+     * Connects, and returns once the first lock can be expected to succeed.
+     *
+     * @param transactions gives the transaction that the calling thread is in
+     * @param clock the time of day, against which {@link #lock} reads its deadline
+     */
+    protected LockEngine(
+            LockSettings settings, LockStore.Factory stores, Supplier<@Nullable Enlistment> transactions, Clock clock) {
         ProcessIdentity process = new ProcessIdentity(settings.applicationName());
         this.settings = settings;
+        this.transactions = transactions;
         this.store = stores.create(process, threads, new Events());
         this.unattended = new UnattendedLeases(threads, settings);
         Leases leases = new Leases(settings, store, threads, releases, unattended);
@@ -139,6 +150,13 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     }
 
     @Override
+    public CompletableFuture<Void> finishWork(Duration longestWait) {
+        long now = threads.now();
+        queues.dismissWaiters(now + Limits.nanos("longestWait", longestWait));
+        return completeWhen(() -> !queues.hasWorkFrom(now), new CompletableFuture<>());
+    }
+
+    @Override
     public CompletableFuture<Void> drain() {
         queues.drain();
         return completeWhen(queues::isEmpty, new CompletableFuture<>());
@@ -170,7 +188,12 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
 
     private Lockable lockable(List<String> keys, Mode mode) {
         return new KeyedLockable(
-                queues, callbacks, keys, LockOptions.of(mode, settings.lease().toMillis()));
+                queues,
+                callbacks,
+                threads,
+                transactions,
+                keys,
+                LockOptions.of(mode, settings.lease().toMillis()));
     }
 
     private CompletableFuture<Void> completeWhen(BooleanSupplier condition, CompletableFuture<Void> done) {

@@ -32,6 +32,9 @@ final class RenewingLease {
 
         void renewalFailed();
 
+        /** Tells whether it is a scope that was asked for at or before this instant. */
+        boolean isWorkFrom(long instant);
+
         /** Releases the lease if nobody is left who could, and tells whether it did. */
         boolean releaseIfOrphaned();
     }
@@ -127,6 +130,11 @@ final class RenewingLease {
             assign(next, options);
         }
         return possible;
+    }
+
+    boolean servesWorkFrom(long instant) {
+        Holder current = holder();
+        return current != null && current.isWorkFrom(instant);
     }
 
     /** Starts the timer, once the caller has the handle. */

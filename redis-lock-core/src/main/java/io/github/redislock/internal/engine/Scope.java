@@ -1,145 +1,193 @@
 package io.github.redislock.internal.engine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.Lease;
-import io.github.redislock.LockException;
-import io.github.redislock.internal.store.Kind;
-import io.github.redislock.internal.store.Mode;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockLostException;
+import io.github.redislock.internal.concurrent.Futures;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import lombok.RequiredArgsConstructor;
+import java.util.concurrent.CompletableFuture;
+import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A thread's use of some keys, and the only place where leases meet threads. Scopes on one key share its hold, which
- * is released when the last of them closes. A suspended scope keeps the hold but lets nobody re-enter through it.
+ * An owner's use of some keys. Scopes on one key share its lease, which is released when the last of them has closed
+ * and no transaction keeps it.
  */
-final class Scope implements AutoCloseable {
+@Slf4j
+public final class Scope implements LockHandle {
 
-    /** Gets holds on the keys that the thread lacks, or none if they are busy. */
-    interface Acquirer<X extends Exception> {
-        List<LeaseHandle> acquire(List<String> missing) throws X;
+    final Owner owner;
+    final List<HeldKey> keys;
+
+    private final boolean view;
+    private final Lease lease;
+    private final int commitsBefore;
+
+    @GuardedBy("this")
+    private Enlistment.@Nullable Kept kept;
+
+    @GuardedBy("this")
+    private @Nullable Runnable whenLeft;
+
+    @GuardedBy("this")
+    private boolean left;
+
+    /** Takes over one use of each key. */
+    Scope(Owner owner, List<HeldKey> keys, boolean view) {
+        this.owner = owner;
+        this.keys = keys;
+        this.view = view;
+        this.lease = keys.size() == 1
+                ? keys.get(0).handle
+                : HandleGroup.of(keys.stream().map(key -> key.handle).toList());
+        this.commitsBefore = owner.commits();
     }
 
-    private record Name(KeyQueues engine, String key) {}
-
-    @RequiredArgsConstructor
-    private static final class Entry {
-        final Name name;
-        final LeaseHandle handle;
-        int scopes;
-        int activeScopes;
-    }
-
-    private static final ThreadLocal<Map<Name, Entry>> OPEN = ThreadLocal.withInitial(HashMap::new);
-
-    private final Map<Name, Entry> open = OPEN.get();
-    private final List<Entry> entries;
-
-    private Scope(List<Entry> entries) {
-        this.entries = entries;
-        entries.forEach(entry -> entry.scopes++);
-        resume();
-    }
-
-    static <X extends Exception> Optional<Scope> enter(KeyedLockable lock, Acquirer<X> acquirer) throws X {
-        Map<Name, Entry> open = OPEN.get();
-        List<Entry> entries = new ArrayList<>(lock.keys().size());
-        List<String> missing = new ArrayList<>(lock.keys().size());
-        for (String key : lock.keys()) {
-            Entry entry = open.get(new Name(lock.queues(), key));
-            if (entry == null) {
-                missing.add(key);
-            } else {
-                requireCovers(entry.handle, lock.options());
-                entry.handle.ensureHeld();
-                entries.add(entry);
+    /**
+     * Says which transaction the work really runs in, if any. That one keeps the keys, in place of the one in which the
+     * scope was entered.
+     *
+     * @throws LockDeadlockException if a suspended transaction keeps one of them for earlier work
+     */
+    public void moveTo(@Nullable Enlistment transaction) {
+        Enlistment.Kept before;
+        synchronized (this) {
+            if ((kept == null ? null : kept.transaction()) == transaction) {
+                return;
             }
+            before = kept;
+            kept = null;
         }
-        if (!missing.isEmpty()) {
-            List<LeaseHandle> handles = acquirer.acquire(missing);
-            if (handles.isEmpty()) {
-                return Optional.empty();
-            }
-            for (LeaseHandle handle : handles) {
-                handle.belongsTo(Thread.currentThread());
-                entries.add(new Entry(new Name(lock.queues(), handle.key()), handle));
-            }
-            entries.sort(Comparator.comparing(entry -> entry.name.key()));
+        if (before != null) {
+            before.drop();
         }
-        return Optional.of(new Scope(entries));
+        keys.forEach(HeldKey::checkNotSuspended);
+        keepFor(transaction);
     }
 
-    /** A thread that waited for the mutex while it reads would be waiting for itself. */
-    static void refuseUpgrade(KeyedLockable lock) {
-        Map<Name, Entry> open = OPEN.get();
-        if (open.isEmpty()) {
-            return;
-        }
-        for (String key : lock.keys()) {
-            Entry entry = open.get(new Name(lock.queues(), key));
-            if (entry != null) {
-                requireCovers(entry.handle, lock.options());
-            }
-        }
+    /** Tells whether a transaction has committed changes under this scope. */
+    public boolean hasCommitted() {
+        return owner.commits() != commitsBefore;
     }
 
-    static void ensureAllHeld() {
-        OPEN.get().values().forEach(entry -> entry.handle.ensureHeld());
+    /** Returns the transaction that its work runs in. */
+    public synchronized @Nullable Enlistment transaction() {
+        return kept == null ? null : kept.transaction();
     }
 
-    Lease lease() {
-        return entries.size() == 1
-                ? entries.get(0).handle
-                : HandleGroup.of(entries.stream().map(entry -> entry.handle).toList());
+    @Override
+    public String key() {
+        return lease.key();
     }
 
-    /** Opens another scope on the same holds. */
-    Scope fork() {
-        return new Scope(entries);
+    @Override
+    public long fencingToken() {
+        return lease.fencingToken();
     }
 
-    void suspend() {
-        for (Entry entry : entries) {
-            if (--entry.activeScopes == 0) {
-                open.remove(entry.name, entry);
-            }
-        }
+    @Override
+    public Map<String, Long> fencingTokens() {
+        return lease.fencingTokens();
     }
 
-    void resume() {
-        for (Entry entry : entries) {
-            entry.activeScopes++;
-            open.put(entry.name, entry);
-        }
+    @Override
+    public boolean isHeld() {
+        return lease.isHeld();
+    }
+
+    @Override
+    public void ensureHeld() {
+        lease.ensureHeld();
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        lease.onLost(callback);
     }
 
     @Override
     public void close() {
-        suspend();
-        List<LeaseHandle> last = new ArrayList<>(entries.size());
-        for (Entry entry : entries) {
-            if (--entry.scopes == 0) {
-                last.add(entry.handle);
-            }
+        LockLostException known = knownLoss();
+        try {
+            HandleGroup.close(leave());
+        } catch (LockLostException found) {
+            known = found;
         }
-        if (!last.isEmpty()) {
-            HandleGroup.of(last).close();
-        }
-        for (Entry entry : entries) {
-            if (entry.scopes > 0) {
-                entry.handle.ensureHeld();
+        report(known);
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync() {
+        LockLostException known = knownLoss();
+        return HandleGroup.closeAsync(leave()).handle((done, failure) -> {
+            report(failure != null && Futures.cause(failure) instanceof LockLostException found ? found : known);
+            return null;
+        });
+    }
+
+    Lease lease() {
+        return lease;
+    }
+
+    void keepFor(@Nullable Enlistment transaction) {
+        if (transaction != null) {
+            Enlistment.Kept now = transaction.keep(this, true);
+            synchronized (this) {
+                kept = now;
             }
         }
     }
 
-    private static void requireCovers(LeaseHandle outer, LockOptions inner) {
-        Mode held = outer.options().mode();
-        if (!held.equals(inner.mode()) && !(held.isMutex() && inner.kind() == Kind.SHARED)) {
-            throw new LockException("This thread holds '" + outer.key() + "' as " + held + " and cannot upgrade it to "
-                    + inner.mode() + ": it would wait for itself");
+    synchronized void whenLeft(Runnable action) {
+        whenLeft = action;
+    }
+
+    /** Gives up its use of the keys, once, and returns the handles that nobody else is using. */
+    List<LeaseHandle> leave() {
+        Runnable action;
+        synchronized (this) {
+            if (left) {
+                return List.of();
+            }
+            left = true;
+            action = whenLeft;
+        }
+        owner.closed(this);
+        List<LeaseHandle> unused = new ArrayList<>(keys.size());
+        for (HeldKey key : keys) {
+            if (key.release(view)) {
+                unused.add(key.handle);
+            }
+        }
+        if (action != null) {
+            action.run();
+        }
+        return unused;
+    }
+
+    private @Nullable LockLostException knownLoss() {
+        synchronized (this) {
+            if (left) {
+                return null;
+            }
+        }
+        try {
+            lease.ensureHeld();
+            return null;
+        } catch (LockLostException lost) {
+            return lost;
+        }
+    }
+
+    /** Callers retry when a lock throws, so it must not throw once their work has been committed. */
+    private void report(@Nullable LockLostException loss) {
+        if (loss != null && hasCommitted()) {
+            log.error(Enlistment.LOST_AFTER_COMMIT, loss);
+        } else if (loss != null) {
+            throw loss;
         }
     }
 }

@@ -3,27 +3,18 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.Limits;
-import io.github.redislock.internal.store.Kind;
+import io.github.redislock.LockDeadlockException;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import lombok.RequiredArgsConstructor;
 
-/** The {@link Lock} view. Ownership goes by key and kind, so any view of the same lock can unlock it. */
+/** The {@link Lock} view: a scope that is closed by a call instead of by the end of a block. */
 @RequiredArgsConstructor
 final class ThreadOwnedLock implements Lock {
 
-    private record Identity(KeyQueues engine, List<String> keys, Kind kind) {}
-
     private static final long FOR_EVER = Limits.nanos("maxWait", Duration.ofSeconds(Long.MAX_VALUE));
-    private static final ThreadLocal<Map<Identity, Deque<Scope>>> LOCKED = ThreadLocal.withInitial(HashMap::new);
 
     private final KeyedLockable lock;
 
@@ -39,7 +30,11 @@ final class ThreadOwnedLock implements Lock {
 
     @Override
     public boolean tryLock() {
-        return enterUninterruptibly(0);
+        try {
+            return enterUninterruptibly(0);
+        } catch (LockDeadlockException keptBySuspendedTransaction) {
+            return false;
+        }
     }
 
     @Override
@@ -53,13 +48,9 @@ final class ThreadOwnedLock implements Lock {
 
     @Override
     public void unlock() {
-        Deque<Scope> scopes = LOCKED.get().get(identity());
-        if (scopes == null) {
+        Scope innermost = Owner.current().views.pop(name());
+        if (innermost == null) {
             throw new IllegalMonitorStateException("This thread has not locked " + lock.keys());
-        }
-        Scope innermost = scopes.pop();
-        if (scopes.isEmpty()) {
-            LOCKED.get().remove(identity());
         }
         innermost.close();
     }
@@ -73,15 +64,20 @@ final class ThreadOwnedLock implements Lock {
         return enter(missing -> lock.awaitUninterruptibly(missing, waitNanos));
     }
 
-    private <X extends Exception> boolean enter(Scope.Acquirer<X> acquirer) throws X {
-        Optional<Scope> scope = Scope.enter(lock, acquirer);
-        scope.ifPresent(entered -> LOCKED.get()
-                .computeIfAbsent(identity(), k -> new ArrayDeque<>())
-                .push(entered));
-        return scope.isPresent();
+    private <X extends Exception> boolean enter(KeyedLockable.Acquirer<X> acquirer) throws X {
+        Views views = Owner.current().views;
+        // Not in a transaction, which must still find out at its commit that they were lost.
+        if (views.isCrowded() && lock.transactions().get() == null) {
+            views.forgetLost();
+        }
+        Scope scope = lock.enter(true, acquirer);
+        if (scope != null) {
+            views.push(name(), scope);
+        }
+        return scope != null;
     }
 
-    private Identity identity() {
-        return new Identity(lock.queues(), lock.keys(), lock.options().kind());
+    private Views.Name name() {
+        return new Views.Name(lock.queues(), lock.keys(), lock.options().kind());
     }
 }

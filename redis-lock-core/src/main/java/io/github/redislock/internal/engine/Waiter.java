@@ -23,6 +23,7 @@ final class Waiter extends CompletableFuture<List<LeaseHandle>> {
 
     final Duration commandTimeout;
 
+    long askedAt;
     boolean queued;
     long overdueSince = Long.MAX_VALUE;
     Scheduler.@Nullable Timer timer;

@@ -1,5 +1,8 @@
 package io.github.redislock.sample;
 
+import io.github.redislock.transaction.ReactiveLocks;
+import reactor.core.publisher.Mono;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.Lease;
@@ -78,7 +81,12 @@ class DocExamplesTest {
     }
 
     @Test
-    void namingTheOwner() {
+    void reactiveUse() {
+        Mono<String> paid = ReactiveLocks.mono(lock.mutex("order:9"), Duration.ofSeconds(3), lease -> Mono.just("paid"));
+        assertThat(paid.block()).isEqualTo("paid");
+    }
+
+    @Test void namingTheOwner() {
         String requestId = UUID.randomUUID().toString();
         if (lock.tryLock("order:9", requestId, 30_000)) {
             try {

@@ -1,0 +1,56 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.LockException;
+import io.github.redislock.internal.store.Mode;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** A scope on its way in: the keys that its owner has already, and those that it must still acquire. */
+final class Entrance {
+
+    final List<String> missing;
+
+    private final KeyQueues lock;
+    private final Owner owner;
+    private final boolean view;
+    private final List<HeldKey> keys;
+
+    /** Throws if a key that the owner has may not be re-entered. Otherwise the caller must finish or cancel. */
+    Entrance(Owner owner, KeyQueues lock, List<String> wanted, Mode mode, boolean view) {
+        this.lock = lock;
+        this.owner = owner;
+        this.view = view;
+        this.keys = new ArrayList<>(wanted.size());
+        this.missing = new ArrayList<>(wanted.size());
+        for (String key : wanted) {
+            HeldKey held = owner.find(new HeldKey.Name(lock, key));
+            if (held != null && !held.isAbandoned() && held.retain(view)) {
+                keys.add(held);
+            } else {
+                missing.add(key);
+            }
+        }
+        try {
+            keys.forEach(held -> held.checkReentry(mode));
+        } catch (LockException refusal) {
+            cancel();
+            throw refusal;
+        }
+    }
+
+    Scope finish(List<LeaseHandle> acquired) {
+        boolean mixed = !keys.isEmpty() && !acquired.isEmpty();
+        acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, view)));
+        if (mixed) {
+            keys.sort(Comparator.comparing(key -> key.name.key()));
+        }
+        Scope scope = new Scope(owner, keys, view);
+        owner.opened(scope);
+        return scope;
+    }
+
+    void cancel() {
+        keys.stream().filter(key -> key.release(view)).forEach(key -> key.handle.closeAsync());
+    }
+}

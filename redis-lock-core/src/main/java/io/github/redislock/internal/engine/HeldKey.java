@@ -1,0 +1,104 @@
+package io.github.redislock.internal.engine;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Mode;
+import org.jspecify.annotations.Nullable;
+
+/** A key that scopes share. Its handle is closed when the last of them lets go. */
+final class HeldKey {
+
+    /** A key of one {@code RedisLock}, since an application may have several. */
+    record Name(KeyQueues lock, String key) {}
+
+    final Name name;
+    final LeaseHandle handle;
+
+    @GuardedBy("this")
+    private int users;
+
+    @GuardedBy("this")
+    private int views;
+
+    @GuardedBy("this")
+    private @Nullable Enlistment claimant;
+
+    @GuardedBy("this")
+    private int claims;
+
+    /** Counts its first user. */
+    HeldKey(Name name, LeaseHandle handle, boolean view) {
+        this.name = name;
+        this.handle = handle;
+        this.users = 1;
+        this.views = view ? 1 : 0;
+    }
+
+    /** Adds a user, unless the last one has just let go. */
+    synchronized boolean retain(boolean view) {
+        if (users == 0) {
+            return false;
+        }
+        users++;
+        views += view ? 1 : 0;
+        return true;
+    }
+
+    /** Returns whether that was the last user. */
+    synchronized boolean release(boolean view) {
+        views -= view ? 1 : 0;
+        return --users == 0;
+    }
+
+    /** Tells whether it is lost and only {@code asLock()} views are left, which a pooled thread may never unlock. */
+    boolean isAbandoned() {
+        synchronized (this) {
+            if (users != views) {
+                return false;
+            }
+        }
+        return !handle.isHeld();
+    }
+
+    /** Says that a transaction may have changed what this key guards. */
+    synchronized void claim(Enlistment transaction) {
+        claims = claimant == transaction ? claims + 1 : 1;
+        claimant = transaction;
+    }
+
+    synchronized void unclaim(Enlistment transaction) {
+        if (claimant == transaction && --claims == 0) {
+            claimant = null;
+        }
+    }
+
+    /** Returns the transaction whose uncommitted changes nobody else could see. Readers and permit holders have none. */
+    @Nullable
+    Enlistment claimant() {
+        boolean exclusive = handle.options().mode().isMutex();
+        synchronized (this) {
+            return exclusive ? claimant : null;
+        }
+    }
+
+    /** Throws unless a caller that has this key may take it again in the given mode. */
+    void checkReentry(Mode wanted) {
+        checkCovers(wanted);
+        checkNotSuspended();
+        handle.ensureHeld();
+    }
+
+    void checkCovers(Mode wanted) {
+        Mode held = handle.options().mode();
+        if (!held.equals(wanted) && !(held.isMutex() && wanted.kind() == Kind.SHARED)) {
+            throw Failures.upgrade(name.key(), held, wanted);
+        }
+    }
+
+    void checkNotSuspended() {
+        Enlistment transaction = claimant();
+        if (transaction != null && transaction.isSuspended()) {
+            throw Failures.keptBySuspendedTransaction(name.key());
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.github.redislock.internal.engine;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.LockHandle;
+import io.github.redislock.Lockable;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who holds what. Re-entry, transactions and {@code asLock()} all read this.
+ *
+ * <p>Each thread has one. So has each asynchronous locked call, which carries it in its Reactor context and lends it
+ * to whichever thread runs its body. Such an owner also sees the keys of the call around it, and those that its
+ * reactive transaction keeps.
+ */
+public final class Owner {
+
+    /** How many scopes of this owner use a key. */
+    @RequiredArgsConstructor
+    private static final class Slot {
+        final HeldKey key;
+        int scopes;
+    }
+
+    private static final ThreadLocal<Owner> CURRENT = ThreadLocal.withInitial(() -> new Owner(false, null, null));
+
+    final Views views = new Views();
+    final Turns turns = new Turns();
+
+    private final boolean asynchronous;
+    private final @Nullable Owner parent;
+    private final @Nullable Enlistment transaction;
+    private final AtomicInteger commits = new AtomicInteger();
+
+    @GuardedBy("this")
+    private final Map<HeldKey.Name, Slot> slots = new HashMap<>();
+
+    @GuardedBy("this")
+    private final Set<Scope> open = new HashSet<>();
+
+    @GuardedBy("this")
+    private @Nullable Scope latest;
+
+    /** Set, on one thread, while {@link #enterAsync} calls the lock. */
+    private boolean asking;
+
+    private Owner(boolean asynchronous, @Nullable Owner parent, @Nullable Enlistment transaction) {
+        this.asynchronous = asynchronous;
+        this.parent = parent;
+        this.transaction = transaction;
+    }
+
+    public static Owner current() {
+        return CURRENT.get();
+    }
+
+    /** Returns the owner for an asynchronous call that is made inside another, or in a reactive transaction, or neither. */
+    public static Owner asynchronous(@Nullable Owner parent, @Nullable Enlistment transaction) {
+        return new Owner(true, parent, transaction);
+    }
+
+    /** Returns the owner whose body this thread is running. A blocking scope goes on beside what it starts, so lends nothing. */
+    public static @Nullable Owner lent() {
+        Owner current = current();
+        return current.asynchronous ? current : null;
+    }
+
+    /** Runs {@code work} with this as the thread's owner. */
+    public <T extends @Nullable Object> T lendTo(Supplier<T> work) {
+        Owner before = current();
+        CURRENT.set(this);
+        try {
+            return work.get();
+        } finally {
+            CURRENT.set(before);
+        }
+    }
+
+    /** Opens a scope for this owner without blocking. It uses the public call, so it works through a decorator too. */
+    public CompletableFuture<LockHandle> enterAsync(Lockable lockable, Duration maxWait) {
+        asking = true;
+        try {
+            return lendTo(() -> lockable.acquireAsync(maxWait));
+        } finally {
+            asking = false;
+        }
+    }
+
+    /** Returns the scope that was entered last, if it is still open. */
+    public synchronized @Nullable Scope latestScope() {
+        return latest;
+    }
+
+    public synchronized boolean holdsAnything() {
+        return !slots.isEmpty() || !open.isEmpty();
+    }
+
+    /** Returns the {@code asLock()} scopes that are already lost. Work that begins now is not under them. */
+    public Set<Scope> abandonedScopes() {
+        return views.lost();
+    }
+
+    /** Throws if an open scope, other than these, has lost its lease. */
+    public void ensureHeld(Set<Scope> excused) {
+        List<Scope> scopes;
+        synchronized (this) {
+            scopes = List.copyOf(open);
+        }
+        scopes.stream().filter(scope -> !excused.contains(scope)).forEach(Scope::ensureHeld);
+    }
+
+    /** A transaction has committed changes, so no scope that is now open may throw as it closes. */
+    public void committed() {
+        commits.incrementAndGet();
+        if (parent != null) {
+            parent.committed();
+        }
+    }
+
+    int commits() {
+        return commits.get();
+    }
+
+    /** Tells, once, whether the call that this thread is making comes from {@link #enterAsync}. */
+    boolean isAsking() {
+        boolean was = asking;
+        asking = false;
+        return was;
+    }
+
+    @Nullable
+    Enlistment transaction() {
+        return transaction;
+    }
+
+    @Nullable
+    HeldKey find(HeldKey.Name name) {
+        HeldKey found = own(name);
+        found = found == null && parent != null ? parent.find(name) : found;
+        return found == null && transaction != null ? transaction.home.own(name) : found;
+    }
+
+    /** Returns the owner from which this one would get a key, as would its siblings; or null if from the store. */
+    @Nullable
+    Owner lenderOf(HeldKey.Name name) {
+        for (Owner outer = parent; outer != null; outer = outer.parent) {
+            if (outer.own(name) != null) {
+                return outer;
+            }
+        }
+        return transaction == null ? null : transaction.home;
+    }
+
+    synchronized void opened(Scope scope) {
+        open.add(scope);
+        latest = scope;
+        add(scope.keys);
+    }
+
+    synchronized void closed(Scope scope) {
+        open.remove(scope);
+        latest = latest == scope ? null : latest;
+        remove(scope.keys);
+    }
+
+    synchronized void add(List<HeldKey> keys) {
+        for (HeldKey key : keys) {
+            Slot slot = slots.get(key.name);
+            if (slot == null || slot.key != key) {
+                slot = new Slot(key);
+                slots.put(key.name, slot);
+            }
+            slot.scopes++;
+        }
+    }
+
+    synchronized void remove(List<HeldKey> keys) {
+        for (HeldKey key : keys) {
+            Slot slot = slots.get(key.name);
+            if (slot != null && slot.key == key && --slot.scopes == 0) {
+                slots.remove(key.name);
+            }
+        }
+    }
+
+    private synchronized @Nullable HeldKey own(HeldKey.Name name) {
+        Slot slot = slots.get(name);
+        return slot == null ? null : slot.key;
+    }
+}

@@ -1,0 +1,5 @@
+/** An order service on Spring Data JPA. */
+@NullMarked
+package io.github.redislock.orders;
+
+import org.jspecify.annotations.NullMarked;

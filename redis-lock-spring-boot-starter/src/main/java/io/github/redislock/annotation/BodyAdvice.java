@@ -1,0 +1,56 @@
+package io.github.redislock.annotation;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.redislock.internal.engine.Scope;
+import io.github.redislock.internal.transaction.BlockingTransactions;
+import java.util.List;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Runs inside all other advice, where the method's transaction has begun or been suspended. So it can give the lock to
+ * the transaction that the body really runs in, whatever the propagation and the transaction manager.
+ */
+final class BodyAdvice implements MethodInterceptor {
+
+    private final LockedMethods methods;
+    private final Supplier<List<ArgumentRefresher>> refreshers;
+
+    BodyAdvice(LockedMethods methods, BeanFactory beans) {
+        this.methods = methods;
+        this.refreshers = SingletonSupplier.of(() ->
+                beans.getBeanProvider(ArgumentRefresher.class).orderedStream().toList())::obtain;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        LockedMethod method = methods.of(invocation);
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        if (method.style.isReactive()) {
+            return ReactiveCalls.body(method, call);
+        }
+        LockedCall.Held held = (LockedCall.Held) requireNonNull(call.getUserAttribute(LockedCall.Held.ATTRIBUTE));
+        Scope scope = held.scope();
+        if (scope != null) {
+            scope.moveTo(BlockingTransactions.current());
+        }
+        for (ArgumentRefresher refresher : refreshers.get()) {
+            refresher.refresh(invocation.getArguments());
+        }
+        Object result = CurrentLease.proceed(method, invocation, held.lease());
+        // A declared type such as Object tells start-up nothing. Failing here still rolls the transaction back.
+        if (method.style == ResultStyle.BLOCKING
+                && result != null
+                && DeferredWork.is(result.getClass())
+                && result.getClass() != method.method.getReturnType()) {
+            throw method.problem(ResultStyle.cannotFollow(result.getClass()));
+        }
+        return result;
+    }
+}

@@ -1,0 +1,78 @@
+package io.github.redislock.annotation;
+
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.Aware;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+
+/** Knows the methods that Spring calls on a bean itself, where no proxy can add a lock. */
+final class ContainerCallbacks {
+
+    private static final Set<String> LIFECYCLE = Set.of("PostConstruct", "PreDestroy");
+    private static final Set<String> INJECTION = Set.of("Autowired", "Inject", "Resource", "Value");
+
+    private ContainerCallbacks() {}
+
+    /** Throws if the method is one. */
+    static void refuse(LockedMethod locked, @Nullable BeanDefinition definition) {
+        Method method = locked.method;
+        // A type's annotation is about the bean's work, and not about its setters.
+        if (isAnnotated(method, LIFECYCLE::contains)
+                || (method.getParameterCount() == 0
+                        && lifecycleMethods(locked.type, definition).contains(method.getName()))
+                || (!locked.onType && (isAnnotated(method, INJECTION::contains) || isAwareCallback(locked)))) {
+            throw locked.problem(
+                    "Spring calls this method on the bean itself, as it makes or destroys it, so it would run unlocked. Inject "
+                            + "RedisLock and lock in its body, or move start-up work to an @EventListener for ApplicationReadyEvent");
+        }
+    }
+
+    /** Tells whether Spring keeps the bean that it has at the end of its creation, to call this method later. */
+    static boolean isRegisteredAtCreation(Method method) {
+        return isAnnotated(
+                method,
+                name -> name.startsWith("Schedule") || (name.endsWith("Listener") && !name.endsWith("EventListener")));
+    }
+
+    private static boolean isAnnotated(Method method, Predicate<String> simpleName) {
+        return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
+                .anyMatch(annotation -> simpleName.test(annotation.getType().getSimpleName()));
+    }
+
+    private static boolean isAwareCallback(LockedMethod locked) {
+        return ClassUtils.getAllInterfacesForClassAsSet(locked.type).stream()
+                .anyMatch(type -> Aware.class.isAssignableFrom(type) && ClassUtils.hasMethod(type, locked.method));
+    }
+
+    private static Set<String> lifecycleMethods(Class<?> type, @Nullable BeanDefinition definition) {
+        Set<String> names = new HashSet<>();
+        if (InitializingBean.class.isAssignableFrom(type)) {
+            names.add("afterPropertiesSet");
+        }
+        String[] destroy = null;
+        if (definition instanceof AbstractBeanDefinition bean) {
+            names.addAll(List.of(Objects.requireNonNullElse(bean.getInitMethodNames(), new String[0])));
+            destroy = bean.getDestroyMethodNames();
+        }
+        boolean inferred = destroy == null
+                ? AutoCloseable.class.isAssignableFrom(type)
+                : List.of(destroy).contains(AbstractBeanDefinition.INFER_METHOD);
+        if (DisposableBean.class.isAssignableFrom(type)) {
+            names.add("destroy");
+        } else if (inferred && (definition == null || !definition.isPrototype())) {
+            names.add(ClassUtils.hasMethod(type, "close") ? "close" : "shutdown");
+        }
+        names.addAll(destroy == null ? List.of() : List.of(destroy));
+        return names;
+    }
+}

@@ -1,0 +1,88 @@
+package io.github.redislock.annotation;
+
+import org.springframework.aop.Advisor;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+
+/**
+ * Makes {@link RedisLocked} work. The starter imports it. Its beans have qualified names, which no class of the
+ * application's can clash with.
+ */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@Import(RedisLockedConfiguration.Proxying.class)
+public class RedisLockedConfiguration {
+
+    /** The default of {@code lock.advice-order}: outside the advice for transactions, caching and Spring Retry. */
+    public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 100;
+
+    private static final String BODY_ADVISOR = "io.github.redislock.bodyAdvisor";
+
+    @Bean("io.github.redislock.lockedMethods")
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LockedMethods lockedMethods(ConfigurableListableBeanFactory beans) {
+        return new LockedMethods(beans);
+    }
+
+    @Bean("io.github.redislock.lockAdvisor")
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Advisor lockAdvisor(LockedMethods methods, BeanFactory beans, Environment environment) {
+        DefaultPointcutAdvisor advisor =
+                new DefaultPointcutAdvisor(methods, new LockAdvice(methods, beans, environment));
+        advisor.setOrder(
+                Binder.get(environment).bind("lock.advice-order", Integer.class).orElse(DEFAULT_ORDER));
+        return advisor;
+    }
+
+    /** Of two advisors with the same order, the later runs inside. So this one is registered after all configuration. */
+    @Bean("io.github.redislock.bodyAdvisorRegistrar")
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static BeanDefinitionRegistryPostProcessor bodyAdvisorRegistrar() {
+        return registry -> {
+            if (!registry.containsBeanDefinition(BODY_ADVISOR)) {
+                RootBeanDefinition advisor = new RootBeanDefinition(BodyAdvisor.class);
+                advisor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+                registry.registerBeanDefinition(BODY_ADVISOR, advisor);
+            }
+        };
+    }
+
+    @Bean("io.github.redislock.proxyCheck")
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ProxyCheck proxyCheck(LockedMethods methods, ConfigurableListableBeanFactory beans) {
+        return new ProxyCheck(methods, beans);
+    }
+
+    static final class BodyAdvisor extends DefaultPointcutAdvisor {
+
+        private static final long serialVersionUID = 1L;
+
+        BodyAdvisor(LockedMethods methods, BeanFactory beans) {
+            super(methods, new BodyAdvice(methods, beans));
+        }
+    }
+
+    /** Not left to Boot, where {@code spring.aop.auto=false} would let annotated methods run unlocked. */
+    static class Proxying implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+package io.github.redislock.starter;
+
+class JpaOnH2Test extends JpaCases {
+
+    JpaOnH2Test() {
+        super(Database.H2);
+    }
+}

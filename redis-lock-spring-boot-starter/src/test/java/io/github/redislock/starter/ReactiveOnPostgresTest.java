@@ -1,0 +1,8 @@
+package io.github.redislock.starter;
+
+class ReactiveOnPostgresTest extends ReactiveCases {
+
+    ReactiveOnPostgresTest() {
+        super(Database.POSTGRESQL);
+    }
+}
