@@ -16,6 +16,16 @@ import org.jspecify.annotations.Nullable;
 @Builder(toBuilder = true, access = AccessLevel.PRIVATE)
 public final class LockSettings {
 
+    /** How lock commands reach Redis. */
+    public enum Transport {
+        /** {@link #DIRECT} if the factory is plainly Spring's Lettuce or Jedis one, and otherwise {@link #PORTABLE}. */
+        AUTO,
+        /** On private connections, opened with the factory's settings. */
+        DIRECT,
+        /** Through the factory's own connections. */
+        PORTABLE
+    }
+
     private final String keyPrefix;
     private final Duration lease;
     private final @Nullable Duration maxHold;
@@ -23,6 +33,7 @@ public final class LockSettings {
     private final @Nullable Integer replicaAcks;
     private final @Nullable Duration restartGrace;
     private final String applicationName;
+    private final Transport transport;
 
     /** Returns the prefix {@code lock:}, a lease of 10 s and a command timeout of 2 s. */
     public static LockSettings defaults() {
@@ -31,6 +42,7 @@ public final class LockSettings {
                 .lease(Duration.ofSeconds(10))
                 .commandTimeout(Duration.ofSeconds(2))
                 .applicationName("application")
+                .transport(Transport.AUTO)
                 .build();
     }
 
@@ -107,5 +119,14 @@ public final class LockSettings {
         return toBuilder()
                 .applicationName(Limits.text("applicationName", applicationName))
                 .build();
+    }
+
+    /** Returns how lock commands reach Redis. */
+    public Transport transport() {
+        return transport;
+    }
+
+    public LockSettings withTransport(Transport transport) {
+        return toBuilder().transport(Limits.present("transport", transport)).build();
     }
 }

@@ -4,8 +4,9 @@ import io.github.redislock.LockSettings;
 import io.github.redislock.internal.script.Protocol;
 import io.github.redislock.internal.script.ScriptedStore;
 import io.github.redislock.internal.store.LockStore;
-import io.github.redislock.internal.transport.RedisGateway;
 import io.github.redislock.internal.transport.Transport;
+import io.github.redislock.internal.transport.direct.DirectTransport;
+import io.github.redislock.internal.transport.portable.PortableTransport;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -16,8 +17,13 @@ final class Stores {
 
     static LockStore.Factory inRedis(Protocol protocol, StringRedisTemplate template, LockSettings settings) {
         RedisConnectionFactory connections = template.getRequiredConnectionFactory();
-        Transport.Factory transports = (scheduler, script, channel, events) ->
-                new RedisGateway(connections, settings, scheduler, script, channel, events);
+        boolean direct = switch (settings.transport()) {
+            case AUTO -> DirectTransport.suits(connections);
+            case DIRECT -> true;
+            case PORTABLE -> false;
+        };
+        Transport.Factory transports =
+                direct ? DirectTransport.on(connections, settings) : PortableTransport.on(connections, settings);
         return (process, scheduler, events) ->
                 new ScriptedStore(protocol, settings.keyPrefix(), transports, process, scheduler, events);
     }

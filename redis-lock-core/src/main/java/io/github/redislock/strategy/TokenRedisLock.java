@@ -15,10 +15,7 @@ public final class TokenRedisLock extends LockEngine {
         this(template, LockSettings.defaults());
     }
 
-    /**
-     * Opens private connections with the settings of the template's Lettuce or Jedis factory. It succeeds while Redis
-     * is down.
-     */
+    /** Locks on the Redis that the template's connection factory reaches. It succeeds while that Redis is down. */
     public TokenRedisLock(StringRedisTemplate template, LockSettings settings) {
         super(
                 settings,

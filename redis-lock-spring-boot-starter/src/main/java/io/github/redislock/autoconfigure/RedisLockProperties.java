@@ -47,6 +47,9 @@ public class RedisLockProperties {
     /** How long to grant nothing after Redis may have lost locks. The lease if unset; 0 turns it off. */
     private @Nullable Duration restartGrace;
 
+    /** How lock commands reach Redis. Auto is direct for Spring's own Lettuce and Jedis factories, and otherwise portable. */
+    private LockSettings.Transport transport = LockSettings.Transport.AUTO;
+
     /** Whether acquiring a lock refreshes what Hibernate or MyBatis had loaded on that thread before. */
     private boolean freshReads = true;
 
@@ -82,7 +85,7 @@ public class RedisLockProperties {
                     .withMaxHold(maxHold)
                     .withCommandTimeout(commandTimeout)
                     .withReplicaAcks(acks())
-                    .withRestartGrace(restartGrace)
+                    .withRestartGrace(restartGrace).withTransport(transport)
                     .withApplicationName(applicationName);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("lock." + e.getMessage(), e);

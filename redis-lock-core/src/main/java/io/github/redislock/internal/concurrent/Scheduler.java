@@ -12,4 +12,8 @@ public interface Scheduler {
     long now();
 
     Timer at(long nanos, Runnable task);
+
+    default Timer after(long nanos, Runnable task) {
+        return at(now() + nanos, task);
+    }
 }

@@ -4,9 +4,9 @@ import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.transport.KeyNames.UpTo;
 import io.github.redislock.internal.transport.Operation.MicrosSince;
 import io.github.redislock.internal.transport.Operation.MillisUntil;
+import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import java.util.Arrays;
 import java.util.List;
 

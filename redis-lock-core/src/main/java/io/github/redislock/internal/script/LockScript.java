@@ -1,6 +1,6 @@
 package io.github.redislock.internal.script;
 
-import io.github.redislock.internal.transport.Script;
+import io.github.redislock.internal.transport.redis.Script;
 
 /** The text of the lock script, joined from the files in this folder. */
 final class LockScript {

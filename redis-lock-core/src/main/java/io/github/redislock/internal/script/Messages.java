@@ -1,8 +1,8 @@
 package io.github.redislock.internal.script;
 
 import io.github.redislock.internal.store.StoreEvents;
-import io.github.redislock.internal.transport.KeyNames;
 import io.github.redislock.internal.transport.Transport;
+import io.github.redislock.internal.transport.redis.KeyNames;
 import java.util.Arrays;
 
 /** Turns what the transport hears into store events. */

@@ -13,7 +13,7 @@ record Presence(Transport transport, Map<Kind, byte[]> queueEntries) {
 
     static Presence open(Transport.Factory transports, Scheduler scheduler, String channel, Transport.Events events) {
         return new Presence(
-                transports.open(scheduler, LockScript::source, channel, events),
+                transports.open(new Transport.Needs(scheduler, LockScript::source, channel, events)),
                 Map.of(
                         Kind.MUTEX, ('m' + channel).getBytes(UTF_8),
                         Kind.SHARED, ('r' + channel).getBytes(UTF_8),

@@ -1,6 +1,6 @@
 package io.github.redislock.internal.script;
 
-import io.github.redislock.internal.transport.KeyNames.UpTo;
+import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import lombok.RequiredArgsConstructor;
 
 /** How a mutex is stored: the script functions that take, extend and release it, and the keys that they touch. */

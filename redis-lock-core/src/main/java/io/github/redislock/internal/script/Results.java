@@ -6,8 +6,8 @@ import io.github.redislock.LockException;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Verdict;
-import io.github.redislock.internal.transport.Reply;
 import io.github.redislock.internal.transport.ScriptError;
+import io.github.redislock.internal.transport.redis.Reply;
 import java.util.List;
 import java.util.Optional;
 

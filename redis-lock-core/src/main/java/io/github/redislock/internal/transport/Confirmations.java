@@ -1,7 +1,8 @@
 package io.github.redislock.internal.transport;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
+import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.trust.ServerTrust.Verdict;
 import java.util.List;
 import java.util.Queue;
@@ -13,23 +14,10 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 final class Confirmations {
 
-    /**
-     * The grants and renewals that one batch won.
-     *
-     * @param acks how many replicas had them
-     * @param shortfall what to tell callers if that proves too few
-     */
-    record Won(
-            PrimaryConnection primary,
-            List<Operation> operations,
-            List<List<?>> results,
-            long answeredAt,
-            int acks,
-            String shortfall) {}
-
-    private final Environment environment;
+    private final Scheduler scheduler;
+    private final Policy policy;
     private final ConnectionSupervisor supervisor;
-    private final Batch.Outcomes outcomes;
+    private final Outcomes outcomes;
     private final Queue<Won> waiting = new ConcurrentLinkedQueue<>();
 
     void judge(Won won) {
@@ -63,17 +51,14 @@ final class Confirmations {
     }
 
     private Verdict verdictOn(Won won) {
-        // Under the link's monitor, so that the trust is not already about another server.
-        synchronized (supervisor) {
-            if (won.primary() != supervisor.primary() || won.acks() < environment.minimumAcks()) {
-                return Verdict.UNCONFIRMED;
-            }
-            return supervisor.trust.judge(NANOSECONDS.toMillis(won.answeredAt()), won.acks());
-        }
+        return won.acks() < policy.minimumAcks()
+                ? Verdict.UNCONFIRMED
+                : supervisor.judge(won.primary(), won.answeredAt(), won.acks());
     }
 
     private boolean runningOut(Won won) {
-        return won.operations().stream().anyMatch(operation -> !environment.hasTimeToRetry(operation));
+        return won.operations().stream()
+                .anyMatch(operation -> !policy.hasTimeToRetry(scheduler.now(), operation.deadline));
     }
 
     private void act(Won won, Verdict verdict) {

@@ -7,25 +7,25 @@ import org.jspecify.annotations.Nullable;
 /** Lets a thread that knows it has several operations to submit keep the first from going out alone. */
 final class FlushScope {
 
-    private static final ThreadLocal<@Nullable List<CommandBatcher>> DEFERRED = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable List<Runnable>> DEFERRED = new ThreadLocal<>();
 
     private FlushScope() {}
 
     static void during(Runnable submissions) {
-        List<CommandBatcher> outer = DEFERRED.get();
-        List<CommandBatcher> batchers = new ArrayList<>(2);
-        DEFERRED.set(batchers);
+        List<Runnable> outer = DEFERRED.get();
+        List<Runnable> flushes = new ArrayList<>(2);
+        DEFERRED.set(flushes);
         try {
             submissions.run();
         } finally {
             DEFERRED.set(outer);
-            batchers.forEach(CommandBatcher::flush);
+            flushes.forEach(Runnable::run);
         }
     }
 
-    /** Tells whether the shard will be flushed later. */
-    static boolean defers(CommandBatcher batcher) {
-        List<CommandBatcher> batchers = DEFERRED.get();
-        return batchers != null && batchers.add(batcher);
+    /** Tells whether the flush will be done later. */
+    static boolean defers(Runnable flush) {
+        List<Runnable> flushes = DEFERRED.get();
+        return flushes != null && flushes.add(flush);
     }
 }

@@ -4,8 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.transport.KeyNames.SlotKeys;
-import io.github.redislock.internal.transport.KeyNames.UpTo;
+import io.github.redislock.internal.transport.redis.KeyNames.SlotKeys;
+import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
+import io.github.redislock.internal.transport.redis.Request;
 import io.github.redislock.internal.trust.ServerTrust;
 import java.util.Collection;
 import java.util.List;
@@ -88,9 +89,19 @@ public final class Operation {
         return keys.name();
     }
 
+    public int slot() {
+        return keys.slot();
+    }
+
     /** Tells whether some copy of this may have taken effect without our getting its result. */
     public boolean inDoubt() {
         return inDoubt;
+    }
+
+    /** Gives it its deadline. */
+    Operation started(long now, long answerNanos) {
+        deadline = patient ? lapsesAt : now + answerNanos;
+        return this;
     }
 
     /** Adds its keys and arguments to a script call, in the form that batch.lua reads. */
@@ -114,7 +125,7 @@ public final class Operation {
         }
     }
 
-    void fail(String reason) {
+    public void fail(String reason) {
         result.completeExceptionally(new LockUnavailableException(reason));
     }
 

@@ -2,6 +2,7 @@ package io.github.redislock.internal.transport;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -17,6 +18,7 @@ final class RecentReleases {
 
     private record Release(long answeredAt, Supplier<Operation> repetition) {}
 
+    @GuardedBy("this")
     private final Deque<Release> releases = new ArrayDeque<>();
 
     synchronized void add(long now, Supplier<Operation> repetition) {

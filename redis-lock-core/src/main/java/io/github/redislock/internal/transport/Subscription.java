@@ -3,6 +3,14 @@ package io.github.redislock.internal.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.primary.Connector;
+import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.primary.PrimaryConnection;
+import io.github.redislock.internal.transport.primary.Warnings;
+import io.github.redislock.internal.transport.redis.Errors;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +26,11 @@ final class Subscription {
     private static final long DENIED_RETRY_NANOS = SECONDS.toNanos(60);
     private static final int HEARTBEATS_BETWEEN_TESTS = 6;
 
-    private final Environment environment;
+    private final Scheduler scheduler;
+    private final Policy policy;
+    private final Connector connector;
+    private final Warnings warnings;
+    private final Transport.Events events;
     private final byte[] channel;
     private final Supplier<Optional<PrimaryConnection>> anyPrimary;
 
@@ -34,7 +46,7 @@ final class Subscription {
     /** Subscribes afresh. Whatever broke a command connection may have left this one silently dead. */
     void renew() {
         if (!closed && connecting.compareAndSet(false, true)) {
-            environment.connector.execute(this::subscribe);
+            connector.inBackground(this::subscribe);
         }
     }
 
@@ -44,29 +56,29 @@ final class Subscription {
     }
 
     private void receive(byte[] message) {
-        heardAt = environment.now();
-        environment.events.message(message);
+        heardAt = scheduler.now();
+        events.message(message);
     }
 
     /** A firewall or proxy can drop a quiet subscription without a word, so one that is quiet is sent a message. */
     private void testLater(CompletableFuture<Void> tested) {
-        long period = MILLISECONDS.toNanos(HEARTBEATS_BETWEEN_TESTS * environment.timing.heartbeat());
-        environment.after(period, () -> {
+        long period = HEARTBEATS_BETWEEN_TESTS * policy.heartbeatNanos();
+        scheduler.after(period, () -> {
             if (!tested.isDone()) {
                 testLater(tested);
                 anyPrimary
                         .get()
-                        .filter(any -> environment.now() - heardAt > period / 2)
+                        .filter(any -> scheduler.now() - heardAt > period / 2)
                         .ifPresent(primary -> test(tested, primary));
             }
         });
     }
 
     private void test(CompletableFuture<Void> tested, PrimaryConnection primary) {
-        long sentAt = environment.now();
+        long sentAt = scheduler.now();
         primary.connection.send(List.of(Request.of("PUBLISH", channel, "t"))).thenAccept(replies -> {
             if (replies.get(0).error() == null) {
-                environment.after(environment.answerNanos, () -> {
+                scheduler.after(policy.answerNanos(), () -> {
                     if (heardAt < sentAt) {
                         tested.complete(null);
                     }
@@ -80,16 +92,15 @@ final class Subscription {
         long retryNanos = RETRY_NANOS;
         try {
             anyPrimary.get().ifPresent(primary -> {
-                ended = environment.driver.subscribe(primary.address, channel, this::receive);
+                ended = connector.subscribe(primary.address, channel, this::receive);
                 testLater(ended);
-                environment.events.subscribed();
+                events.subscribed();
             });
         } catch (RuntimeException e) {
-            if (Reply.isDenial(Environment.reason(e))) {
+            if (Reply.isDenial(Errors.reason(e))) {
                 retryNanos = DENIED_RETRY_NANOS;
-                environment.warnOnce(
-                        "Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
-                                + environment.settings.keyPrefix() + "wake:* for quicker hand-offs");
+                warnings.once("Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
+                        + policy.keyPrefix() + "wake:* for quicker hand-offs");
             }
         } finally {
             connecting.set(false);
@@ -98,7 +109,7 @@ final class Subscription {
             close();
         }
         long delay = retryNanos;
-        ended.whenComplete((done, failure) -> environment.after(delay, () -> {
+        ended.whenComplete((done, failure) -> scheduler.after(delay, () -> {
             if (!isActive()) {
                 renew();
             }

@@ -12,14 +12,16 @@ public interface Transport {
     /** Opens a transport, which starts connecting at once and goes on doing so whenever it must. */
     interface Factory {
 
-        /**
-         * Opens one for a store.
-         *
-         * @param lockScript gives the script's text, with or without the ledger
-         * @param channel the one channel to listen to
-         */
-        Transport open(Scheduler scheduler, Function<Boolean, String> lockScript, String channel, Events events);
+        Transport open(Needs needs);
     }
+
+    /**
+     * What a store asks of its transport.
+     *
+     * @param lockScript gives the script's text, with or without the ledger
+     * @param channel the one channel to listen to
+     */
+    record Needs(Scheduler scheduler, Function<Boolean, String> lockScript, String channel, Events events) {}
 
     /** Called on I/O threads, so none may block. */
     interface Events {

@@ -1,8 +1,9 @@
 /**
- * How lock commands reach Redis. Internal: not API.
+ * How lock commands reach Redis: batching, deadlines and what each error means. Start at
+ * {@link io.github.redislock.internal.transport.Transport}.
  *
- * <p>The application's connection factory supplies only settings. The connections are private and never reconnect by
- * themselves, so each reply is known to come from a server that was checked when its connection opened.
+ * <p>Monitors are taken in this order: a batcher's send order, its {@code Backlog}, a {@code ConnectionSupervisor},
+ * its {@code ServerTrust}.
  */
 @NullMarked
 package io.github.redislock.internal.transport;

@@ -1,0 +1,144 @@
+package io.github.redislock.internal.transport;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.redislock.internal.transport.primary.Layout;
+import io.github.redislock.internal.transport.primary.PrimaryConnection;
+import io.github.redislock.internal.transport.redis.Errors;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.trust.ServerTrust;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
+
+/** Reads the replies to one {@link Batch}: it completes what is settled, and decides what each error means. */
+@Slf4j
+@RequiredArgsConstructor
+final class BatchReplies {
+
+    private final Batch batch;
+    private final List<Reply> replies;
+    private final long answeredAt;
+    private final ServerTrust trust;
+    private final Outcomes outcomes;
+
+    private final List<Operation> won = new ArrayList<>();
+    private final List<List<?>> wonResults = new ArrayList<>();
+
+    /** Tells whether the first script ran. If that did not, it is unlikely that any did. */
+    boolean ran() {
+        return replies.get(0).values().size() > 1;
+    }
+
+    /** Returns how many replicas have everything that was written before and in this batch. */
+    int settle() {
+        PrimaryConnection primary = batch.primary;
+        primary.roundTripNanos = answeredAt - batch.sentAt;
+        try {
+            Iterator<Reply> next = replies.iterator();
+            for (List<Operation> script : batch.scripts) {
+                settle(script, next.next());
+            }
+            if (won.isEmpty()) {
+                return 0;
+            }
+            Reply wait = batch.acksWanted > 0 ? next.next() : Reply.of(0L);
+            primary.noteDenialOfWait(wait, trust);
+            int acks = wait.error() == null ? (int) wait.number(0) : 0;
+            outcomes.won(new Won(primary, won, wonResults, answeredAt, acks, shortfall(wait, acks)));
+            return acks;
+        } catch (RuntimeException unreadable) {
+            log.debug("Could not read a reply", unreadable);
+            batch.operations.forEach(operation -> operation.inDoubt = true);
+            Operation.failAll(batch.operations, "its reply could not be read: " + Errors.reason(unreadable));
+            return 0;
+        }
+    }
+
+    private void settle(List<Operation> script, Reply reply) {
+        boolean ran = reply.values().size() > 1;
+        if (!ran && batch.primary.connection.mayResend()) {
+            script.forEach(operation -> operation.inDoubt = true); // This may be the answer to a second copy.
+        }
+        if (reply.error() != null) {
+            refused(script, reply.error());
+            return;
+        }
+        // The servers behind a proxy each have a clock, and only the one with the witness is followed.
+        boolean steady = batch.primary.layout == Layout.PROXY
+                || trust.readClock(
+                        NANOSECONDS.toMillis(batch.sentAt), NANOSECONDS.toMillis(answeredAt), reply.number(0));
+        if (!steady) {
+            script.forEach(operation -> operation.inDoubt |= ran);
+            outcomes.distrust(batch.primary);
+        }
+        if (!steady || !ran) {
+            outcomes.resend(script);
+            return;
+        }
+        for (int i = 0; i < script.size(); i++) {
+            complete(script.get(i), reply.values().get(i + 1));
+        }
+    }
+
+    private String shortfall(Reply wait, int acks) {
+        if (wait.error() != null) {
+            return "replicas could not confirm it: " + wait.error();
+        }
+        return batch.acksWanted == 0
+                ? "no replica confirmed it"
+                : "only " + acks + " of " + batch.acksWanted + " replicas confirmed it in time";
+    }
+
+    private void refused(List<Operation> script, String error) {
+        PrimaryConnection primary = batch.primary;
+        boolean crossesSlots = Reply.crossesSlots(error);
+        if (error.startsWith("NOSCRIPT") || error.contains("FORGOT") || error.contains("READONLY")) {
+            primary.suspect(script.get(0).name());
+            outcomes.distrust(primary);
+            outcomes.resend(script);
+        } else if (error.startsWith("MOVED")
+                || error.startsWith("ASK")
+                || error.startsWith("TRYAGAIN")
+                || error.contains("non local key")) {
+            // Following ASK cannot help: some of a lock's keys are always absent, so the target would say TRYAGAIN.
+            outcomes.retry(script, "Redis kept redirecting it: its hash slot is moving, or this is a Cluster node");
+        } else if (crossesSlots && primary.layout == Layout.SINGLE) {
+            outcomes.distrust(primary);
+            outcomes.retry(script, "Redis refused: " + error);
+        } else if (script.size() > 1 && (crossesSlots || (error.startsWith("NOPERM") && error.contains("key")))) {
+            // A whole script is refused for one key. Sent alone, only the operations at fault fail.
+            script.forEach(operation -> operation.alone = true);
+            outcomes.resend(script);
+        } else if (crossesSlots) {
+            script.get(0).result.completeExceptionally(new ScriptError("SLOTS"));
+        } else {
+            Operation.failAll(script, Reply.refusal(error));
+        }
+    }
+
+    private void complete(Operation operation, Object value) {
+        String error = Reply.textUnlessNumber(value);
+        if (error == null) {
+            List<?> results = value instanceof List<?> list ? list : List.of(value);
+            if (operation.promise != Operation.Promise.NONE && Reply.asNumber(results.get(0)) > 0) {
+                won.add(operation);
+                wonResults.add(results);
+                return;
+            } else if (operation.repetition != null) {
+                outcomes.released(operation.repetition);
+            }
+            operation.result.complete(results);
+        } else if (error.startsWith("NOTALOCK") || error.startsWith("PERMITS")) {
+            operation.result.completeExceptionally(new ScriptError(error));
+        } else if (error.contains("READONLY")) {
+            outcomes.distrust(batch.primary);
+            outcomes.retry(List.of(operation), "Redis refused: " + error);
+        } else {
+            operation.inDoubt = true; // The error may have come after a first write.
+            operation.fail("Redis refused: " + error);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package io.github.redislock.internal.transport.direct.jedis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.transport.direct.topology.DirectDriver;
+import io.github.redislock.internal.transport.redis.Address;
+import io.github.redislock.internal.transport.redis.Connection;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisPassword;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import redis.clients.jedis.BinaryJedisPubSub;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.DefaultJedisSocketFactory;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.JedisClientConfig;
+
+/** Connects with Jedis, outside the application's pool. */
+public final class JedisDriver implements DirectDriver {
+
+    private final RedisConfiguration configuration;
+    private final JedisClientConfig forServers;
+    private final JedisClientConfig forSentinels;
+    private final Duration timeout;
+
+    private JedisDriver(JedisConnectionFactory factory, Duration timeout) {
+        this.configuration = DirectDriver.configurationOf(factory, factory.getStandaloneConfiguration());
+        this.forServers = settingsOf(
+                factory,
+                factory.getDatabase(),
+                RedisConfiguration.getUsernameOrElse(configuration, () -> null),
+                RedisConfiguration.getPasswordOrElse(configuration, RedisPassword::none));
+        this.forSentinels = configuration instanceof RedisSentinelConfiguration sentinels
+                ? settingsOf(factory, 0, sentinels.getSentinelUsername(), sentinels.getSentinelPassword())
+                : forServers;
+        this.timeout = timeout;
+    }
+
+    public static DirectDriver create(RedisConnectionFactory factory, Duration timeout) {
+        return new JedisDriver((JedisConnectionFactory) factory, timeout);
+    }
+
+    @Override
+    public RedisConfiguration configuration() {
+        return configuration;
+    }
+
+    @Override
+    public Connection connect(Address server) {
+        return open(server, forServers);
+    }
+
+    @Override
+    public Connection connectToSentinel(Address sentinel) {
+        return open(sentinel, forSentinels);
+    }
+
+    @Override
+    public CompletableFuture<Void> subscribe(Address server, byte[] channel, Consumer<byte[]> onMessage) {
+        JedisConnection connection = open(server, forServers);
+        CompletableFuture<Void> subscribed = new CompletableFuture<>();
+        BinaryJedisPubSub listener = new BinaryJedisPubSub() {
+            @Override
+            public void onSubscribe(byte[] to, int channels) {
+                subscribed.complete(null);
+            }
+
+            @Override
+            public void onMessage(byte[] from, byte[] message) {
+                onMessage.accept(message);
+            }
+        };
+        CompletableFuture<Void> ended = connection.run(jedis -> listener.proceed(jedis, channel));
+        ended.whenComplete((done, failure) -> connection.close());
+        try {
+            CompletableFuture.anyOf(subscribed, ended).get(timeout.toNanos(), NANOSECONDS);
+            return ended;
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            connection.close();
+            throw new LockUnavailableException("could not subscribe", e);
+        }
+    }
+
+    @Override
+    public void close() {}
+
+    /**
+     * Lets Spring work the client settings out, with the application's customizers. It does so on a copy that is never
+     * started, because the application's own factory may not be initialised yet.
+     */
+    private static JedisClientConfig settingsOf(
+            JedisConnectionFactory factory, int database, @Nullable String username, RedisPassword password) {
+        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration();
+        server.setDatabase(database);
+        server.setUsername(username);
+        server.setPassword(password);
+        JedisConnectionFactory copy = new JedisConnectionFactory(server, factory.getClientConfiguration());
+        copy.setEarlyStartup(false);
+        copy.afterPropertiesSet();
+        return (JedisClientConfig) requireNonNull(DirectDriver.field(copy, "clientConfig"));
+    }
+
+    private JedisConnection open(Address address, JedisClientConfig theirs) {
+        int millis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+        JedisClientConfig config = DefaultJedisClientConfig.builder()
+                .from(theirs)
+                .timeoutMillis(millis)
+                .build();
+        Socket socket =
+                new DefaultJedisSocketFactory(new HostAndPort(address.host(), address.port()), config).createSocket();
+        // Jedis would reconnect through this factory, but only ever gets the one socket back.
+        return new JedisConnection(new redis.clients.jedis.Connection(() -> socket, config), socket);
+    }
+}

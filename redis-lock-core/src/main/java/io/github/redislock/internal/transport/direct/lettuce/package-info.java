@@ -1,0 +1,5 @@
+/** Private connections with Lettuce. */
+@NullMarked
+package io.github.redislock.internal.transport.direct.lettuce;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,81 @@
+package io.github.redislock.internal.transport.direct.topology;
+
+import io.github.redislock.internal.transport.redis.Address;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+
+/** One node's answer to CLUSTER NODES. */
+record ClusterView(String informant, long epoch, List<Node> nodes) implements DiscoveredTopology.View {
+
+    /**
+     * A member of the Cluster.
+     *
+     * @param addresses its announced host name, if it has one, since a TLS certificate names that; then its IP address
+     * @param follows the id of its primary, or a dash
+     */
+    record Node(String id, List<Address> addresses, String follows, boolean failing, BitSet slots) {
+
+        Address address() {
+            return addresses.get(addresses.size() - 1);
+        }
+    }
+
+    /** Each line is: id, ip:port@bus[,hostname], flags, primary, two times, epoch, link state, then slot ranges. */
+    static ClusterView parse(String text, Address asked) {
+        List<Node> nodes = new ArrayList<>();
+        String informant = asked.toString();
+        long epoch = 0;
+        for (String line : text.lines().filter(line -> !line.isBlank()).toList()) {
+            List<String> fields = List.of(line.strip().split(" "));
+            List<String> flags = List.of(fields.get(2).split(","));
+            if (flags.contains("noaddr") || flags.contains("handshake")) {
+                continue;
+            }
+            BitSet slots = slots(fields.subList(8, fields.size()));
+            informant = flags.contains("myself") ? fields.get(0) : informant;
+            epoch = slots.isEmpty() ? epoch : Math.max(epoch, Long.parseLong(fields.get(6)));
+            boolean failing = flags.contains("fail") || flags.contains("fail?");
+            nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), fields.get(3), failing, slots));
+        }
+        return new ClusterView(informant, epoch, nodes);
+    }
+
+    List<Node> primaries() {
+        return nodes.stream().filter(node -> !node.slots().isEmpty()).toList();
+    }
+
+    Optional<Node> ownerOf(int slot) {
+        return nodes.stream().filter(node -> node.slots().get(slot)).findAny();
+    }
+
+    int replicasOf(Node primary) {
+        return (int) nodes.stream()
+                .filter(node -> node.follows().equals(primary.id()))
+                .count();
+    }
+
+    private static List<Address> addresses(String field, Address asked) {
+        List<String> parts = List.of(field.split(",", -1));
+        String socket = parts.get(0).split("@", -1)[0];
+        int colon = socket.lastIndexOf(':');
+        int port = Integer.parseInt(socket.substring(colon + 1));
+        // A node that has met no other does not know its own address.
+        Address plain = colon == 0 ? asked : new Address(socket.substring(0, colon), port);
+        boolean named = parts.size() > 1 && !parts.get(1).isEmpty();
+        return named ? List.of(new Address(parts.get(1), port), plain) : List.of(plain);
+    }
+
+    private static BitSet slots(List<String> ranges) {
+        BitSet slots = new BitSet();
+        for (String range : ranges) {
+            if (!range.startsWith("[")) { // A slot that is being moved is also listed with its owner.
+                int dash = range.indexOf('-');
+                int last = Integer.parseInt(range.substring(dash + 1));
+                slots.set(dash < 0 ? last : Integer.parseInt(range.substring(0, dash)), last + 1);
+            }
+        }
+        return slots;
+    }
+}

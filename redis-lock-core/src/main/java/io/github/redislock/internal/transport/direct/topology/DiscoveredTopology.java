@@ -1,0 +1,180 @@
+package io.github.redislock.internal.transport.direct.topology;
+
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.CommandBatcher;
+import io.github.redislock.internal.transport.Operation;
+import io.github.redislock.internal.transport.Topology;
+import io.github.redislock.internal.transport.primary.Authority;
+import io.github.redislock.internal.transport.redis.Address;
+import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.redis.Errors;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topology that informants have to be asked for. One is asked while all is well. When a verdict is needed all are,
+ * each on its own, since some may be cut off. The batchers follow the newest view, and are vouched for by a majority.
+ *
+ * @param <V> what one informant believes
+ */
+public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> extends Topology {
+
+    interface View {
+
+        /** Identifies the informant, which may be known under several addresses. */
+        String informant();
+
+        /** Rises with every failover. */
+        long epoch();
+    }
+
+    /** An informant's latest answer. */
+    record Answer<V>(long askedAt, V view) {}
+
+    private final class Informant {
+
+        final AtomicBoolean busy = new AtomicBoolean();
+        volatile @Nullable Connection connection;
+        volatile @Nullable Answer<V> answer;
+
+        void hangUp() {
+            Connection open = connection;
+            connection = null;
+            if (open != null) {
+                open.close();
+            }
+        }
+    }
+
+    private final Executor background;
+    private final Map<Address, Informant> informants = new ConcurrentHashMap<>();
+    private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+    private volatile String ignorance = "the Redis topology is not known yet";
+    private volatile @Nullable Address usual;
+
+    DiscoveredTopology(
+            Scheduler scheduler,
+            Executor background,
+            CommandBatcher.Factory batchers,
+            Authority authority,
+            long routineNanos) {
+        super(scheduler, batchers, authority, routineNanos);
+        this.background = background;
+    }
+
+    abstract List<Address> addresses();
+
+    abstract Connection connect(Address informant);
+
+    /** Blocks, and throws if the informant does not name the primaries. */
+    abstract V question(Connection connection, Address informant);
+
+    /** Points the batchers at the primaries of the newest view, and tells them what the majority says. */
+    abstract void learn(V newest, Collection<Answer<V>> answers);
+
+    abstract @Nullable CommandBatcher batcherFor(int slot);
+
+    @Override
+    protected final CompletableFuture<Void> discover() {
+        CompletableFuture.allOf(addresses().stream().map(this::ask).toArray(CompletableFuture<?>[]::new))
+                .whenComplete((done, failure) -> firstAttempt.complete(null));
+        return firstAttempt;
+    }
+
+    @Override
+    protected final void ask(boolean thoroughly) {
+        Address one = usual;
+        if (!thoroughly && one != null) {
+            ask(one);
+            return;
+        }
+        List<Address> all = addresses();
+        informants.forEach((address, informant) -> {
+            if (!all.contains(address) && informants.remove(address, informant)) {
+                informant.hangUp();
+            }
+        });
+        all.forEach(this::ask);
+    }
+
+    @Override
+    public final void submit(Operation operation) {
+        CommandBatcher batcher = batcherFor(operation.slot());
+        if (batcher != null) {
+            batcher.submit(operation);
+        } else {
+            doubt();
+            operation.fail(ignorance);
+        }
+    }
+
+    @Override
+    protected final void close() {
+        super.close();
+        informants.values().forEach(Informant::hangUp);
+    }
+
+    /** Returns a moment since which more than half of {@code voters} informants have said {@code what}, if there is one. */
+    final OptionalLong majority(Collection<Answer<V>> answers, int voters, Predicate<V> what) {
+        return answers.stream()
+                .filter(answer -> what.test(answer.view()))
+                .sorted(Comparator.comparingLong(answer -> -answer.askedAt()))
+                .skip(voters / 2)
+                .mapToLong(Answer::askedAt)
+                .findFirst();
+    }
+
+    private CompletableFuture<Void> ask(Address address) {
+        Informant informant = informants.computeIfAbsent(address, unused -> new Informant());
+        return informant.busy.compareAndSet(false, true)
+                ? CompletableFuture.runAsync(() -> hear(informant, address), background)
+                : CompletableFuture.completedFuture(null);
+    }
+
+    private void hear(Informant informant, Address address) {
+        try {
+            Connection open = informant.connection;
+            Connection connection = open == null ? connect(address) : open;
+            informant.connection = connection;
+            long askedAt = scheduler.now();
+            informant.answer = new Answer<>(askedAt, question(connection, address));
+            conclude(address);
+        } catch (RuntimeException e) {
+            ignorance = "could not learn the Redis topology from " + address + ": " + Errors.reason(e);
+            informant.answer = null;
+            informant.hangUp();
+            usual = address.equals(usual) ? null : usual;
+        } finally {
+            informant.busy.set(false);
+        }
+        if (isClosed()) {
+            close();
+        }
+    }
+
+    private synchronized void conclude(Address heard) {
+        Map<String, Answer<V>> answers = new HashMap<>();
+        informants.values().stream()
+                .flatMap(informant -> Stream.ofNullable(informant.answer))
+                .sorted(Comparator.comparingLong(Answer::askedAt))
+                .forEach(answer -> answers.put(answer.view().informant(), answer));
+        Optional<Answer<V>> newest = answers.values().stream()
+                .max(Comparator.<Answer<V>>comparingLong(answer -> answer.view().epoch())
+                        .thenComparingLong(Answer::askedAt));
+        newest.ifPresent(answer -> learn(answer.view(), answers.values()));
+        usual = usual == null ? heard : usual;
+        firstAttempt.complete(null);
+    }
+}

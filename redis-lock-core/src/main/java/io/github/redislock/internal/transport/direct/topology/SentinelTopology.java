@@ -1,0 +1,125 @@
+package io.github.redislock.internal.transport.direct.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.CommandBatcher;
+import io.github.redislock.internal.transport.primary.Authority;
+import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.redis.Address;
+import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+
+/** One primary, wherever the Sentinels say. One is asked every heartbeat, since a replaced primary may look healthy. */
+public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.Belief> {
+
+    /** @param peers the other Sentinels that it knows */
+    record Belief(String informant, long epoch, Address primary, int replicas, List<Address> peers) implements View {}
+
+    private final DirectDriver driver;
+    private final Policy policy;
+    private final List<Address> configured;
+    private final String name;
+    private volatile List<Address> sentinels;
+    private volatile @Nullable CommandBatcher batcher;
+
+    public SentinelTopology(
+            Scheduler scheduler,
+            Executor background,
+            CommandBatcher.Factory batchers,
+            DirectDriver driver,
+            Policy policy) {
+        super(scheduler, background, batchers, Authority.SENTINELS, policy.heartbeatNanos());
+        RedisSentinelConfiguration configuration = (RedisSentinelConfiguration) driver.configuration();
+        this.driver = driver;
+        this.policy = policy;
+        this.configured = Address.of(configuration.getSentinels());
+        this.sentinels = configured;
+        this.name = requireNonNull(requireNonNull(configuration.getMaster()).getName());
+    }
+
+    @Override
+    List<Address> addresses() {
+        return sentinels;
+    }
+
+    @Override
+    Connection connect(Address informant) {
+        return driver.connectToSentinel(informant);
+    }
+
+    /** Only the first question is essential. A Sentinel user may be denied the others. */
+    @Override
+    Belief question(Connection connection, Address informant) {
+        List<Reply> replies = connection.exchange(
+                policy.commandTimeout(),
+                Request.of("SENTINEL", "get-master-addr-by-name", name),
+                Request.of("SENTINEL", "myid"),
+                Request.of("SENTINEL", "master", name),
+                Request.of("SENTINEL", "sentinels", name));
+        Reply primary = replies.get(0).orThrow();
+        if (primary.values().size() < 2) {
+            throw new LockUnavailableException("it knows no primary named '" + name + "'");
+        }
+        boolean identified = replies.get(1).error() == null;
+        List<?> state = replies.get(2).values();
+        List<Address> peers = replies.get(3).values().stream()
+                .filter(peer -> identified && peer instanceof List<?>)
+                .map(peer -> (List<?>) peer)
+                .map(peer -> new Address(field(peer, "ip", ""), Integer.parseInt(field(peer, "port", ""))))
+                .toList();
+        return new Belief(
+                identified ? replies.get(1).text(0) : informant.toString(),
+                Long.parseLong(field(state, "config-epoch", "0")),
+                new Address(primary.text(0), (int) primary.number(1)),
+                Integer.parseInt(field(state, "num-slaves", "1")),
+                peers);
+    }
+
+    @Override
+    void learn(Belief newest, Collection<Answer<Belief>> answers) {
+        // The configured list may name only some of them, and those could be cut off together with the old primary.
+        int voters =
+                newest.peers().isEmpty() ? configured.size() : newest.peers().size() + 1;
+        if (answers.size() <= voters / 2 || configured.size() < voters) {
+            sentinels = Stream.concat(configured.stream(), newest.peers().stream())
+                    .distinct()
+                    .toList();
+        }
+        CommandBatcher only = batcher == null ? addBatcher() : batcher;
+        only.supervisor.pointAt(List.of(newest.primary()), 0, newest.replicas());
+        batcher = only;
+        majority(answers, voters, belief -> belief.primary().equals(newest.primary()))
+                .ifPresent(askedAt -> only.supervisor.named(newest.primary(), askedAt, true));
+    }
+
+    @Override
+    @Nullable
+    CommandBatcher batcherFor(int slot) {
+        return batcher;
+    }
+
+    /** A map is a flat list of names and values, except from Jedis in RESP3, where it is a list of entries. */
+    private static String field(List<?> map, String field, String otherwise) {
+        List<?> pairs = map.stream()
+                .flatMap(item -> item instanceof Map.Entry<?, ?> entry
+                        ? Stream.<Object>of(entry.getKey(), entry.getValue())
+                        : Stream.<Object>of(item))
+                .toList();
+        for (int i = 0; i + 1 < pairs.size(); i += 2) {
+            if (Reply.asText(pairs.get(i)).equals(field)) {
+                return Reply.asText(pairs.get(i + 1));
+            }
+        }
+        return otherwise;
+    }
+}

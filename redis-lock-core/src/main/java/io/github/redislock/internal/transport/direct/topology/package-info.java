@@ -1,0 +1,5 @@
+/** Asks Sentinels and Cluster nodes where the primaries are. */
+@NullMarked
+package io.github.redislock.internal.transport.direct.topology;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,128 @@
+package io.github.redislock.internal.transport.portable;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.primary.ServerInfo;
+import io.github.redislock.internal.transport.redis.Address;
+import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.redis.Driver;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
+import org.springframework.dao.InvalidDataAccessResourceUsageException;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConnection;
+import org.springframework.data.redis.connection.RedisServer;
+import org.springframework.data.redis.listener.ChannelTopic;
+import org.springframework.data.redis.listener.RedisMessageListenerContainer;
+import org.springframework.util.backoff.FixedBackOff;
+
+/** Connects through the application's factory. */
+@RequiredArgsConstructor
+final class PortableDriver implements Driver {
+
+    private static final Duration SAME_START = Duration.ofSeconds(3);
+
+    private final RedisConnectionFactory factory;
+    private final Policy policy;
+
+    /** A client can stay connected to a primary that Sentinel has replaced, so it is not taken at its word. */
+    @Override
+    public Connection connect(Address server) {
+        Connection connection = new PortableConnection(factory, policy.names());
+        try {
+            Optional<List<String>> primaries = primariesOfSentinel();
+            String run = primaries.isEmpty() ? "" : serverInfo(connection).get("run_id");
+            if (!run.isEmpty() && !primaries.orElseThrow().contains(run)) {
+                throw new LockUnavailableException("Sentinel does not name the server that it reaches as the primary");
+            }
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> subscribe(Address server, byte[] channel, Consumer<byte[]> onMessage) {
+        RedisMessageListenerContainer container = new RedisMessageListenerContainer();
+        container.setConnectionFactory(factory);
+        container.setTaskExecutor(Runnable::run);
+        container.setSubscriptionExecutor(
+                task -> LockThreads.named("subscription").newThread(task).start());
+        container.setMaxSubscriptionRegistrationWaitingTime(
+                policy.commandTimeout().toMillis());
+        container.setRecoveryBackoff(
+                new FixedBackOff(0, 0)); // A subscription that has gone quiet is replaced by its owner.
+        container.addMessageListener(
+                (message, pattern) -> onMessage.accept(message.getBody()),
+                new ChannelTopic(new String(channel, UTF_8)));
+        container.afterPropertiesSet();
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        ended.thenRunAsync(
+                container::stop,
+                task -> LockThreads.named("unsubscribe").newThread(task).start());
+        try {
+            container.start();
+        } catch (RuntimeException e) {
+            ended.complete(null);
+            throw e;
+        }
+        return ended;
+    }
+
+    @Override
+    public boolean reachesClusterNodes() {
+        return false;
+    }
+
+    /** The address is hidden, so this looks for the server among this machine's processes. */
+    @Override
+    public boolean isLocal(Address server, Connection connection) {
+        ServerInfo info = serverInfo(connection);
+        Instant started = Instant.now().minusSeconds(info.number("uptime_in_seconds"));
+        return ProcessHandle.of(info.number("process_id"))
+                .map(ProcessHandle::info)
+                .filter(process -> process.command()
+                        .filter(command -> command.matches("(?i).*(redis|valkey)[^/\\\\]*"))
+                        .isPresent())
+                .flatMap(ProcessHandle.Info::startInstant)
+                .filter(start -> Duration.between(start, started).abs().compareTo(SAME_START) < 0)
+                .isPresent();
+    }
+
+    @Override
+    public void close() {}
+
+    /** Returns the run ids of the primaries that one Sentinel names, or nothing if the factory has no Sentinels. */
+    private Optional<List<String>> primariesOfSentinel() {
+        try (RedisSentinelConnection sentinel = factory.getSentinelConnection()) {
+            return Optional.ofNullable(sentinel)
+                    .map(open -> open.masters().stream()
+                            .filter(primary ->
+                                    !String.valueOf(primary.getFlags()).contains("failover_in_progress"))
+                            .map(RedisServer::getRunId)
+                            .toList());
+        } catch (InvalidDataAccessResourceUsageException | UnsupportedOperationException none) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private ServerInfo serverInfo(Connection connection) {
+        List<Reply> replies = connection.exchange(policy.commandTimeout(), Request.of("INFO", "server"));
+        return ServerInfo.of(replies.get(0).denied() ? List.of() : replies);
+    }
+}

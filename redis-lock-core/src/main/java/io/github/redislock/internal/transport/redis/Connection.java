@@ -1,0 +1,39 @@
+package io.github.redislock.internal.transport.redis;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.redislock.LockUnavailableException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** One connection to one server. Once broken it stays broken. */
+public interface Connection extends AutoCloseable {
+
+    /** Sends the requests after all earlier ones, without blocking. The future fails only if the connection breaks. */
+    CompletableFuture<List<Reply>> send(List<Request> requests);
+
+    /** Tells whether a request may be sent twice without our knowing, as a client that reconnects by itself does. */
+    default boolean mayResend() {
+        return false;
+    }
+
+    @Override
+    void close();
+
+    /** Sends and waits, for the threads that set connections up. */
+    default List<Reply> exchange(Duration timeout, Request... requests) {
+        try {
+            return send(List.of(requests)).get(timeout.toNanos(), NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LockUnavailableException("interrupted", e);
+        } catch (ExecutionException e) {
+            throw new LockUnavailableException("the connection broke", e.getCause());
+        } catch (TimeoutException e) {
+            throw new LockUnavailableException("no answer within " + timeout.toMillis() + " ms", e);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.github.redislock.internal.transport.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/**
+ * Names the Redis keys of a lock. A helper key is the prefix, the byte 0xFF, a hash tag, a letter and the lock's name.
+ * UTF-8 never contains 0xFF, so no lock can have a helper's name. The tag is chosen to hash to the lock's slot.
+ */
+public final class KeyNames {
+
+    /** The keys of a lock, in the order that the script expects. An operation sends them up to the last that it needs. */
+    public enum UpTo {
+        LOCK(1),
+        QUEUE(2),
+        RECORD(3),
+        FENCE(4),
+        SHARES(5);
+
+        private final int count;
+
+        UpTo(int count) {
+            this.count = count;
+        }
+    }
+
+    /** The keys of one lock, which share a hash slot. */
+    public final class SlotKeys {
+
+        private final String name;
+        private final byte[] encodedName;
+        private final byte[] lock;
+        private final int slot;
+
+        private SlotKeys(String name) {
+            this.name = name;
+            this.encodedName = name.getBytes(UTF_8);
+            this.lock = withPrefix(encodedName);
+            this.slot = ClusterSlotHashUtil.calculateSlot(lock);
+        }
+
+        public String name() {
+            return name;
+        }
+
+        public int slot() {
+            return slot;
+        }
+
+        /** Returns how many keys it added. */
+        public int appendTo(List<byte[]> keys, UpTo last) {
+            keys.add(lock);
+            for (int i = 1; i < last.count; i++) {
+                char letter = "qrfs".charAt(i - 1);
+                keys.add(helper(slot, letter, letter == 'f' ? NO_NAME : encodedName));
+            }
+            return last.count;
+        }
+    }
+
+    private static final byte HELPER_MARK = (byte) 0xFF;
+    private static final byte[] NO_NAME = {};
+    private static final byte[][] TAGS = tags();
+
+    private final byte[] prefix;
+
+    public KeyNames(String prefix) {
+        this.prefix = prefix.getBytes(UTF_8);
+    }
+
+    public SlotKeys of(String key) {
+        return new SlotKeys(key);
+    }
+
+    public byte[] lockKey(String key) {
+        return withPrefix(key.getBytes(UTF_8));
+    }
+
+    public byte[] witness(int slot) {
+        return helper(slot, 'w', NO_NAME);
+    }
+
+    public byte[] ledger(int slot) {
+        return helper(slot, 'e', NO_NAME);
+    }
+
+    /** Returns a key that lives only for a moment. */
+    public byte[] scratch(int slot, String name) {
+        return helper(slot, 'x', name.getBytes(UTF_8));
+    }
+
+    /** Returns the slot of every key, if the prefix has a hash tag. */
+    public OptionalInt onlySlot() {
+        int slot = ClusterSlotHashUtil.calculateSlot(witness(0));
+        return slot == ClusterSlotHashUtil.calculateSlot(witness(1)) ? OptionalInt.of(slot) : OptionalInt.empty();
+    }
+
+    /** Returns the lock name in a Redis key, or nothing for a helper or any other key that no lock could have. */
+    public Optional<String> nameIn(byte[] redisKey) {
+        if (redisKey.length <= prefix.length || !Arrays.equals(prefix, 0, prefix.length, redisKey, 0, prefix.length)) {
+            return Optional.empty();
+        }
+        byte[] name = Arrays.copyOfRange(redisKey, prefix.length, redisKey.length);
+        String text = new String(name, UTF_8);
+        return Arrays.equals(text.getBytes(UTF_8), name) ? Optional.of(text) : Optional.empty();
+    }
+
+    /** Returns a SCAN pattern for all keys under the prefix, in which the prefix is literal. */
+    public String pattern() {
+        return new String(prefix, UTF_8).replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "*";
+    }
+
+    private byte[] withPrefix(byte[] name) {
+        return ByteBuffer.allocate(prefix.length + name.length)
+                .put(prefix)
+                .put(name)
+                .array();
+    }
+
+    private byte[] helper(int slot, char letter, byte[] name) {
+        return ByteBuffer.allocate(prefix.length + TAGS[slot].length + name.length + 2)
+                .put(prefix)
+                .put(HELPER_MARK)
+                .put(TAGS[slot])
+                .put((byte) letter)
+                .put(name)
+                .array();
+    }
+
+    /** For each slot, the smallest number in base 36 that hashes to it. Every process must agree on these. */
+    private static byte[][] tags() {
+        byte[][] tags = new byte[ClusterSlotHashUtil.SLOT_COUNT][];
+        for (int number = 0, found = 0; found < tags.length; number++) {
+            byte[] tag = ("{" + Integer.toString(number, 36) + "}").getBytes(UTF_8);
+            int slot = ClusterSlotHashUtil.calculateSlot(tag);
+            if (tags[slot] == null) {
+                tags[slot] = tag;
+                found++;
+            }
+        }
+        return tags;
+    }
+}
