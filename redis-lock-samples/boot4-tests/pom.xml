@@ -178,8 +178,40 @@
             <include>**/FailoverTest.java</include>
             <include>**/LinkFaultTest.java</include>
             <include>**/ProxyTest.java</include>
+            <include>**/CredentialsTest.java</include>
           </includes>
+          <excludes>
+            <exclude>**/ArchitectureTest.java</exclude>
+          </excludes>
         </configuration>
+        <executions>
+          <execution>
+            <id>with-redissons-starter</id>
+            <goals><goal>test</goal></goals>
+            <configuration>
+              <test>OneClientTest</test>
+              <reportNameSuffix>with-redissons-starter</reportNameSuffix>
+              <systemPropertyVariables>
+                <expected.factory>RedissonConnectionFactory</expected.factory>
+              </systemPropertyVariables>
+              <additionalClasspathDependencies>
+                <additionalClasspathDependency>
+                  <groupId>org.redisson</groupId>
+                  <artifactId>redisson-spring-boot-starter</artifactId>
+                  <version>4.8.0</version>
+                  <exclusions>
+                    <exclusion><groupId>org.springframework.boot</groupId><artifactId>*</artifactId></exclusion>
+                    <exclusion><groupId>org.springframework.data</groupId><artifactId>*</artifactId></exclusion>
+                    <exclusion><groupId>io.projectreactor</groupId><artifactId>*</artifactId></exclusion>
+                    <exclusion><groupId>net.bytebuddy</groupId><artifactId>*</artifactId></exclusion>
+                    <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+                    <exclusion><groupId>org.yaml</groupId><artifactId>*</artifactId></exclusion>
+                  </exclusions>
+                </additionalClasspathDependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

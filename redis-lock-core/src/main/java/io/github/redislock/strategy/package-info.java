@@ -1,4 +1,4 @@
-/** The two implementations of {@link io.github.redislock.RedisLock}. They exclude each other on the same key. */
+/** The implementations of {@link io.github.redislock.RedisLock}. The two on Redis exclude each other on the same key. */
 @NullMarked
 package io.github.redislock.strategy;
 

@@ -2,6 +2,7 @@ package io.github.redislock.transaction;
 
 import io.github.redislock.Lease;
 import io.github.redislock.Limits;
+import io.github.redislock.LockLostException;
 import io.github.redislock.Lockable;
 import io.github.redislock.internal.transaction.ReactiveScope;
 import java.time.Duration;

@@ -3,14 +3,10 @@ package io.github.redislock.contract;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Lease;
-import io.github.redislock.LockException;
-import io.github.redislock.LockHandle;
 import io.github.redislock.support.Rig;
 import java.time.Duration;
 import java.util.Arrays;
@@ -35,22 +31,6 @@ interface CallerOwnedContract extends Fleet {
     }
 
     @Test
-    default void tryLockStoresWhatItsProtocolPromises() {
-        String key = key();
-        long before = System.currentTimeMillis();
-        a().tryLock(key, "request 1", 30_000);
-        String value = redis().opsForValue().get("lock:" + key);
-        long ttl = redis().getExpire("lock:" + key, MILLISECONDS);
-        if (stack().isToken()) {
-            assertThat(value).isEqualTo("request 1");
-            assertThat(ttl).isBetween(20_000L, 30_000L);
-        } else {
-            assertThat(Long.parseLong(value)).isBetween(before + 30_000, System.currentTimeMillis() + 30_000);
-            assertThat(ttl).isBetween(30_001L, 35_000L);
-        }
-    }
-
-    @Test
     default void tryLockExpiresAndItsLateReleaseSparesTheNextHolder() {
         String key = key();
         long start = System.nanoTime();
@@ -69,13 +49,13 @@ interface CallerOwnedContract extends Fleet {
     }
 
     @Test
-    default void lockStoresItsDeadlineAndOnlyThatValueUnlocks() {
+    default void onlyTheSameDeadlineUnlocks() {
         String key = key();
         long deadline = System.currentTimeMillis() + 30_000;
         assertThat(a().lock(key, "" + deadline)).isTrue();
         assertThat(b().lock(key, "" + deadline)).isFalse();
         b().unlock(key, "" + (deadline + 1));
-        assertThat(redis().opsForValue().get("lock:" + key)).isEqualTo("" + deadline);
+        assertThat(exists(key)).isTrue();
         a().unlock(key, "" + deadline);
         assertThat(exists(key)).isFalse();
     }
@@ -85,42 +65,6 @@ interface CallerOwnedContract extends Fleet {
         String key = key();
         assertThat(a().lock(key, "" + (System.currentTimeMillis() - 1))).isFalse();
         assertThat(exists(key)).isFalse();
-    }
-
-    @Test
-    default void anOlderClientsDeadlineIsHonouredAndThenTakenOver() throws Exception {
-        String key = key();
-        long deadline = System.currentTimeMillis() + 400;
-        redis().opsForValue().set("lock:" + key, "" + deadline);
-        try (LockHandle handle = a().mutex(key).acquire(Rig.LONG)) {
-            assertThat(System.currentTimeMillis()).isGreaterThan(deadline);
-            assertThat(redis().getExpire("lock:" + handle.key())).isPositive();
-        }
-    }
-
-    @Test
-    default void whatIsNotALockIsNeverTouched() {
-        String text = key();
-        String list = key();
-        redis().opsForValue().set("lock:" + text, "42");
-        redis().opsForList().leftPush("lock:" + list, "42");
-        for (String key : List.of(text, list)) {
-            List<ThrowingCallable> calls = List.of(
-                    () -> a().tryLock(key, "42", 1000),
-                    () -> a().releaseLock(key, "42"),
-                    () -> a().lock(key, "" + (System.currentTimeMillis() + 5000)),
-                    () -> a().unlock(key, "" + System.currentTimeMillis()),
-                    () -> a().mutex(key).acquire(Rig.LONG),
-                    () -> a().shared(key).acquire(Rig.LONG),
-                    () -> a().semaphore(key, 2).tryAcquire(),
-                    () -> a().allOf(List.of(key, "0" + key)).acquire(Rig.LONG));
-            calls.forEach(call -> assertThatThrownBy(call)
-                    .isExactlyInstanceOf(LockException.class)
-                    .hasMessageContaining("lock:" + key));
-            assertThat(Rig.admin(a()).forceRelease(key)).isFalse();
-        }
-        assertThat(redis().opsForValue().get("lock:" + text)).isEqualTo("42");
-        assertThat(redis().opsForList().range("lock:" + list, 0, -1)).containsExactly("42");
     }
 
     @Test

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Nested;
 /** The contract on three shards with a replica each, where Lettuce is told to read from replicas. */
 class ClusterContractTest {
 
-    abstract static class Deployed extends LockContract {
+    abstract static class Deployed extends RedisContract {
         Deployed(Stack stack) {
             super(stack);
         }

@@ -31,7 +31,7 @@ interface EveryKindContract extends Fleet {
         assertThat(b().mutex(key).tryAcquire(ofSeconds(1))).isEmpty();
         handle.ensureHeld();
 
-        redis().delete("lock:" + key);
+        takeAway(key);
         assertThat(told).succeedsWithin(ofMillis(900));
         assertThat(handle.isHeld()).isFalse();
         assertThat(exists(key)).isFalse();

@@ -4,12 +4,10 @@ import static io.github.redislock.testkit.Conditions.eventually;
 
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Rig;
-import io.github.redislock.support.Stack;
 import java.util.List;
 import java.util.UUID;
-import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** Three processes on one Redis, and a plain template to look at it. */
+/** Three processes on one store. */
 interface Fleet {
 
     RedisLock a();
@@ -18,9 +16,10 @@ interface Fleet {
 
     RedisLock c();
 
-    StringRedisTemplate redis();
+    /** Removes a key from the store, as an operator might. */
+    void takeAway(String key);
 
-    Stack stack();
+    boolean exists(String key);
 
     default RedisLock any(int number) {
         return List.of(a(), b(), c()).get(number % 3);
@@ -28,10 +27,6 @@ interface Fleet {
 
     default String key() {
         return UUID.randomUUID().toString();
-    }
-
-    default boolean exists(String key) {
-        return redis().hasKey("lock:" + key);
     }
 
     /** Waits until so many callers wait in a process. Only a test that has the process to itself may use it. */

@@ -2,12 +2,10 @@ package io.github.redislock.contract;
 
 import static io.github.redislock.testkit.Conditions.eventually;
 
-import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
-import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
-import io.github.redislock.support.Stack;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -15,9 +13,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
-import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** The whole contract, on one stack and topology. */
+/** What every store promises. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Execution(ExecutionMode.SAME_THREAD)
 abstract class LockContract
@@ -32,23 +29,14 @@ abstract class LockContract
 
     final Rig rig = new Rig();
 
-    private final Stack stack;
     private List<RedisLock> processes;
-    private StringRedisTemplate redis;
 
-    LockContract(Stack stack) {
-        this.stack = stack;
-    }
-
-    abstract Endpoint deploy();
+    /** Sets the store up, and returns what makes a process on it, given its name. */
+    abstract Function<String, RedisLock> processes();
 
     @BeforeAll
     void start() {
-        Endpoint endpoint = deploy();
-        redis = rig.template(stack.client, new Endpoint(endpoint.configuration(), endpoint.certificate(), false));
-        processes = Stream.of("a", "b", "c")
-                .map(name -> rig.lock(stack, endpoint, LockSettings.defaults().withApplicationName(name)))
-                .toList();
+        processes = Stream.of("a", "b", "c").map(processes()).toList();
     }
 
     @AfterEach
@@ -74,15 +62,5 @@ abstract class LockContract
     @Override
     public RedisLock c() {
         return processes.get(2);
-    }
-
-    @Override
-    public StringRedisTemplate redis() {
-        return redis;
-    }
-
-    @Override
-    public Stack stack() {
-        return stack;
     }
 }

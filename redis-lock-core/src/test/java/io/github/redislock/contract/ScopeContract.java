@@ -55,7 +55,7 @@ interface ScopeContract extends Fleet {
         String key = key();
         IOException failure = new IOException("body");
         assertThatThrownBy(() -> a().mutex(key).run(Rig.LONG, lease -> {
-                    redis().delete("lock:" + key);
+                    takeAway(key);
                     throw failure;
                 }))
                 .isSameAs(failure);

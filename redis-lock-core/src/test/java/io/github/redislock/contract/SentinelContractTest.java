@@ -9,7 +9,7 @@ import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 /** The contract behind three Sentinels with credentials of their own, where Lettuce is told to read from the replica. */
 class SentinelContractTest {
 
-    abstract static class Deployed extends LockContract {
+    abstract static class Deployed extends RedisContract {
         Deployed(Stack stack) {
             super(stack);
         }

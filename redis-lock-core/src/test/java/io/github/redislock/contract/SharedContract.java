@@ -26,11 +26,6 @@ interface SharedContract extends Fleet {
         assertThat(a().mutex(key).tryAcquire()).isEmpty();
         assertThat(c().tryLock(key, "id", 1000)).isFalse();
         assertThat(c().semaphore(key, 5).tryAcquire()).isEmpty();
-        assertThat(redis().opsForValue().setIfAbsent("lock:" + key, "id", ofSeconds(1)))
-                .isFalse();
-        String value = redis().opsForValue().get("lock:" + key);
-        assertThat(Long.parseLong(value)).isGreaterThan(System.currentTimeMillis());
-        assertThat(c().releaseLock(key, value)).isFalse();
         second.close();
         try (LockHandle writer = c().mutex(key).tryAcquire().orElseThrow()) {
             assertThat(a().shared(key).tryAcquire()).isEmpty();

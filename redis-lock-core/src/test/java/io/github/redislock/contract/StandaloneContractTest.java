@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Nested;
 /** The contract on one server. */
 class StandaloneContractTest {
 
-    abstract static class Deployed extends LockContract {
+    abstract static class Deployed extends RedisContract {
         Deployed(Stack stack) {
             super(stack);
         }

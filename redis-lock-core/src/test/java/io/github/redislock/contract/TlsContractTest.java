@@ -21,7 +21,7 @@ import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 /** The contract over TLS, as an ACL user, in database 3. */
 class TlsContractTest {
 
-    abstract static class Deployed extends LockContract {
+    abstract static class Deployed extends RedisContract {
         Deployed(Stack stack) {
             super(stack);
         }

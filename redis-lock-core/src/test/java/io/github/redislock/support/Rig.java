@@ -88,7 +88,7 @@ public final class Rig implements AutoCloseable {
     }
 
     public static LockAdmin admin(RedisLock lock) {
-        return (LockAdmin) lock;
+        return lock.admin();
     }
 
     /** Waits until this many processes are in the key's queue in Redis. */

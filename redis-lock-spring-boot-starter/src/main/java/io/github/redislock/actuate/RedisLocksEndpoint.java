@@ -2,14 +2,18 @@ package io.github.redislock.actuate;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.RedisLock;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanNotOfRequiredTypeException;
+import org.springframework.beans.factory.NoSuchBeanDefinitionException;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.lang.Nullable;
 
-/** Shows who holds which lock, across all processes. */
+/** Shows who holds which lock, across all processes. It uses Spring's {@code @Nullable}, the one that both Boot lines read. */
 @Endpoint(id = "redislocks")
 @RequiredArgsConstructor
 public class RedisLocksEndpoint {
@@ -23,31 +27,41 @@ public class RedisLocksEndpoint {
      */
     public record Release(String key, boolean released) {}
 
-    private final Supplier<RedisLock> lock;
+    private final BeanFactory beans;
     private final boolean forceReleaseEnabled;
 
+    /**
+     * Lists the held locks.
+     *
+     * @param key the one key to look up, in place of a scan
+     * @param lock the name of the {@link RedisLock} bean, if there are several
+     */
     @ReadOperation
-    public LockAdmin.Listing locks() {
-        return admin().list(LIMIT);
+    public LockAdmin.Listing locks(@Nullable String key, @Nullable String lock) {
+        return ask(
+                lock,
+                admin -> key == null
+                        ? admin.list(LIMIT)
+                        : new LockAdmin.Listing(admin.describe(key).stream().toList(), false));
     }
 
     @DeleteOperation
-    public Release forceRelease(String key) {
+    public Release forceRelease(String key, @Nullable String lock) {
         if (!forceReleaseEnabled) {
             throw invalid("Forced release is off. Set lock.endpoint.force-release=true to allow it");
         }
-        try {
-            return new Release(key, admin().forceRelease(key));
-        } catch (IllegalArgumentException e) {
-            throw invalid(String.valueOf(e.getMessage()));
-        }
+        return new Release(key, ask(lock, admin -> admin.forceRelease(key)));
     }
 
-    private LockAdmin admin() {
-        if (lock.get() instanceof LockAdmin admin) {
-            return admin;
+    private <T> T ask(@Nullable String lock, Function<LockAdmin, T> question) {
+        try {
+            return question.apply(
+                    (lock == null ? beans.getBean(RedisLock.class) : beans.getBean(lock, RedisLock.class)).admin());
+        } catch (NoSuchBeanDefinitionException | BeanNotOfRequiredTypeException e) {
+            throw invalid("Give the name of one RedisLock bean as the parameter 'lock'");
+        } catch (IllegalArgumentException | UnsupportedOperationException e) {
+            throw invalid(String.valueOf(e.getMessage()));
         }
-        throw invalid("The application's own RedisLock does not implement LockAdmin");
     }
 
     private static InvalidEndpointRequestException invalid(String reason) {

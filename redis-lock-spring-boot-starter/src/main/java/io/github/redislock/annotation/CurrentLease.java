@@ -1,13 +1,16 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Lease;
+import io.github.redislock.Limits;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the body of a {@link RedisLocked} method its lease. */
 public final class CurrentLease {
 
-    private record Call(LockedMethod method, Lease lease) {}
+    /** A test's call has no method. */
+    private record Call(@Nullable LockedMethod method, Lease lease) {}
 
     private static final ThreadLocal<@Nullable Call> CURRENT = new ThreadLocal<>();
 
@@ -21,12 +24,32 @@ public final class CurrentLease {
      */
     public static Lease get() {
         Call call = CURRENT.get();
-        if (call == null || SelfCalls.occurredUnder(call.method())) {
+        if (call == null || (call.method() != null && SelfCalls.occurredUnder(call.method()))) {
             throw new IllegalStateException(
                     "No @RedisLocked lock covers this call. The annotation works only on a Spring "
-                            + "bean called through its proxy: not through 'this', on an object made with 'new', or on another thread");
+                            + "bean called through its proxy: not through 'this', on an object made with 'new', or on another thread. "
+                            + "In a unit test, use CurrentLease.runWith");
         }
         return call.lease();
+    }
+
+    /** For unit tests: runs code that calls {@link #get} with no Spring and no proxy, and gives it this lease. */
+    public static void runWith(Lease lease, Runnable body) {
+        callWith(lease, () -> {
+            body.run();
+            return lease;
+        });
+    }
+
+    /** Does the same as {@link #runWith}, for code with a result. */
+    public static <T extends @Nullable Object> T callWith(Lease lease, Supplier<T> body) {
+        Call outer = CURRENT.get();
+        CURRENT.set(new Call(null, Limits.present("lease", lease)));
+        try {
+            return body.get();
+        } finally {
+            CURRENT.set(outer);
+        }
     }
 
     static @Nullable Object proceed(LockedMethod method, MethodInvocation invocation, Lease lease) throws Throwable {

@@ -38,11 +38,14 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
     Object blocking() {
         AtomicBoolean entered = new AtomicBoolean();
         try {
-            return lockable.call(maxWait, lease -> {
-                        entered.set(true);
-                        return Optional.ofNullable(proceed(lease));
-                    })
-                    .orElse(null);
+            Optional<Object> result = lockable.call(maxWait, lease -> {
+                entered.set(true);
+                return Optional.ofNullable(proceed(lease));
+            });
+            if (!entered.get()) {
+                throw method.lock.mocked();
+            }
+            return result.orElse(null);
         } catch (LockBusyException busy) {
             // If the body threw it, it is about some other lock.
             if (!method.skipIfBusy || entered.get() || busy instanceof LockDeadlockException) {

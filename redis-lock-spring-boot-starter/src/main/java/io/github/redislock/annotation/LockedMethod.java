@@ -22,6 +22,7 @@ final class LockedMethod {
     final boolean onType;
     final ResultStyle style;
     final boolean skipIfBusy;
+    final LockChoice lock;
 
     private final String description;
     private final String name;
@@ -51,6 +52,8 @@ final class LockedMethod {
                     (method.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
                             || method.getDeclaringClass().getPackageName().equals(type.getPackageName()),
                     "a proxy cannot intercept a package-private method that is inherited from another package");
+            this.lock = new LockChoice(
+                    description, placeholders.apply(annotation.lock()).strip(), beans);
             this.style = ResultStyle.of(Proxy.isProxyClass(type) ? placement.declaration() : method, type);
             this.skipIfBusy = annotation.skipIfBusy();
             require(!skipIfBusy || method.getReturnType() == void.class, "only a void method can have skipIfBusy");
@@ -87,7 +90,8 @@ final class LockedMethod {
         return maxWait != null ? maxWait : skipIfBusy ? Duration.ZERO : configured;
     }
 
-    Lockable lockable(RedisLock lock, @Nullable Object[] arguments) {
+    Lockable lockable(@Nullable Object[] arguments) {
+        RedisLock locks = lock.get();
         Lockable lockable;
         try {
             List<String> keys = templates.stream()
@@ -96,15 +100,23 @@ final class LockedMethod {
                     .toList();
             require(kind == RedisLocked.Kind.MUTEX || keys.size() == 1, "'" + name + "' must give exactly one key");
             lockable = switch (kind) {
-                case MUTEX -> keys.size() == 1 ? lock.mutex(keys.get(0)) : lock.allOf(keys);
-                case SHARED -> lock.shared(keys.get(0));
-                case SEMAPHORE -> lock.semaphore(keys.get(0), permits);
+                case MUTEX -> keys.size() == 1 ? locks.mutex(keys.get(0)) : locks.allOf(keys);
+                case SHARED -> locks.shared(keys.get(0));
+                case SEMAPHORE -> locks.semaphore(keys.get(0), permits);
             };
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(description + ": " + e.getMessage(), e);
         }
-        lockable = lease == null ? lockable : lockable.renewing(lease);
-        return (minHold == null ? lockable : lockable.holdingAtLeast(minHold)).named(name);
+        lockable = lease == null ? lockable : real(lockable).renewing(lease);
+        lockable = minHold == null ? lockable : real(lockable).holdingAtLeast(minHold);
+        return real(real(lockable).named(name));
+    }
+
+    private Lockable real(@Nullable Lockable lockable) {
+        if (lockable == null) {
+            throw lock.mocked();
+        }
+        return lockable;
     }
 
     private static int permits(RedisLocked.Kind kind, String text) {

@@ -64,7 +64,10 @@ final class ProxyCheck
             Object bean = factory.getSingleton(name);
             if (bean != null && !(bean instanceof FactoryBean) && !isMock(bean)) {
                 Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
-                checkClass(type, name, factory).forEach(method -> checkProxy(method, bean, name));
+                checkClass(type, name, factory).forEach(method -> {
+                    checkProxy(method, bean, name);
+                    method.lock.get();
+                });
             }
         }
         for (String name : factory.getBeanDefinitionNames()) {
@@ -73,7 +76,7 @@ final class ProxyCheck
                     ? null
                     : factory.getType(name, false);
             if (later != null) {
-                checkClass(later, name, factory);
+                checkClass(later, name, factory).forEach(method -> method.lock.get());
             }
         }
     }

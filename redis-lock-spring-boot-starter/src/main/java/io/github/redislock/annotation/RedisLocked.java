@@ -35,6 +35,9 @@ public @interface RedisLocked {
      */
     String[] value() default {};
 
+    /** The name of the {@code RedisLock} bean. It is needed only if there are several, and none is primary. */
+    String lock() default "";
+
     /** Only a mutex can have several keys. */
     Kind kind() default Kind.MUTEX;
 

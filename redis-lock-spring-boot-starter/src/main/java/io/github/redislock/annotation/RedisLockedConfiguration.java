@@ -41,9 +41,8 @@ public class RedisLockedConfiguration {
 
     @Bean("io.github.redislock.lockAdvisor")
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Advisor lockAdvisor(LockedMethods methods, BeanFactory beans, Environment environment) {
-        DefaultPointcutAdvisor advisor =
-                new DefaultPointcutAdvisor(methods, new LockAdvice(methods, beans, environment));
+    static Advisor lockAdvisor(LockedMethods methods, Environment environment) {
+        DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(methods, new LockAdvice(methods, environment));
         advisor.setOrder(
                 Binder.get(environment).bind("lock.advice-order", Integer.class).orElse(DEFAULT_ORDER));
         return advisor;

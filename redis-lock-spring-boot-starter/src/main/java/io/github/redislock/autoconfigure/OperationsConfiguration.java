@@ -6,6 +6,7 @@ import io.github.redislock.actuate.LockObservations;
 import io.github.redislock.actuate.RedisLocksEndpoint;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -47,9 +48,8 @@ class OperationsConfiguration {
         @Bean("io.github.redislock.endpoint")
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
-        RedisLocksEndpoint redisLocksEndpoint(ObjectProvider<RedisLock> locks, RedisLockProperties properties) {
-            return new RedisLocksEndpoint(
-                    locks::getObject, properties.getEndpoint().isForceRelease());
+        RedisLocksEndpoint redisLocksEndpoint(BeanFactory beans, RedisLockProperties properties) {
+            return new RedisLocksEndpoint(beans, properties.getEndpoint().isForceRelease());
         }
     }
 }

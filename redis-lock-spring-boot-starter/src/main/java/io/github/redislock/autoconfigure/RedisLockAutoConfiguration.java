@@ -3,6 +3,7 @@ package io.github.redislock.autoconfigure;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.RedisLockedConfiguration;
+import io.github.redislock.strategy.InMemoryRedisLock;
 import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
 import java.time.Duration;
@@ -30,25 +31,33 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 public final class RedisLockAutoConfiguration {
 
     /** The application may have a class of its own that is called RedisLock, whose bean would take the plain name. */
-    private static final String LOCK = "io.github.redislock.redisLock";
+    static final String LOCK = "io.github.redislock.redisLock";
+
+    /** A bean, so that a lock of the application's own can follow the {@code lock.*} settings too. */
+    @Bean("io.github.redislock.settings")
+    @ConditionalOnMissingBean
+    LockSettings settings(RedisLockProperties properties, Environment environment) {
+        MisspeltProperties.refuse(environment);
+        String application = environment.getProperty("spring.application.name", "");
+        return properties.toSettings(application.isBlank() ? "application" : application);
+    }
 
     @Bean(LOCK)
     @ConditionalOnMissingBean
     RedisLock redisLock(
-            RedisLockProperties properties, ConfigurableListableBeanFactory beans, Environment environment) {
-        MisspeltProperties.refuse(environment);
-        String application = environment.getProperty("spring.application.name", "");
-        LockSettings settings = properties.toSettings(application.isBlank() ? "application" : application);
-        StringRedisTemplate template = Templates.choose(beans);
-        OutdatedProperties.refuse(environment, beans);
+            RedisLockProperties properties,
+            LockSettings settings,
+            ConfigurableListableBeanFactory beans,
+            Environment environment) {
         log.info(
-                "Redis locks use strategy {}, key prefix '{}' and a lease of {} ms",
-                properties.getStrategy().name().toLowerCase(Locale.ROOT),
+                "Locks use strategy {}, key prefix '{}' and a lease of {} ms",
+                properties.getStrategy().name().toLowerCase(Locale.ROOT).replace('_', '-'),
                 settings.keyPrefix(),
                 settings.lease().toMillis());
         return switch (properties.getStrategy()) {
-            case TOKEN -> new TokenRedisLock(template, settings);
-            case TIMESTAMP -> new TimestampRedisLock(template, settings);
+            case TOKEN -> new TokenRedisLock(template(beans, environment), settings);
+            case TIMESTAMP -> new TimestampRedisLock(template(beans, environment), settings);
+            case IN_MEMORY -> new InMemoryRedisLock(settings);
         };
     }
 
@@ -80,5 +89,11 @@ public final class RedisLockAutoConfiguration {
     @Bean("io.github.redislock.transactionManagers")
     static TransactionManagerPostProcessor transactionManagers() {
         return new TransactionManagerPostProcessor();
+    }
+
+    private static StringRedisTemplate template(ConfigurableListableBeanFactory beans, Environment environment) {
+        StringRedisTemplate template = Templates.choose(beans);
+        OutdatedProperties.refuse(environment, beans);
+        return template;
     }
 }

@@ -20,7 +20,9 @@ public class RedisLockProperties {
         /** SET NX PX, with the owner as the value. */
         TOKEN,
         /** SETNX and GETSET, with the deadline as the value. */
-        TIMESTAMP
+        TIMESTAMP,
+        /** In a map, with no Redis. It excludes only within this JVM. */
+        IN_MEMORY
     }
 
     /** How a lock is stored. Use timestamp only beside older code that sends SETNX and GETSET itself. */
@@ -85,7 +87,8 @@ public class RedisLockProperties {
                     .withMaxHold(maxHold)
                     .withCommandTimeout(commandTimeout)
                     .withReplicaAcks(acks())
-                    .withRestartGrace(restartGrace).withTransport(transport)
+                    .withRestartGrace(restartGrace)
+                    .withTransport(transport)
                     .withApplicationName(applicationName);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("lock." + e.getMessage(), e);

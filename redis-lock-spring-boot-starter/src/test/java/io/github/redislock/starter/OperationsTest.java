@@ -115,15 +115,15 @@ class OperationsTest extends StarterTestBase {
                     LockHandle holder =
                             context.getBean(RedisLock.class).mutex("k").acquire(LONG);
                     RedisLocksEndpoint endpoint = context.getBean(RedisLocksEndpoint.class);
-                    assertThat(endpoint.locks().locks())
+                    assertThat(endpoint.locks(null, null).locks())
                             .flatExtracting(LockAdmin.HeldLock::holders)
                             .extracting(LockAdmin.Party::application)
                             .containsExactly("shop");
                     if (allowed) {
-                        assertThat(endpoint.forceRelease("k").released()).isTrue();
+                        assertThat(endpoint.forceRelease("k", null).released()).isTrue();
                         assertThatThrownBy(holder::close).isInstanceOf(LockLostException.class);
                     } else {
-                        assertThatThrownBy(() -> endpoint.forceRelease("k"))
+                        assertThatThrownBy(() -> endpoint.forceRelease("k", null))
                                 .hasMessageContaining("lock.endpoint.force-release");
                         holder.close();
                     }

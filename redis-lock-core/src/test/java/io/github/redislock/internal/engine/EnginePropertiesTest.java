@@ -74,7 +74,7 @@ class EnginePropertiesTest {
 
         CompletableFuture<List<LeaseHandle>> wait = engine.acquire(keys, options, waitNanos);
         if (random.nextInt(8) == 0) {
-            clock.after(random.nextInt(50), () -> wait.cancel(false));
+            clock.afterMillis(random.nextInt(50), () -> wait.cancel(false));
         }
         checks.add(wait.handle((handles, failure) -> {
             assertThat(clock.now()).isLessThanOrEqualTo(deadline + MILLISECONDS.toNanos(ModelStore.TIMEOUT_MILLIS));
@@ -102,7 +102,7 @@ class EnginePropertiesTest {
         }
         open.add(handle);
         handle.onLost(() -> told.add(handle));
-        clock.after(millis, () -> {
+        clock.afterMillis(millis, () -> {
             open.remove(handle);
             boolean valid = handle.isHeld();
             assertThat(handle.release().isCompletedExceptionally()).isEqualTo(!valid);

@@ -28,7 +28,7 @@ final class ManualScheduler implements Scheduler {
         return () -> tasks.remove(task);
     }
 
-    void after(long millis, Runnable work) {
+    void afterMillis(long millis, Runnable work) {
         at(now + MILLISECONDS.toNanos(millis), work);
     }
 

@@ -102,7 +102,7 @@ final class ModelStore extends LeaseOnlyStore {
 
     private <T> CompletableFuture<T> send(Supplier<T> command) {
         CompletableFuture<T> reply = new CompletableFuture<>();
-        clock.after(
+        clock.afterMillis(
                 TIMEOUT_MILLIS * 9 / 10,
                 () -> reply.completeExceptionally(new InDoubtException("no answer", new TimeoutException())));
         travel(() -> {
@@ -115,7 +115,7 @@ final class ModelStore extends LeaseOnlyStore {
 
     private void travel(Runnable arrival) {
         if (random.nextDouble() >= lossRate) {
-            clock.after(minDelayMillis + random.nextInt(jitterMillis), arrival);
+            clock.afterMillis(minDelayMillis + random.nextInt(jitterMillis), arrival);
         }
     }
 }

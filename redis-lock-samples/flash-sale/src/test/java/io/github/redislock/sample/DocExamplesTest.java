@@ -1,8 +1,5 @@
 package io.github.redislock.sample;
 
-import io.github.redislock.transaction.ReactiveLocks;
-import reactor.core.publisher.Mono;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.Lease;
@@ -10,6 +7,7 @@ import io.github.redislock.LockHandle;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
 import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.transaction.ReactiveLocks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +23,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import reactor.core.publisher.Mono;
 
 /** Runs the examples in the usage page, and checks that the page shows this very code. */
 class DocExamplesTest {
@@ -82,11 +81,13 @@ class DocExamplesTest {
 
     @Test
     void reactiveUse() {
-        Mono<String> paid = ReactiveLocks.mono(lock.mutex("order:9"), Duration.ofSeconds(3), lease -> Mono.just("paid"));
+        Mono<String> paid =
+                ReactiveLocks.mono(lock.mutex("order:9"), Duration.ofSeconds(3), lease -> Mono.just("paid"));
         assertThat(paid.block()).isEqualTo("paid");
     }
 
-    @Test void namingTheOwner() {
+    @Test
+    void namingTheOwner() {
         String requestId = UUID.randomUUID().toString();
         if (lock.tryLock("order:9", requestId, 30_000)) {
             try {

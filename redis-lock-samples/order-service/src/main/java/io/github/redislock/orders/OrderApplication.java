@@ -12,8 +12,9 @@ public final class OrderApplication {
 
     private OrderApplication() {}
 
-    public static void main(String[] args) throws InterruptedException { start(RedisServer.start(), args);
-Thread.currentThread().join();
+    public static void main(String[] args) throws InterruptedException {
+        start(RedisServer.start(), args);
+        Thread.currentThread().join();
     }
 
     static ConfigurableApplicationContext start(RedisServer redis, String... args) {

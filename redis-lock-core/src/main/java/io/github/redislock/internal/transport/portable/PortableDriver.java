@@ -1,14 +1,12 @@
 package io.github.redislock.internal.transport.portable;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.concurrent.LockThreads;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.ServerInfo;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Driver;
+import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import java.io.IOException;
@@ -20,13 +18,11 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.InvalidDataAccessResourceUsageException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSentinelConnection;
 import org.springframework.data.redis.connection.RedisServer;
-import org.springframework.data.redis.listener.ChannelTopic;
-import org.springframework.data.redis.listener.RedisMessageListenerContainer;
-import org.springframework.util.backoff.FixedBackOff;
 
 /** Connects through the application's factory. */
 @RequiredArgsConstructor
@@ -37,15 +33,30 @@ final class PortableDriver implements Driver {
     private final RedisConnectionFactory factory;
     private final Policy policy;
 
+    /** The run id of a server for which the factory proved to have no Sentinel. A refreshed factory may have one. */
+    private volatile String withoutSentinels = "";
+
+    /** Each denied attempt to subscribe keeps a connection, so there is no second. */
+    private volatile @Nullable RuntimeException denial;
+
     /** A client can stay connected to a primary that Sentinel has replaced, so it is not taken at its word. */
     @Override
     public Connection connect(Address server) {
         Connection connection = new PortableConnection(factory, policy.names());
         try {
-            Optional<List<String>> primaries = primariesOfSentinel();
-            String run = primaries.isEmpty() ? "" : serverInfo(connection).get("run_id");
-            if (!run.isEmpty() && !primaries.orElseThrow().contains(run)) {
-                throw new LockUnavailableException("Sentinel does not name the server that it reaches as the primary");
+            ServerInfo info = serverInfo(connection);
+            String run = info.get("run_id");
+            if (!run.isEmpty()
+                    && !run.equals(withoutSentinels)
+                    && !info.get("redis_mode").equals("cluster")
+                    && !info.get("server_mode").equals("cluster")) {
+                Optional<List<String>> primaries = primariesOfSentinel();
+                if (primaries.isEmpty()) {
+                    withoutSentinels = run;
+                } else if (!primaries.get().contains(run)) {
+                    throw new LockUnavailableException(
+                            "Sentinel does not name the server that it reaches as the primary");
+                }
             }
             return connection;
         } catch (RuntimeException e) {
@@ -56,30 +67,16 @@ final class PortableDriver implements Driver {
 
     @Override
     public CompletableFuture<Void> subscribe(Address server, byte[] channel, Consumer<byte[]> onMessage) {
-        RedisMessageListenerContainer container = new RedisMessageListenerContainer();
-        container.setConnectionFactory(factory);
-        container.setTaskExecutor(Runnable::run);
-        container.setSubscriptionExecutor(
-                task -> LockThreads.named("subscription").newThread(task).start());
-        container.setMaxSubscriptionRegistrationWaitingTime(
-                policy.commandTimeout().toMillis());
-        container.setRecoveryBackoff(
-                new FixedBackOff(0, 0)); // A subscription that has gone quiet is replaced by its owner.
-        container.addMessageListener(
-                (message, pattern) -> onMessage.accept(message.getBody()),
-                new ChannelTopic(new String(channel, UTF_8)));
-        container.afterPropertiesSet();
-        CompletableFuture<Void> ended = new CompletableFuture<>();
-        ended.thenRunAsync(
-                container::stop,
-                task -> LockThreads.named("unsubscribe").newThread(task).start());
+        RuntimeException denied = denial;
+        if (denied != null) {
+            throw denied;
+        }
         try {
-            container.start();
+            return new PortableSubscription(onMessage).start(factory, channel, policy.commandTimeout());
         } catch (RuntimeException e) {
-            ended.complete(null);
+            denial = Reply.isDenial(Errors.reason(e)) ? e : null;
             throw e;
         }
-        return ended;
     }
 
     @Override
@@ -116,6 +113,12 @@ final class PortableDriver implements Driver {
                             .toList());
         } catch (InvalidDataAccessResourceUsageException | UnsupportedOperationException none) {
             return Optional.empty();
+        } catch (RuntimeException e) {
+            // Lettuce's factory sends the question to its ordinary server instead.
+            if (Reply.isDenial(Errors.reason(e)) && !Errors.reason(e).startsWith("NOPERM")) {
+                return Optional.empty();
+            }
+            throw e;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

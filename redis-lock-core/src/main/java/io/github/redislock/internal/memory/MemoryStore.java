@@ -1,0 +1,235 @@
+package io.github.redislock.internal.memory;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.redislock.Limits;
+import io.github.redislock.LockAdmin.HeldLock;
+import io.github.redislock.LockAdmin.Listing;
+import io.github.redislock.LockAdmin.Party;
+import io.github.redislock.LockException;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.memory.Key.Place;
+import io.github.redislock.internal.memory.Key.Seat;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.StoreEvents;
+import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Verdict;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+
+/** One process's view of a {@link MemoryServer}. It answers on the calling thread. */
+@RequiredArgsConstructor
+public final class MemoryStore implements LockStore {
+
+    private static final long POLL_MILLIS = 300;
+    private static final int MAX_PARTIES = 100;
+
+    private final MemoryServer server;
+    private final BooleanSupplier reachable;
+    private final ProcessIdentity process;
+    private final Scheduler scheduler;
+    private final StoreEvents events;
+
+    @Override
+    public CompletableFuture<Verdict> take(Take request) {
+        return run(request.key(), (key, now, afterwards) -> {
+            Place place = new Place(this, request.mode().kind());
+            int room = key.room(request.key(), place, request.mode());
+            int leases = Math.min(room, request.mostLeases());
+            request.owners(leases)
+                    .forEach(owner -> key.seats.put(
+                            owner,
+                            new Seat(
+                                    this,
+                                    request.mode(),
+                                    owner,
+                                    now,
+                                    now + MILLISECONDS.toNanos(request.leaseMillis()))));
+            if (leases == 0 && request.stay()) {
+                key.keepPlace(place, now);
+            } else if (key.queue.remove(place) != null && (leases == 0 || room > leases)) {
+                MemoryServer.wake(request.key(), key, afterwards);
+            }
+            return leases == 0 ? busy(key, now) : new Verdict.Granted(leases, server.reserveTokens(request.wanted()));
+        });
+    }
+
+    @Override
+    public CompletableFuture<Ownership> extend(Extension request) {
+        Holding lease = request.holding();
+        return extend(lease.key(), lease.owner(), lease.owner(), request.until());
+    }
+
+    @Override
+    public CompletableFuture<Ownership> release(Holding lease) {
+        return release(lease.key(), lease.owner(), seat -> true);
+    }
+
+    @Override
+    public void leave(String name, Kind kind) {
+        run(name, (key, now, afterwards) -> {
+            if (key.queue.remove(new Place(this, kind)) != null) {
+                MemoryServer.wake(name, key, afterwards);
+            }
+            return name;
+        });
+    }
+
+    @Override
+    public void wakeNext(String name) {
+        run(name, (key, now, afterwards) -> {
+            MemoryServer.wake(name, key, afterwards);
+            return name;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
+        return run(lease.key(), (key, now, afterwards) -> {
+            if (key.isInUse(now)) {
+                return busy(key, now);
+            }
+            long nanos = Limits.nanos("lease", Duration.ofMillis(leaseMillis));
+            key.seats.put(lease.owner(), new Seat(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
+            return new Verdict.Granted(1, 0);
+        });
+    }
+
+    @Override
+    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
+        return extend(lease.key(), lease.owner(), lease.attempt(), until);
+    }
+
+    @Override
+    public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
+        return release(lease.key(), lease.owner(), seat -> seat.attempt().equals(lease.attempt()));
+    }
+
+    @Override
+    public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
+        long askedAt = System.nanoTime() - (scheduler.now() - request.askedAt());
+        NamedLease ours = request.ours();
+        return release(
+                request.key(),
+                request.owner(),
+                seat -> seat.mode().isMutex()
+                        && ((ours != null && seat.attempt().equals(ours.attempt())) || seat.since() - askedAt <= 0));
+    }
+
+    @Override
+    public CompletableFuture<Optional<HeldLock>> describe(String name) {
+        return run(
+                name,
+                (key, now, afterwards) -> key.seats.values().stream()
+                        .max(Comparator.comparingLong(seat -> seat.endsAt() - now))
+                        .map(last -> new HeldLock(
+                                name,
+                                last.mode().kind().name().toLowerCase(Locale.ROOT),
+                                NANOSECONDS.toMillis(last.endsAt() - now) + 1,
+                                parties(key.seats.values().stream().map(Seat::process)),
+                                parties(key.queue.keySet().stream().map(Place::process)))));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name) {
+        return ifReachable(() -> server.revoke(name));
+    }
+
+    @Override
+    public Listing list(int limit) {
+        List<HeldLock> locks = Futures.join(ifReachable(server::names)).stream()
+                .flatMap(name -> Futures.join(describe(name)).stream())
+                .limit(limit + 1L)
+                .toList();
+        return new Listing(locks.stream().limit(limit).toList(), locks.size() > limit);
+    }
+
+    void wake(String name) {
+        if (reachable.getAsBoolean()) {
+            events.mayBeFree(name);
+        }
+    }
+
+    void tellOfLoss(String name) {
+        if (reachable.getAsBoolean()) {
+            events.mayBeLost(name);
+        }
+    }
+
+    private CompletableFuture<Ownership> extend(String name, String owner, String attempt, long until) {
+        return run(name, (key, now, afterwards) -> {
+            Seat seat = key.seats.get(owner);
+            if (seat == null || !seat.attempt().equals(attempt)) {
+                return Ownership.NOT_OURS;
+            }
+            key.seats.put(
+                    owner,
+                    new Seat(
+                            seat.process(),
+                            seat.mode(),
+                            attempt,
+                            seat.since(),
+                            System.nanoTime() + until - scheduler.now()));
+            return Ownership.OURS;
+        });
+    }
+
+    private CompletableFuture<Ownership> release(String name, String owner, Predicate<Seat> meant) {
+        return run(name, (key, now, afterwards) -> {
+            Seat seat = key.seats.get(owner);
+            if (seat == null || !meant.test(seat)) {
+                return Ownership.NOT_OURS;
+            }
+            key.seats.remove(owner);
+            MemoryServer.wake(name, key, afterwards);
+            return Ownership.OURS;
+        });
+    }
+
+    private <T> CompletableFuture<T> run(String name, MemoryServer.Command<T> command) {
+        return ifReachable(() -> server.run(name, command));
+    }
+
+    private <T> CompletableFuture<T> ifReachable(Supplier<T> command) {
+        if (!reachable.getAsBoolean()) {
+            return CompletableFuture.failedFuture(
+                    new LockUnavailableException("the in-memory store has been made unreachable"));
+        }
+        try {
+            return CompletableFuture.completedFuture(command.get());
+        } catch (LockException refusal) {
+            return CompletableFuture.failedFuture(refusal);
+        }
+    }
+
+    private static Verdict busy(Key key, long now) {
+        return new Verdict.Busy(Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1));
+    }
+
+    private static List<Party> parties(Stream<MemoryStore> processes) {
+        return processes
+                .limit(MAX_PARTIES)
+                .map(store -> ProcessIdentity.party(store.process.name() + '|'))
+                .toList();
+    }
+}

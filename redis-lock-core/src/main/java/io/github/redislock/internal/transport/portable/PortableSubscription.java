@@ -1,0 +1,86 @@
+package io.github.redislock.internal.transport.portable;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.transport.redis.Errors;
+import io.github.redislock.internal.transport.redis.Reply;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.Message;
+import org.springframework.data.redis.connection.MessageListener;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.SubscriptionListener;
+
+/**
+ * One subscription through a factory, on a thread of its own because Jedis blocks for as long as it lasts.
+ *
+ * <p>Spring's listener container is not used. When Redis denies SUBSCRIBE, it gives a Jedis connection back to the pool
+ * with an unread reply, and whoever borrows that next gets the wrong answers.
+ */
+@Slf4j
+@RequiredArgsConstructor
+final class PortableSubscription implements MessageListener, SubscriptionListener {
+
+    private static final Executor NEW_THREAD =
+            task -> LockThreads.named("subscription").newThread(task).start();
+
+    private final Consumer<byte[]> onMessage;
+    private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
+    CompletableFuture<Void> start(RedisConnectionFactory factory, byte[] channel, Duration timeout) {
+        RedisConnection connection = factory.getConnection();
+        NEW_THREAD.execute(() -> listen(connection, channel));
+        try {
+            subscribed.get(timeout.toNanos(), NANOSECONDS);
+            return ended;
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            ended.complete(null);
+            throw new LockUnavailableException("could not subscribe", e);
+        }
+    }
+
+    @Override
+    public void onChannelSubscribed(byte[] channel, long count) {
+        subscribed.complete(null);
+    }
+
+    @Override
+    public void onMessage(Message message, byte @Nullable [] pattern) {
+        onMessage.accept(message.getBody());
+    }
+
+    private void listen(RedisConnection connection, byte[] channel) {
+        CompletableFuture<Void> unsubscribed = subscribed
+                .thenCompose(done -> ended)
+                .thenRunAsync(() -> requireNonNull(connection.getSubscription()).close(), NEW_THREAD);
+        try {
+            connection.subscribe(this, channel);
+            subscribed.complete(null);
+        } catch (RuntimeException e) {
+            subscribed.completeExceptionally(e);
+            ended.complete(null);
+            if (Reply.isDenial(Errors.reason(e))) {
+                return; // The connection is kept, since closing it would leave that unread reply.
+            }
+        }
+        unsubscribed.exceptionally(broken -> null).join();
+        try {
+            connection.close();
+        } catch (RuntimeException e) {
+            log.debug("Could not close a subscription", e);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.Lease;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.strategy.TokenRedisLock;
+import io.github.redislock.support.Client;
+import io.github.redislock.support.Contest;
+import io.github.redislock.support.Disguise;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.EveryLock;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.ServerGroup;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.cloud.context.scope.refresh.RefreshScope;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** The portable transport, whose client reconnects and fails over unseen. */
+class PortableFaultTest {
+
+    private static final LockSettings SETTINGS = Rig.QUICK.withLease(ofSeconds(4));
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    @ParameterizedTest
+    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    void holdersKeepTheirLocksThroughARestart(Disguise disguise, Stack stack) {
+        RedisServer server = rig.server();
+        Endpoint endpoint = Endpoint.at(server.port());
+        LockSettings settings = SETTINGS.withLease(ofSeconds(8));
+        RedisLock rival = process(disguise, stack, endpoint, settings);
+        EveryLock locks = new EveryLock(process(disguise, stack, endpoint, settings));
+
+        server.restart();
+
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+    }
+
+    /** Its client stays with the old primary until Sentinel demotes that, long after the others have moved on. */
+    @ParameterizedTest
+    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    void aPlannedFailoverKeepsOneHolder(Disguise disguise, Stack stack) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(2));
+        Endpoint endpoint = Endpoint.sentinels(group);
+        RedisLock portable = process(disguise, stack, endpoint, Rig.QUICK);
+        RedisLock direct = rig.lock(stack, endpoint, Rig.QUICK);
+
+        try (Contest contest = new Contest("hot", ofMillis(20), portable, direct)) {
+            contest.awaitGrants(5);
+            group.failOver();
+            eventually(() -> group.servers().get(0).info("role").equals("slave"));
+            contest.awaitGrants(10);
+        }
+        assertThat(portable.mutex("after").call(Rig.LONG, Lease::isHeld)).isTrue();
+    }
+
+    @Test
+    void aClusterFailoverKeepsOneHolder() {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        RedisLock holder = process(Disguise.WRAPPER, Stack.TOKEN_JEDIS, Endpoint.cluster(group), SETTINGS);
+        RedisLock rival = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.cluster(group), SETTINGS);
+
+        try (Contest contest = new Contest("hot", ofMillis(20), holder, rival)) {
+            contest.awaitGrants(5);
+            for (RedisServer replica : group.servers().subList(3, 6)) {
+                replica.call("CLUSTER", "FAILOVER");
+                eventually(() -> replica.info("role").equals("master"));
+            }
+            contest.awaitGrants(10);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void locksFollowARefreshedFactoryToItsNewServer(Client client) {
+        RedisServer before = rig.server();
+        RedisServer after = rig.server();
+        AtomicReference<RedisServer> configured = new AtomicReference<>(before);
+        GenericApplicationContext context = Disguise.refreshScoped(
+                rig, client, () -> Endpoint.at(configured.get().port()));
+        RedisLock lock = rig.own(
+                new TokenRedisLock(new StringRedisTemplate(context.getBean(RedisConnectionFactory.class)), SETTINGS));
+        LockHandle held = lock.mutex("held").tryAcquire().orElseThrow();
+        assertThat(before.call("EXISTS", "lock:held")).isEqualTo(1L);
+
+        configured.set(after);
+        context.getBean(RefreshScope.class).refreshAll();
+
+        lock.mutex("new")
+                .run(
+                        Rig.LONG,
+                        lease -> assertThat(after.call("EXISTS", "lock:new", "lock:held"))
+                                .isEqualTo(2L));
+        held.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_JEDIS", "REFRESH_SCOPE, TOKEN_LETTUCE"})
+    void wakeUpsAndLossesArriveByMessage(Disguise disguise, Stack stack) {
+        RedisServer server = rig.server();
+        RedisLock lock = process(
+                disguise,
+                stack,
+                Endpoint.at(server.port()),
+                LockSettings.defaults().withLease(ofMinutes(10)));
+        LockHandle held = lock.mutex("k").tryAcquire().orElseThrow();
+        eventually(() -> !((List<?>) server.call("PUBSUB", "CHANNELS", "lock:wake:*")).isEmpty());
+
+        lock.admin().forceRelease("k");
+
+        assertThat(Rig.lossOf(held)).succeedsWithin(ofSeconds(5));
+        lock.close();
+        eventually(() -> ((List<?>) server.call("PUBSUB", "CHANNELS", "lock:wake:*")).isEmpty());
+    }
+
+    @Test
+    void itWorksWithoutInfoOrPubSubOnAServerThatEvicts() {
+        RedisServer server = rig.server("maxmemory 20mb", "maxmemory-policy volatile-lru");
+        server.call(
+                "ACL",
+                "SETUSER",
+                "app",
+                "on",
+                ">secret",
+                "~lock:*",
+                "resetchannels",
+                "+@all",
+                "-info",
+                "-wait",
+                "-subscribe",
+                "-publish");
+        Endpoint endpoint = Endpoint.asUser(server.port(), "app", "secret");
+        RedisLock holder = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, endpoint, Rig.QUICK);
+        RedisLock rival = process(Disguise.WRAPPER, Stack.TOKEN_JEDIS, endpoint, Rig.QUICK);
+
+        holder.mutex("k").run(Rig.LONG, lease -> {
+            server.call("DEL", "lock:k");
+            assertThat(rival.mutex("k").tryAcquire()).isEmpty();
+        });
+    }
+
+    @Test
+    void theSettingForcesEitherTransportOrSaysWhyNot() {
+        RedisServer server = rig.server();
+        Endpoint endpoint = Endpoint.at(server.port());
+        StringRedisTemplate scoped = Disguise.REFRESH_SCOPE.template(rig, Client.LETTUCE, endpoint);
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new TokenRedisLock(scoped, SETTINGS.withTransport(LockSettings.Transport.DIRECT)))
+                .withMessageContaining("lock.transport=direct");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new TokenRedisLock(scoped, SETTINGS.withReplicaAcks(1)))
+                .withMessageContaining("replica-acks");
+
+        StringRedisTemplate plain = rig.template(Client.LETTUCE, endpoint);
+        RedisLock forced = rig.own(new TokenRedisLock(plain, SETTINGS.withTransport(LockSettings.Transport.PORTABLE)));
+        RedisLock direct = rig.own(new TokenRedisLock(plain, SETTINGS));
+        assertThat(forced.tryLock("a", "id", 1000)).isTrue();
+        ((LettuceConnectionFactory) plain.getRequiredConnectionFactory()).stop();
+        assertThat(direct.tryLock("b", "id", 1000)).isTrue();
+        assertThatThrownBy(() -> forced.tryLock("c", "id", 1000)).isInstanceOf(LockUnavailableException.class);
+    }
+
+    private RedisLock process(Disguise disguise, Stack stack, Endpoint endpoint, LockSettings settings) {
+        RedisLock lock = rig.own(stack.lock(disguise.template(rig, stack.client, endpoint), settings));
+        lock.mutex("warm-up").run(Rig.LONG, lease -> {});
+        return lock;
+    }
+}

@@ -1,0 +1,20 @@
+package io.github.redislock.autoconfigure;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+
+/**
+ * For a test class: turns {@code @RedisLocked} on in a slice such as {@code @DataJpaTest}, and makes the
+ * {@code RedisLock} bean an {@link io.github.redislock.strategy.InMemoryRedisLock}, whatever {@code lock.strategy} says.
+ */
+@Documented
+@Inherited
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.TYPE)
+@ImportAutoConfiguration({InMemoryLockAutoConfiguration.class, RedisLockAutoConfiguration.class})
+public @interface AutoConfigureRedisLock {}
