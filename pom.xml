@@ -30,6 +30,8 @@
     <!-- The jars are compiled against the oldest Boot that they support, and tested on the newest as well. -->
     <spring-boot.version>3.5.16</spring-boot.version>
     <newest-boot.version>4.2.0</newest-boot.version>
+    <!-- For tests that mostly start Spring contexts, and end before the optimising compiler would pay. -->
+    <short-lived.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</short-lived.jvm>
     <mybatis.version>3.5.19</mybatis.version>
     <mybatis-spring.version>3.0.5</mybatis-spring.version>
     <lombok.version>1.18.48</lombok.version>

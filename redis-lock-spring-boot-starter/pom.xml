@@ -58,6 +58,41 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webmvc</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-reflect</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <!-- Boot 4's health types, only to compile against. -->
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
+      <version>${newest-boot.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.github.redislock</groupId>
       <artifactId>redis-lock-testkit</artifactId>
       <version>${project.version}</version>
@@ -145,8 +180,18 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework</groupId>
-      <artifactId>spring-web</artifactId>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -174,6 +219,23 @@
         </configuration>
       </plugin>
       <plugin>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-maven-plugin</artifactId>
+        <version>1.9.25</version>
+        <executions>
+          <execution>
+            <phase>process-test-classes</phase>
+            <goals><goal>test-compile</goal></goals>
+            <configuration>
+              <sourceDirs><sourceDir>src/test/kotlin</sourceDir></sourceDirs>
+              <jvmTarget>17</jvmTarget>
+              <javaParameters>true</javaParameters>
+              <args><arg>-Werror</arg></args>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
@@ -193,6 +255,13 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <argLine>${short-lived.jvm}</argLine>
+          <classpathDependencyExcludes>
+            <exclude>org.springframework.boot:spring-boot-health</exclude>
+          </classpathDependencyExcludes>
+        </configuration>
         <executions>
           <execution>
             <id>without-jedis</id>
@@ -200,7 +269,7 @@
             <configuration>
               <test>OneClientTest</test>
               <reportNameSuffix>without-jedis</reportNameSuffix>
-              <classpathDependencyExcludes>
+              <classpathDependencyExcludes combine.children="append">
                 <exclude>redis.clients:jedis</exclude>
                 <exclude>org.apache.commons:commons-pool2</exclude>
               </classpathDependencyExcludes>
@@ -212,7 +281,7 @@
             <configuration>
               <test>OneClientTest</test>
               <reportNameSuffix>without-lettuce-or-anything-optional</reportNameSuffix>
-              <classpathDependencyExcludes>
+              <classpathDependencyExcludes combine.children="append">
                 <exclude>io.lettuce:lettuce-core</exclude>
                 <exclude>io.projectreactor:reactor-core</exclude>
                 <exclude>io.projectreactor.netty:*</exclude>
@@ -222,6 +291,10 @@
                 <exclude>org.springframework:spring-orm</exclude>
                 <exclude>org.mybatis:*</exclude>
                 <exclude>org.springframework:spring-web</exclude>
+                <exclude>org.springframework:spring-webmvc</exclude>
+                <exclude>org.springframework:spring-webflux</exclude>
+                <exclude>org.jetbrains.kotlin:*</exclude>
+                <exclude>org.jetbrains.kotlinx:*</exclude>
                 <exclude>org.springframework.security:*</exclude>
                 <exclude>org.springframework.boot:spring-boot-actuator</exclude>
                 <exclude>org.springframework.boot:spring-boot-actuator-autoconfigure</exclude>

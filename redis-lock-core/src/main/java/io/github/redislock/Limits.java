@@ -16,11 +16,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Limits {
 
+    /** The most keys that one call may take. */
     public static final int MAX_KEYS = 1000;
+
+    /** The most permits that one call may take. */
+    public static final int MAX_PERMITS_TAKEN = 1000;
+
+    /** The longest lease, hold or wait. */
+    public static final Duration MAX_PERIOD = Duration.ofDays(3650);
 
     private static final int MAX_TEXT_BYTES = 4096;
     private static final Duration MIN_PERIOD = Duration.ofMillis(100);
-    private static final Duration MAX_PERIOD = Duration.ofDays(3650);
+
     private static final Pattern EPOCH_MILLIS = Pattern.compile("[1-9][0-9]{12}");
 
     private Limits() {}

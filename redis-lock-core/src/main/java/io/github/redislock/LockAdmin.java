@@ -2,6 +2,7 @@ package io.github.redislock;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -13,7 +14,21 @@ public interface LockAdmin {
      *
      * @param application its {@link LockSettings#applicationName}
      */
-    record Party(String application, String host, long pid) {}
+    record Party(String application, String host, long pid) {
+
+        @Override
+        public String toString() {
+            return application + " (pid " + pid + " on " + host + ")";
+        }
+    }
+
+    /**
+     * Whether locks can be granted.
+     *
+     * @param obstacle why they cannot, if they cannot
+     * @param protections what guards a lock now, by name
+     */
+    record Status(Optional<String> obstacle, Map<String, String> protections) {}
 
     /**
      * A lock as Redis has it.
@@ -61,11 +76,14 @@ public interface LockAdmin {
     /** Returns how many callers are waiting in this process. */
     int waiters();
 
+    /** Finds out whether locks can be granted now, by taking and releasing one of its own. It never throws. */
+    Status status();
+
     void addListener(LockListener listener);
 
     /**
      * Lets running work finish, as the first step of a shutdown. It fails only those waiters that have more than
-     * {@code longestWait} left. New calls work as usual.
+     * {@code longestWait} left. New calls work as usual. Leaders are interrupted, and stand again at {@link #resume}.
      *
      * @return a future that completes when the waits and scopes that had begun before this call have ended. Handles
      *     are not waited for

@@ -1,5 +1,6 @@
 package io.github.redislock;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** An acquired lock, and the only thing that can release it. Any thread may close it. */
@@ -13,6 +14,16 @@ public interface LockHandle extends Lease, AutoCloseable {
      */
     @Override
     void close();
+
+    /**
+     * Makes a fixed lease end this long from now, and returns once Redis has confirmed that.
+     *
+     * @throws LockLostException if the lease was lost or released
+     * @throws LockUnavailableException if Redis did not answer. The lease then lasts no longer than it would have, unless
+     *     a retry in the background gets through
+     * @throws IllegalStateException if the lease renews itself, and so is not fixed
+     */
+    void extend(Duration lease);
 
     /** Does the same as {@link #close} without blocking. The future completes on a callback thread. */
     CompletableFuture<Void> closeAsync();

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No call gives up before its {@code maxWait}, and each returns by {@code maxWait} plus the command timeout. Every
  * way to acquire throws {@link LockUnavailableException} if Redis did not answer or refused until the wait ran out,
- * and {@link LockException} if the key holds something that is not a lock.
+ * and {@link LockException} if the key holds something that is not a lock. A caller that waits in a cycle with others
+ * may get {@link LockDeadlockException} sooner.
  */
 public interface Lockable {
 
@@ -26,6 +27,15 @@ public interface Lockable {
      * sooner. Redis keeps the key for the remainder; no thread waits.
      */
     Lockable holdingAtLeast(Duration minHold);
+
+    /** Returns this lock such that a holder loses it, and is told, after {@code maxHold}. It overrides the setting. */
+    Lockable holdingAtMost(Duration maxHold);
+
+    /**
+     * Tells, without calling Redis, whether this thread holds every key with a valid lease, in a scope, through
+     * {@link #asLock} or for its transaction. A handle belongs to no thread, and does not count.
+     */
+    boolean isHeldByCurrentThread();
 
     /** Returns this lock under a name for metrics and traces. Use a few fixed names, never the key. */
     Lockable named(String name);

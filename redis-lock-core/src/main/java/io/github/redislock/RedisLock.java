@@ -1,6 +1,8 @@
 package io.github.redislock;
 
 import java.util.Collection;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 
 /**
  * Distributed locks on Redis. One instance serves a whole application and is safe for any number of threads.
@@ -57,11 +59,29 @@ public interface RedisLock extends AutoCloseable {
      */
     Lockable shared(String key);
 
+    /** Returns one of the {@code permits} of the semaphore on {@code key}. While callers give different sizes, the smallest applies. */
+    default Lockable semaphore(String key, int permits) {
+        return semaphore(key, permits, 1);
+    }
+
+    /** Returns up to 1,000 permits of a semaphore as one lock, all or none. Later callers wait behind it, so it is not starved. */
+    Lockable semaphore(String key, int permits, int taken);
+
     /**
-     * Returns a lock on {@code key} that has up to {@code permits} holders. Acquiring it throws a {@link LockException}
-     * while a permit is out to a caller that gave another number.
+     * Returns {@link #shared} and {@link #mutex} as thread-owned locks. A thread that takes the read lock and then
+     * unlocks the write lock goes on as a reader, and lets other readers in. It cannot upgrade.
      */
-    Lockable semaphore(String key, int permits);
+    default ReadWriteLock readWriteLock(String key) {
+        record Sides(Lock readLock, Lock writeLock) implements ReadWriteLock {}
+        return new Sides(shared(key).asLock(), mutex(key).asLock());
+    }
+
+    /**
+     * Runs {@code work} on a thread of its own whenever this process holds the mutex on {@code key}, until the result is
+     * closed. The work is interrupted when the lease is lost or the application stops. When it returns or throws, the
+     * key is released and this process stands again. {@link LockSettings#maxHold} does not apply.
+     */
+    Leadership lead(String key, LockedAction<?> work);
 
     /**
      * Returns the mutexes on 1 to 1,000 keys as one lock: all or none, free of deadlock in any order. Duplicates are

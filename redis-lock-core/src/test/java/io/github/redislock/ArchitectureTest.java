@@ -84,6 +84,24 @@ class ArchitectureTest {
     }
 
     @Test
+    void recipesUseOnlyThePublicApi() {
+        classes()
+                .that()
+                .resideInAPackage("..internal.recipe")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        API,
+                        "..internal.recipe",
+                        "java..",
+                        "org.jspecify..",
+                        "org.slf4j..",
+                        "lombok..",
+                        "com.google.errorprone..")
+                .check(MAIN);
+    }
+
+    @Test
     void theEngineAndTheTrustKnowNothingOfRedisClientsOrSpring() {
         noClasses()
                 .that()

@@ -1,6 +1,7 @@
 package io.github.redislock.contract;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static java.time.Duration.ofSeconds;
 
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Rig;
@@ -25,7 +26,10 @@ abstract class LockContract
                 SemaphoreContract,
                 AllOfContract,
                 EveryKindContract,
-                AdminContract {
+                AdminContract,
+                LeaseControlContract,
+                DeadlockContract,
+                LeadershipContract {
 
     final Rig rig = new Rig();
 
@@ -41,7 +45,9 @@ abstract class LockContract
 
     @AfterEach
     void nothingIsLeftInTheProcesses() {
-        eventually(() -> processes.stream().map(Rig::admin).allMatch(admin -> admin.holders() + admin.waiters() == 0));
+        eventually(
+                ofSeconds(10),
+                () -> processes.stream().map(Rig::admin).allMatch(admin -> admin.holders() + admin.waiters() == 0));
     }
 
     @AfterAll

@@ -5,15 +5,15 @@ import static io.github.redislock.testkit.Threads.inParallel;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.redislock.Lease;
-import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.support.Occupancy;
 import io.github.redislock.support.Rig;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 
@@ -51,13 +51,47 @@ interface SemaphoreContract extends Fleet {
     }
 
     @Test
-    default void callersWhoDisagreeAreToldWhileAPermitIsOut() throws Exception {
+    default void whileCallersDisagreeTheSmallestSizeApplies() throws Exception {
         String key = key();
-        LockHandle permit = a().semaphore(key, 3).acquire(Rig.LONG);
-        assertThatThrownBy(() -> b().semaphore(key, 4).acquire(Rig.LONG))
-                .isExactlyInstanceOf(LockException.class)
-                .hasMessageContainingAll(key, "3 permits");
-        permit.close();
-        b().semaphore(key, 4).tryAcquire().orElseThrow().close();
+        LockHandle small = a().semaphore(key, 2).acquire(Rig.LONG);
+        try (LockHandle large = b().semaphore(key, 4).tryAcquire().orElseThrow()) {
+            assertThat(b().semaphore(key, 4).tryAcquire()).isEmpty();
+            small.close();
+            try (LockHandle rest = b().semaphore(key, 4, 3).tryAcquire().orElseThrow()) {
+                assertThat(List.of(large, rest)).allMatch(Lease::isHeld);
+                assertThat(c().semaphore(key, 5).tryAcquire()).isEmpty();
+            }
+            assertThat(a().semaphore(key, 1).tryAcquire()).isEmpty();
+        }
+        assertThat(exists(key)).isFalse();
+    }
+
+    @Test
+    default void severalPermitsAreTakenAllOrNoneAndRenewedTogether() throws Exception {
+        String key = key();
+        try (LockHandle three = a().semaphore(key, 4, 3).renewing(ofMillis(600)).acquire(Rig.LONG)) {
+            assertThat(b().semaphore(key, 4, 2).tryAcquire(ofMillis(800))).isEmpty();
+            assertThat(c().admin().describe(key).orElseThrow().holders()).hasSize(1);
+            b().semaphore(key, 4).run(Rig.LONG, lease -> three.ensureHeld());
+        }
+        b().semaphore(key, 4, 4).tryAcquire().orElseThrow().close();
+        for (int taken : new int[] {0, -1, 5}) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> a().semaphore(key, 4, taken))
+                    .withMessageStartingWith("taken ");
+        }
+        assertThatIllegalArgumentException().isThrownBy(() -> a().semaphore(key, 5000, 1001));
+    }
+
+    @Test
+    default void aLargeRequestIsNotStarvedBySmallOnes() throws Exception {
+        String key = key();
+        LockHandle one = a().semaphore(key, 3).acquire(Rig.LONG);
+        CompletableFuture<LockHandle> large = b().semaphore(key, 3, 3).acquireAsync(Rig.LONG);
+        Rig.awaitQueue(a(), key, 1);
+        assertThat(c().semaphore(key, 3).tryAcquire()).isEmpty();
+        assertThat(b().semaphore(key, 3).tryAcquire()).isEmpty();
+        one.close();
+        large.join().close();
     }
 }

@@ -56,7 +56,7 @@ class StoredFormatTest {
         assertThat((List<?>) onHelper("sstock", "ZRANGEBYSCORE", deadline, deadline))
                 .singleElement()
                 .asString()
-                .matches(ID + "\\|\\d+");
+                .matches(ID + "\\|\\d+/4");
     }
 
     @Test

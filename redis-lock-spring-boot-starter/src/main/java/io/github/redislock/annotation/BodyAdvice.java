@@ -32,10 +32,13 @@ final class BodyAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         LockedMethod method = methods.of(invocation);
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
-        if (method.style.isReactive()) {
+        Object attribute = call.getUserAttribute(LockedCall.Held.ATTRIBUTE);
+        if (LockedCall.Held.NO_LOCK.equals(attribute)) {
+            return CurrentLease.proceed(null, invocation);
+        } else if (method.style.isReactive()) {
             return ReactiveCalls.body(method, call);
         }
-        LockedCall.Held held = (LockedCall.Held) requireNonNull(call.getUserAttribute(LockedCall.Held.ATTRIBUTE));
+        LockedCall.Held held = (LockedCall.Held) requireNonNull(attribute);
         Scope scope = held.scope();
         if (scope != null) {
             scope.moveTo(BlockingTransactions.current());
@@ -43,7 +46,7 @@ final class BodyAdvice implements MethodInterceptor {
         for (ArgumentRefresher refresher : refreshers.get()) {
             refresher.refresh(invocation.getArguments());
         }
-        Object result = CurrentLease.proceed(method, invocation, held.lease());
+        Object result = CurrentLease.proceed(new CurrentLease.Call(method, held.lease()), invocation);
         // A declared type such as Object tells start-up nothing. Failing here still rolls the transaction back.
         if (method.style == ResultStyle.BLOCKING
                 && result != null

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** Gives the body of a {@link RedisLocked} method its lease. */
 public final class CurrentLease {
 
-    /** A test's call has no method. */
-    private record Call(@Nullable LockedMethod method, Lease lease) {}
+    /** The method is null where the stack cannot tell of calls past a proxy: in a test, and in a coroutine. */
+    record Call(@Nullable LockedMethod method, Lease lease) {}
 
     private static final ThreadLocal<@Nullable Call> CURRENT = new ThreadLocal<>();
 
@@ -18,7 +18,7 @@ public final class CurrentLease {
 
     /**
      * Returns the lease of the innermost annotated method running on this thread. A method that returns a future or a
-     * publisher must ask before it returns.
+     * publisher must ask before it returns. A coroutine may ask at any time.
      *
      * @throws IllegalStateException if there is none, or if that method was called past its proxy
      */
@@ -43,22 +43,27 @@ public final class CurrentLease {
 
     /** Does the same as {@link #runWith}, for code with a result. */
     public static <T extends @Nullable Object> T callWith(Lease lease, Supplier<T> body) {
-        Call outer = CURRENT.get();
-        CURRENT.set(new Call(null, Limits.present("lease", lease)));
+        Call outer = swap(new Call(null, Limits.present("lease", lease)));
         try {
             return body.get();
         } finally {
-            CURRENT.set(outer);
+            swap(outer);
         }
     }
 
-    static @Nullable Object proceed(LockedMethod method, MethodInvocation invocation, Lease lease) throws Throwable {
-        Call outer = CURRENT.get();
-        CURRENT.set(new Call(method, lease));
+    /** The call is null for a method that runs with no lock, which must not see its caller's lease. */
+    static @Nullable Object proceed(@Nullable Call call, MethodInvocation invocation) throws Throwable {
+        Call outer = swap(call);
         try {
             return invocation.proceed();
         } finally {
-            CURRENT.set(outer);
+            swap(outer);
         }
+    }
+
+    static @Nullable Call swap(@Nullable Call call) {
+        Call before = CURRENT.get();
+        CURRENT.set(call);
+        return before;
     }
 }

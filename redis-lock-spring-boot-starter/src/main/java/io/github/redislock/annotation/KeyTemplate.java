@@ -1,18 +1,14 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Limits;
-import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.Expression;
 import org.springframework.expression.ExpressionException;
@@ -21,7 +17,6 @@ import org.springframework.expression.common.CompositeStringExpression;
 import org.springframework.expression.common.LiteralExpression;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
-import org.springframework.expression.spel.support.SimpleEvaluationContext;
 import org.springframework.util.ObjectUtils;
 
 /** A key's SpEL template. It is parsed once; arguments and placeholders only ever become text in the result. */
@@ -32,21 +27,19 @@ final class KeyTemplate {
     private static final Pattern IDENTITY = Pattern.compile("(\\.[A-Z][\\w$/]*|\\[[A-Z]|;)@[0-9a-f]{5,8}\\b");
 
     private final String template;
-    private final Map<String, Integer> parameters;
+    private final Parameters parameters;
     private final List<Expression> parts;
 
-    static KeyTemplate constant(String key) {
-        return new KeyTemplate(key, Map.of(), List.of(new LiteralExpression(key)));
+    static KeyTemplate constant(String key, Parameters parameters) {
+        return new KeyTemplate(key, parameters, List.of(new LiteralExpression(key)));
     }
 
-    /** An annotation on an interface uses that interface's names, so {@code declaration} is where it was written. */
-    static KeyTemplate parse(String template, Method declaration, UnaryOperator<String> placeholders) {
-        Map<String, Integer> parameters = parametersOf(declaration);
+    static KeyTemplate parse(String template, Parameters parameters, UnaryOperator<String> placeholders) {
         try {
             Expression parsed = new SpelExpressionParser().parseExpression(template, ParserContext.TEMPLATE_EXPRESSION);
             List<Expression> parts = List.of(
                     parsed instanceof CompositeStringExpression all ? all.getExpressions() : new Expression[] {parsed});
-            new TemplateCheck(declaration, parameters).check(template, parts);
+            new TemplateCheck(parameters).check(template, parts);
             return new KeyTemplate(
                     template,
                     parameters,
@@ -63,19 +56,18 @@ final class KeyTemplate {
     }
 
     List<String> keys(@Nullable Object[] arguments) {
-        EvaluationContext context = SimpleEvaluationContext.forReadOnlyDataBinding()
-                .withInstanceMethods()
-                .build();
-        parameters.forEach((name, index) -> context.setVariable(name, arguments[index]));
+        EvaluationContext context = new ArgumentContext(parameters, arguments);
         List<String> keys = List.of("");
         for (Expression part : parts) {
             List<String> texts = texts(part, context);
             if (texts.isEmpty() || (long) keys.size() * texts.size() > Limits.MAX_KEYS) {
                 throw problem(template, "must give from 1 to " + Limits.MAX_KEYS + " keys", null);
             }
-            keys = keys.stream()
-                    .flatMap(start -> texts.stream().map(start::concat))
-                    .toList();
+            keys = keys.size() == 1 && texts.size() == 1
+                    ? List.of(keys.get(0).concat(texts.get(0)))
+                    : keys.stream()
+                            .flatMap(start -> texts.stream().map(start::concat))
+                            .toList();
         }
         return keys;
     }
@@ -86,6 +78,9 @@ final class KeyTemplate {
             value = ObjectUtils.unwrapOptional(part.getValue(context));
         } catch (ExpressionException e) {
             throw problem(template, "failed: " + e.getSimpleMessage(), e);
+        }
+        if (value instanceof CharSequence || value instanceof Number) {
+            return List.of(value.toString());
         }
         Collection<?> elements = value instanceof Collection<?> collection
                 ? collection
@@ -128,19 +123,6 @@ final class KeyTemplate {
             throw new IllegalArgumentException("has a placeholder that no property resolves");
         }
         return text;
-    }
-
-    private static Map<String, Integer> parametersOf(Method declaration) {
-        Map<String, Integer> parameters = new TreeMap<>();
-        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(declaration);
-        for (int i = 0; i < declaration.getParameterCount(); i++) {
-            parameters.putIfAbsent("p" + i, i);
-            parameters.putIfAbsent("a" + i, i);
-            if (names != null && i < names.length) {
-                parameters.put(names[i], i);
-            }
-        }
-        return parameters;
     }
 
     private static IllegalArgumentException problem(String template, String what, @Nullable Throwable cause) {

@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.Lockable;
 import java.time.Duration;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -23,18 +24,20 @@ final class LockAdvice implements MethodInterceptor {
     }
 
     @Override
-    public @Nullable Object invoke(MethodInvocation invocation) {
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         LockedMethod method = methods.of(invocation);
-        LockedCall call = new LockedCall(
-                method,
-                (ProxyMethodInvocation) invocation,
-                method.lockable(invocation.getArguments()),
-                method.maxWait(defaultWait));
+        ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
+        Lockable lockable = method.lockable(invocation.getArguments());
+        if (lockable == null) {
+            proxied.setUserAttribute(LockedCall.Held.ATTRIBUTE, LockedCall.Held.NO_LOCK);
+            return invocation.proceed();
+        }
+        LockedCall call = new LockedCall(method, proxied, lockable, method.maxWait(defaultWait));
         return switch (method.style) {
             case BLOCKING -> call.blocking();
             case STAGE -> call.stage(false);
             case STAGE_ON_ASYNC_THREAD -> call.stage(true);
-            case MONO, FLUX -> ReactiveCalls.locked(call);
+            case MONO, FLUX, FLOW -> ReactiveCalls.locked(call);
         };
     }
 }

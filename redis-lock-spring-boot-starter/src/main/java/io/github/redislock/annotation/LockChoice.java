@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
 import java.util.List;
 import lombok.RequiredArgsConstructor;
@@ -27,6 +28,13 @@ final class LockChoice {
             found = lock;
         }
         return lock;
+    }
+
+    Lockable real(@Nullable Lockable lockable) {
+        if (lockable == null) {
+            throw mocked();
+        }
+        return lockable;
     }
 
     /** A mock answers null to everything, and would never run the method. */

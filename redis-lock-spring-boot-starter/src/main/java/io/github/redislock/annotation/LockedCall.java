@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
-import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import io.github.redislock.internal.concurrent.Futures;
@@ -16,12 +15,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.SneakyThrows;
-import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /** One call of an annotated method, with the lock that it needs. */
-@Slf4j
 record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockable lockable, Duration maxWait) {
 
     /**
@@ -32,15 +29,19 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
     record Held(Lease lease, @Nullable Scope scope) {
 
         static final String ATTRIBUTE = Held.class.getName();
+
+        /** The value of that attribute where the condition was false. */
+        static final String NO_LOCK = "no lock";
     }
 
     @Nullable
     Object blocking() {
         AtomicBoolean entered = new AtomicBoolean();
+        Ticks.Tick tick = method.tick();
         try {
             Optional<Object> result = lockable.call(maxWait, lease -> {
                 entered.set(true);
-                return Optional.ofNullable(proceed(lease));
+                return Optional.ofNullable(tick == null ? proceed(lease) : proceedOnce(tick, lease));
             });
             if (!entered.get()) {
                 throw method.lock.mocked();
@@ -48,11 +49,10 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
             return result.orElse(null);
         } catch (LockBusyException busy) {
             // If the body threw it, it is about some other lock.
-            if (!method.skipIfBusy || entered.get() || busy instanceof LockDeadlockException) {
+            if (method.whenBusy == null || entered.get() || !WhenBusy.appliesTo(busy)) {
                 throw busy;
             }
-            log.debug("Skipped {}: {}", invocation.getMethod().getName(), busy.getMessage());
-            return null;
+            return method.whenBusy.result(invocation, busy);
         }
     }
 
@@ -68,7 +68,8 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
             return ((CompletionStage<?>) requireResult(stage)).toCompletableFuture();
         });
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        work.thenCompose(running -> running)
+        work.exceptionally(failure -> insteadOf(handle, failure, caller))
+                .thenCompose(running -> running)
                 .whenComplete((value, failure) -> release(handle).whenComplete((released, loss) -> {
                     if (failure != null) {
                         result.completeExceptionally(Futures.withSuppressed(failure, loss));
@@ -89,6 +90,27 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
 
     static Object requireResult(@Nullable Object result) {
         return requireNonNull(result, "A @RedisLocked method returned null for its future or publisher");
+    }
+
+    private CompletableFuture<?> insteadOf(
+            CompletableFuture<LockHandle> handle, Throwable failure, CallerContext caller) {
+        WhenBusy whenBusy = method.whenBusy;
+        if (whenBusy == null || !handle.isCompletedExceptionally() || !WhenBusy.appliesTo(Futures.cause(failure))) {
+            return CompletableFuture.failedFuture(failure);
+        }
+        Object stage = caller.call(() -> whenBusy.result(invocation, (LockBusyException) Futures.cause(failure)));
+        return ((CompletionStage<?>) requireResult(stage)).toCompletableFuture();
+    }
+
+    private @Nullable Object proceedOnce(Ticks.Tick tick, Lease lease) {
+        if (!tick.claim(method.lock.get(), lease.key())) {
+            return null;
+        }
+        try {
+            return proceed(lease);
+        } finally {
+            tick.ended(method.lock.get(), lease.key());
+        }
     }
 
     private static CompletableFuture<Void> release(CompletableFuture<LockHandle> handle) {

@@ -66,7 +66,7 @@ final class ProxyCheck
                 Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
                 checkClass(type, name, factory).forEach(method -> {
                     checkProxy(method, bean, name);
-                    method.lock.get();
+                    method.checkBeans();
                 });
             }
         }
@@ -76,7 +76,7 @@ final class ProxyCheck
                     ? null
                     : factory.getType(name, false);
             if (later != null) {
-                checkClass(later, name, factory).forEach(method -> method.lock.get());
+                checkClass(later, name, factory).forEach(LockedMethod::checkBeans);
             }
         }
     }

@@ -1,44 +1,77 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Lease;
+import io.github.redislock.LockBusyException;
 import io.github.redislock.internal.transaction.ReactiveScope;
+import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.SneakyThrows;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import reactor.core.publisher.Flux;
 
-/** The two pieces of advice for a method that returns a publisher. Only this class needs Reactor. */
+/** The two pieces of advice for a method that returns a publisher or suspends. Only this class needs Reactor. */
 final class ReactiveCalls {
 
     private ReactiveCalls() {}
 
     static Object locked(LockedCall call) {
+        LockedMethod method = call.method();
         CallerContext caller = CallerContext.capture();
-        Flux<Object> locked = ReactiveScope.<Object>locked(
-                        call.lockable(),
-                        call.maxWait(),
-                        call.method().style == ResultStyle.MONO,
-                        lease -> publisher(proceed(call.invocation())))
-                .contextWrite(context -> context.put(CallerContext.class, caller));
-        return asDeclared(call.method(), locked);
+        WhenBusy whenBusy = method.whenBusy;
+        Flux<Object> locked = whenBusy == null
+                ? lock(call, () -> {})
+                : Flux.defer(() -> {
+                    AtomicBoolean entered = new AtomicBoolean();
+                    return lock(call, () -> entered.set(true))
+                            .onErrorResume(failure -> !entered.get() && WhenBusy.appliesTo(failure), busy -> {
+                                Object instead =
+                                        caller.call(() -> whenBusy.result(call.invocation(), (LockBusyException) busy));
+                                return instead == null ? Flux.empty() : publisher(method, instead);
+                            });
+                });
+        return asDeclared(method, locked.contextWrite(context -> context.put(CallerContext.class, caller)));
     }
 
     /** Calls the method at subscription, which is when a reactive transaction around it has begun. */
     static Object body(LockedMethod method, ProxyMethodInvocation invocation) {
         return asDeclared(
                 method,
-                Flux.deferContextual(context -> ReactiveScope.<Object>body(lease ->
-                        publisher(context.get(CallerContext.class).call(() -> proceed(method, invocation, lease))))));
+                Flux.deferContextual(context -> ReactiveScope.<Object>body(lease -> context.get(CallerContext.class)
+                        .call(() -> method.isKotlin()
+                                ? coroutine(method, invocation, lease)
+                                : publisher(method, proceed(method, invocation.invocableClone(), lease))))));
+    }
+
+    private static Flux<Object> lock(LockedCall call, Runnable onEntry) {
+        return ReactiveScope.<Object>locked(
+                call.lockable(), call.maxWait(), call.method().style == ResultStyle.MONO, lease -> {
+                    onEntry.run();
+                    return publisher(call.method(), proceed(call.invocation()));
+                });
+    }
+
+    private static Flux<Object> coroutine(LockedMethod method, ProxyMethodInvocation invocation, Lease lease) {
+        Coroutines coroutine = new Coroutines(lease);
+        Object result = method.suspending
+                ? proceed(method, invocation.invocableClone(coroutine.inContext(invocation.getArguments())), lease)
+                : coroutine.inContext(LockedCall.requireResult(proceed(method, invocation.invocableClone(), lease)));
+        return ReactiveScope.outlastingCancellation(publisher(method, result), coroutine::ended);
     }
 
     /** A {@code Mono}'s value is held back until the release, so that a loss can still turn it into an error. */
     private static Object asDeclared(LockedMethod method, Flux<Object> result) {
-        return method.style == ResultStyle.MONO ? result.singleOrEmpty() : result;
+        return switch (method.style) {
+            case MONO -> result.singleOrEmpty();
+            case FLOW -> Coroutines.toFlow(result);
+            default -> result;
+        };
     }
 
-    private static Publisher<?> publisher(@Nullable Object result) {
-        return (Publisher<?>) LockedCall.requireResult(result);
+    private static Publisher<?> publisher(LockedMethod method, @Nullable Object result) {
+        Object present = LockedCall.requireResult(result);
+        return method.style == ResultStyle.FLOW ? Coroutines.toPublisher(present) : (Publisher<?>) present;
     }
 
     /** A clone, because the method is called again for each subscriber. */
@@ -48,7 +81,7 @@ final class ReactiveCalls {
     }
 
     @SneakyThrows
-    private static @Nullable Object proceed(LockedMethod method, ProxyMethodInvocation invocation, Lease lease) {
-        return CurrentLease.proceed(method, invocation.invocableClone(), lease);
+    private static @Nullable Object proceed(LockedMethod method, MethodInvocation invocation, Lease lease) {
+        return CurrentLease.proceed(new CurrentLease.Call(method, lease), invocation);
     }
 }

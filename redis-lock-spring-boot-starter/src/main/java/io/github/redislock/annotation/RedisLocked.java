@@ -12,7 +12,8 @@ import org.springframework.aot.hint.annotation.Reflective;
  * public method that the type declares. As with any Spring proxy, a call through {@code this} is not intercepted.
  *
  * <p>A method that returns {@code CompletionStage}, {@code Mono} or {@code Flux} is called once the lock is won, and
- * holds it until its result completes, fails or is cancelled.
+ * holds it until its result completes, fails or is cancelled. So does a Kotlin function that suspends or returns a
+ * {@code Flow}.
  *
  * <p>Durations take Boot's spellings, such as {@code 500ms} or {@code PT1M}. All text takes property placeholders.
  */
@@ -30,7 +31,7 @@ public @interface RedisLocked {
     }
 
     /**
-     * The keys, as SpEL templates over the parameters, such as {@code order:#{#id}}. A part that is a collection or an
+     * The keys, as SpEL templates over the parameters and the beans, such as {@code order:#{#id}}. A part that is a collection or an
      * array gives a key for each element. The default is the names of the class and the method.
      */
     String[] value() default {};
@@ -53,6 +54,27 @@ public @interface RedisLocked {
     /** Keeps the lock this long after it was taken, even if the method returns sooner. No thread waits for that. */
     String minHold() default "";
 
-    /** Makes a void method return without running, where it would throw {@code LockBusyException}. */
+    /** How long the method may hold the lock before it loses it. The default is {@code lock.max-hold}. */
+    String maxHold() default "";
+
+    /** A SpEL expression, such as {@code #amount > 0}. Where it is false, the method runs with no lock. */
+    String condition() default "";
+
+    /**
+     * Makes the method return without running, where it would throw {@code LockBusyException}. Its result must be void,
+     * or an {@code Optional}, {@code Mono}, {@code Flux} or {@code Flow}, which is then empty.
+     */
     boolean skipIfBusy() default false;
+
+    /**
+     * The method of this bean to call instead, when the lock is busy. It has the same result and the same parameters,
+     * which a {@code LockBusyException} may follow.
+     */
+    String fallback() default "";
+
+    /**
+     * Gives a void {@code @Scheduled} method one run for each cron tick, or for each period of its fixed rate or delay,
+     * across all instances. A tick that comes during a run is skipped.
+     */
+    boolean oncePerTick() default false;
 }

@@ -7,6 +7,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
 
 /** How a method says that its work is over. */
 enum ResultStyle {
@@ -15,18 +16,28 @@ enum ResultStyle {
     /** An {@code @Async} method, whose body must stay on the thread that its executor gave it. */
     STAGE_ON_ASYNC_THREAD,
     MONO,
-    FLUX;
+    FLUX,
+    /** A Kotlin function that returns a {@code Flow} and does not suspend. */
+    FLOW;
 
     /** Throws for a result whose work would go on after the lock was released. */
     static ResultStyle of(Method method, Class<?> type) {
-        if (KotlinDetector.isSuspendingFunction(method)) {
-            throw new IllegalArgumentException("the lock cannot follow a suspending function to its end");
-        }
         ResolvableType result = ResolvableType.forMethodReturnType(method, type);
         ResultStyle style = of(result.toClass(), method, type);
-        DeferredWork.in(style == BLOCKING ? result : result.getGeneric()).ifPresent(deferred -> {
+        boolean suspending = KotlinDetector.isSuspendingFunction(method);
+        if ((suspending || style == FLOW)
+                && !(KotlinDetector.isKotlinReflectPresent()
+                        && ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", type.getClassLoader()))) {
+            throw new IllegalArgumentException(
+                    "coroutines need kotlin-reflect and kotlinx-coroutines-reactor on the class path");
+        }
+        boolean followed = suspending ? style == FLOW : style != BLOCKING;
+        DeferredWork.in(followed ? result.getGeneric() : result).ifPresent(deferred -> {
             throw new IllegalArgumentException(cannotFollow(deferred));
         });
+        if (suspending) { // Inside a proxy, Spring shows such a function as a publisher.
+            return style == FLOW ? FLUX : MONO;
+        }
         return style;
     }
 
@@ -37,7 +48,7 @@ enum ResultStyle {
     }
 
     boolean isReactive() {
-        return this == MONO || this == FLUX;
+        return this == MONO || this == FLUX || this == FLOW;
     }
 
     private static ResultStyle of(Class<?> result, Method method, Class<?> type) {
@@ -49,6 +60,7 @@ enum ResultStyle {
         return switch (result.getName()) { // By name, so that Reactor stays optional.
             case "reactor.core.publisher.Mono" -> MONO;
             case "reactor.core.publisher.Flux" -> FLUX;
+            case "kotlinx.coroutines.flow.Flow" -> FLOW;
             default -> BLOCKING;
         };
     }

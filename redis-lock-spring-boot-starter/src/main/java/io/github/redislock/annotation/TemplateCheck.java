@@ -8,10 +8,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.expression.Expression;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.Assign;
@@ -27,7 +28,6 @@ import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.util.ReflectionUtils;
 
 /** Refuses a key template that would come out as something other than its author meant. */
-@RequiredArgsConstructor
 final class TemplateCheck {
 
     private static final Pattern BARE_VARIABLE = Pattern.compile("(\\w?)#([A-Za-z_]\\w*)");
@@ -36,7 +36,14 @@ final class TemplateCheck {
 
     private final Method method;
     private final Map<String, Integer> parameters;
+    private final BeanFactory beans;
     private final Set<Integer> used = new HashSet<>();
+
+    TemplateCheck(Parameters names) {
+        this.method = names.declaration();
+        this.parameters = names.indexes();
+        this.beans = names.beans();
+    }
 
     /** Tells whether the text of such a value says nothing of what it stands for, or says it in no fixed order. */
     static boolean namesNothing(Class<?> type) {
@@ -69,7 +76,7 @@ final class TemplateCheck {
     }
 
     /** Where {@code onValue} is false there is no object to read from, so a bare name is a forgotten '#'. */
-    private void check(SpelNode node, boolean onValue) {
+    void check(SpelNode node, boolean onValue) {
         String text = node.toStringAST();
         Integer parameter = node instanceof VariableReference ? parameters.get(text.substring(1)) : null;
         boolean unknown = node instanceof VariableReference
@@ -77,14 +84,14 @@ final class TemplateCheck {
                 : !onValue && (node instanceof PropertyOrFieldReference || node instanceof MethodReference);
         refuseIf(
                 unknown,
-                "has the unknown parameter " + text + ". Write # and one of " + parameters.keySet()
+                "has the unknown parameter " + text + ". Write # and one of " + new TreeSet<>(parameters.keySet())
                         + "; names need the compiler's -parameters option");
         refuseIf(
-                node instanceof TypeReference
-                        || node instanceof BeanReference
-                        || node instanceof ConstructorReference
-                        || node instanceof Assign,
-                "may read only the parameters, not " + text);
+                node instanceof TypeReference || node instanceof ConstructorReference || node instanceof Assign,
+                "may read only parameters and beans, not " + text);
+        refuseIf(
+                node instanceof BeanReference && !beans.containsBean(text.replaceAll("^@|'", "")),
+                "refers to " + text + ", but there is no such bean");
         if (node instanceof StringLiteral) {
             refuseIf(text.contains("${"), "has a placeholder inside #{...}, where it is not resolved. Move it outside");
             refuseIf(
@@ -95,7 +102,7 @@ final class TemplateCheck {
             used.add(parameter);
         }
         for (int i = 0; i < node.getChildCount(); i++) {
-            check(node.getChild(i), onValue || (node instanceof CompoundExpression && i > 0));
+            check(node.getChild(i), node instanceof CompoundExpression ? i > 0 || onValue : onValue);
         }
     }
 

@@ -2,8 +2,11 @@ package io.github.redislock.autoconfigure;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.RedisLock;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 
 /** Finds the {@link LockAdmin} behind each {@link RedisLock} bean. */
@@ -23,5 +26,14 @@ final class Admins {
         } catch (UnsupportedOperationException none) {
             return Optional.empty();
         }
+    }
+
+    /** Of a decorator and its delegate, gives the first. */
+    static Map<String, LockAdmin> byName(ListableBeanFactory beans) {
+        Map<String, LockAdmin> admins = new LinkedHashMap<>();
+        beans.getBeansOfType(RedisLock.class)
+                .forEach((name, lock) -> of(lock).filter(admin -> !admins.containsValue(admin))
+                        .ifPresent(admin -> admins.put(name, admin)));
+        return admins;
     }
 }

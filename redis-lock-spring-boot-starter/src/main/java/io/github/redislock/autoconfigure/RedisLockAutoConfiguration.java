@@ -25,9 +25,20 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Supplies the {@link RedisLock}, the annotation, and metrics and the endpoint where their libraries are present. */
 @Slf4j
-@AutoConfiguration
+@AutoConfiguration(
+        beforeName = {
+            "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
+            "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
+        })
 @EnableConfigurationProperties(RedisLockProperties.class)
-@Import({RedisLockedConfiguration.class, FreshReadsConfiguration.class, OperationsConfiguration.class})
+@Import({
+    RedisLockedConfiguration.class,
+    FreshReadsConfiguration.class,
+    OperationsConfiguration.class,
+    Boot3HealthConfiguration.class,
+    Boot4HealthConfiguration.class,
+    WebConfiguration.class
+})
 public final class RedisLockAutoConfiguration {
 
     /** The application may have a class of its own that is called RedisLock, whose bean would take the plain name. */

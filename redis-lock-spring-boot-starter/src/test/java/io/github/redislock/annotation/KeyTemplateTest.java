@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import reactor.core.publisher.Mono;
 
 /** A template gives the key that its author meant, or is refused. */
@@ -37,6 +38,8 @@ class KeyTemplateTest {
             order:${id}                 | placeholder
             #{'${app}' + #id}           | placeholder
             #{'order:#id'}              | inside the quotes
+            #{@missing.id()}            | no such bean
+            #{T(System).nanoTime()}     | may read only
             #{#id = 1}                  | may read only
             order:#{#order.idd}         | does not have
             order:#{#later}             | names no one thing
@@ -75,7 +78,7 @@ class KeyTemplateTest {
     }
 
     private KeyTemplate parse(String template) {
-        return KeyTemplate.parse(template, method, text -> text);
+        return KeyTemplate.parse(template, Parameters.of(method, new DefaultListableBeanFactory()), text -> text);
     }
 
     private static Object[] arguments(Object any) {

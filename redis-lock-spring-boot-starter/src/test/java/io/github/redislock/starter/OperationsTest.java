@@ -115,6 +115,8 @@ class OperationsTest extends StarterTestBase {
                     LockHandle holder =
                             context.getBean(RedisLock.class).mutex("k").acquire(LONG);
                     RedisLocksEndpoint endpoint = context.getBean(RedisLocksEndpoint.class);
+                    assertThat(endpoint.locks("k", null).locks()).hasSize(1);
+                    assertThat(endpoint.locks("free", null).locks()).isEmpty();
                     assertThat(endpoint.locks(null, null).locks())
                             .flatExtracting(LockAdmin.HeldLock::holders)
                             .extracting(LockAdmin.Party::application)

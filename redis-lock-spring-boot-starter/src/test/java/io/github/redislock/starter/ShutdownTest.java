@@ -9,6 +9,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.redislock.Leadership;
 import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
@@ -21,6 +22,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.ObjectProvider;
@@ -64,6 +67,27 @@ class ShutdownTest extends StarterTestBase {
             server.call("DEL", "lock:k");
             assertThat(bounded.join()).isTrue();
             assertThat(closed).succeedsWithin(ofSeconds(10));
+        });
+    }
+
+    @Test
+    void aLeaderOutlastsMaxHoldAndDoesNotStallShutdown() {
+        app.withPropertyValues("lock.max-hold=100ms").run(context -> {
+            AtomicInteger terms = new AtomicInteger();
+            Leadership leadership = context.getBean(RedisLock.class).lead("k", lease -> {
+                terms.incrementAndGet();
+                new CountDownLatch(1).await();
+            });
+            eventually(leadership::isLeader);
+            throughout(ofMillis(400), leadership::isLeader);
+
+            context.stop();
+            assertThat(held("k")).isFalse();
+            context.start();
+            eventually(() -> terms.get() == 2);
+
+            assertThat(CompletableFuture.runAsync(context::close)).succeedsWithin(ofSeconds(5));
+            assertThat(held("k")).isFalse();
         });
     }
 

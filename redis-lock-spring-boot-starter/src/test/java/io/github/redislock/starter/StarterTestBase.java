@@ -24,7 +24,7 @@ abstract class StarterTestBase {
     static class Application {}
 
     /** Boot 3 would set these up for every test, because their libraries are on the class path. */
-    private static final String DATABASES = "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration,"
+    static final String DATABASES = "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration,"
             + "org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration";
 
     /** Shared, because the first process on a new server waits a second. It is closed when the JVM exits. */

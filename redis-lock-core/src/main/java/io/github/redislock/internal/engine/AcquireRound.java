@@ -50,6 +50,7 @@ final class AcquireRound {
     private int seats() {
         return options.kind() == Kind.SHARED
                 ? MAX_READERS
-                : Math.min(options.mode().permits(), MAX_READERS);
+                : Math.min(options.mode().permits(), MAX_READERS)
+                        / options.mode().taken();
     }
 }

@@ -1,27 +1,33 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.Limits;
+import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes several keys through their ordinary queues. It tries all the missing keys at once; if one is busy it keeps only
  * those that sort before it, waits for that one, and tries the rest again. Everyone waits only for a key above all
- * that they hold, so no cycle can form.
+ * that they hold, so no cycle can form among such calls.
  *
  * <p>One step runs at a time, each started by the end of the last, so {@code held} needs no lock.
  */
 @RequiredArgsConstructor
-final class AllOfAcquisition {
+final class AllOfAcquisition extends Wait {
 
     /** Joins the queue of one key. */
     interface Queues {
 
-        CompletableFuture<List<LeaseHandle>> enqueue(String key, LockOptions options, long deadline, long answerBy);
+        Wait enqueue(String key, LockOptions options, long deadline, long answerBy);
     }
+
+    /** The requests that are out, and what was held when they were made. */
+    private record Step(List<Wait> waits, @Nullable String awaitedKey, List<LeaseHandle> held) {}
 
     private final Queues queues;
     private final Scheduler scheduler;
@@ -30,34 +36,52 @@ final class AllOfAcquisition {
     private final long deadline;
     private final long answerBy;
 
-    private final CompletableFuture<List<LeaseHandle>> result = new CompletableFuture<>();
     private final List<LeaseHandle> held = new ArrayList<>();
-    private volatile List<CompletableFuture<List<LeaseHandle>>> step = List.of();
+    private volatile Step step = new Step(List.of(), null, List.of());
+    private volatile @Nullable LockException givenUp;
 
-    CompletableFuture<List<LeaseHandle>> start() {
-        result.whenComplete((handles, failure) -> cancelStep());
+    Wait start() {
+        whenComplete((handles, failure) -> cancelStep());
         request(keys, scheduler.now());
-        return result;
+        return this;
+    }
+
+    @Override
+    @Nullable
+    String awaitedKey() {
+        return step.awaitedKey();
+    }
+
+    @Override
+    List<LeaseHandle> wonSoFar() {
+        return step.held();
+    }
+
+    @Override
+    void giveUp(LockException reason) {
+        givenUp = reason;
+        cancelStep();
     }
 
     private void request(List<String> wanted, long until) {
         // Renewed whatever the caller's options, or the first keys could expire during the wait for the last.
-        LockOptions interim = options.withRenewing(true);
-        List<CompletableFuture<List<LeaseHandle>>> waits = wanted.stream()
+        LockOptions interim = options.withRenewing(true).withMaxHoldNanos(Limits.MAX_PERIOD.toNanos());
+        List<Wait> waits = wanted.stream()
                 .map(key -> queues.enqueue(key, interim, until, answerBy))
                 .toList();
-        step = waits;
-        if (result.isDone()) {
+        boolean waiting = until == deadline;
+        step = waiting ? new Step(waits, wanted.get(0), List.copyOf(held)) : new Step(waits, null, List.of());
+        if (isDone() || givenUp != null) {
             cancelStep();
         }
         CompletableFuture.allOf(waits.toArray(CompletableFuture<?>[]::new))
-                .whenComplete((done, failure) -> collect(waits, until == deadline));
+                .whenComplete((done, failure) -> collect(waits, waiting));
     }
 
-    private void collect(List<CompletableFuture<List<LeaseHandle>>> waits, boolean waited) {
+    private void collect(List<Wait> waits, boolean waited) {
         List<LeaseHandle> surplus = new ArrayList<>();
-        CompletableFuture<List<LeaseHandle>> missed = null;
-        for (CompletableFuture<List<LeaseHandle>> wait : waits) {
+        Wait missed = null;
+        for (Wait wait : waits) {
             List<LeaseHandle> won = wait.isCompletedExceptionally() ? List.of() : wait.join();
             (missed == null ? held : surplus).addAll(won);
             if (won.isEmpty() && missed == null) {
@@ -65,9 +89,11 @@ final class AllOfAcquisition {
             }
         }
         boolean timeLeft = scheduler.now() < deadline;
-        if (result.isDone() || (missed != null && (waited || !timeLeft))) {
+        LockException reason = givenUp;
+        if (isDone() || reason != null || (missed != null && (waited || !timeLeft))) {
             held.addAll(surplus);
-            giveUp(missed == null ? result : missed);
+            holder = missed == null ? "" : missed.holder;
+            end(reason != null ? Wait.refused(reason) : missed == null ? this : missed);
         } else if (missed != null) {
             HandleGroup.abandon(surplus);
             request(List.of(keys.get(held.size())), deadline);
@@ -75,7 +101,7 @@ final class AllOfAcquisition {
             request(keys.subList(held.size(), keys.size()), scheduler.now());
         } else if (held.stream().allMatch(LeaseHandle::isHeld)) {
             held.forEach(handle -> handle.begin(options));
-            if (!result.complete(List.copyOf(held))) {
+            if (!complete(List.copyOf(held))) {
                 HandleGroup.abandon(held);
             }
         } else if (timeLeft) {
@@ -83,18 +109,18 @@ final class AllOfAcquisition {
             held.clear();
             request(keys, scheduler.now());
         } else {
-            giveUp(CompletableFuture.failedFuture(Failures.unavailable(
+            end(Wait.refused(Failures.unavailable(
                     keys.get(0), new LockUnavailableException("one key was lost while another was awaited"))));
         }
     }
 
     /** Reports {@code outcome} once the keys are back, so that a failed attempt is seen to hold nothing. */
-    private void giveUp(CompletableFuture<List<LeaseHandle>> outcome) {
+    private void end(Wait outcome) {
         Runnable report = () -> outcome.whenComplete((none, failure) -> {
             if (failure == null) {
-                result.complete(List.of());
+                complete(List.of());
             } else {
-                result.completeExceptionally(failure);
+                completeExceptionally(failure);
             }
         });
         Scheduler.Timer bound = scheduler.at(answerBy, report);
@@ -105,6 +131,6 @@ final class AllOfAcquisition {
     }
 
     private void cancelStep() {
-        step.forEach(wait -> wait.cancel(false));
+        step.waits().forEach(wait -> wait.cancel(false));
     }
 }

@@ -37,7 +37,8 @@ final class AsyncEntrance {
                             deadline,
                             () -> lock.callbacks()
                                     .completions()
-                                    .execute(() -> result.completeExceptionally(Failures.busy(lock.keys(), maxWait))));
+                                    .execute(() ->
+                                            result.completeExceptionally(Failures.busy(lock.keys(), maxWait, ""))));
             turn.thenRunAsync(
                     () -> {
                         limit.cancel();
@@ -81,6 +82,7 @@ final class AsyncEntrance {
         lock.inScope()
                 .awaitAsync(
                         entrance.missing,
+                        owner,
                         waitNanos,
                         maxWait,
                         result,

@@ -1,6 +1,7 @@
 package io.github.redislock.internal.engine;
 
 import io.github.redislock.Limits;
+import io.github.redislock.LockBusyException;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockListener.Outcome;
 import io.github.redislock.LockUnavailableException;
@@ -30,13 +31,13 @@ final class Callbacks {
     }
 
     /** One wait, whose end has yet to be reported. */
-    static final class Wait {
+    static final class ObservedWait {
 
-        private static final Wait UNOBSERVED = new Wait(List.of());
+        private static final ObservedWait UNOBSERVED = new ObservedWait(List.of());
 
         private final List<Consumer<Outcome>> observers;
 
-        private Wait(List<Consumer<Outcome>> observers) {
+        private ObservedWait(List<Consumer<Outcome>> observers) {
             this.observers = observers;
         }
 
@@ -48,6 +49,8 @@ final class Callbacks {
             Throwable cause = Futures.cause(failure);
             if (cause instanceof CancellationException || cause instanceof InterruptedException) {
                 report(Outcome.CANCELLED);
+            } else if (cause instanceof LockBusyException) {
+                report(Outcome.BUSY);
             } else {
                 report(cause instanceof LockUnavailableException ? Outcome.UNAVAILABLE : Outcome.FAILED);
             }
@@ -80,7 +83,7 @@ final class Callbacks {
 
     /** Waits on this thread, and reports how that ends. */
     <T, X extends Exception> T observe(String name, Waiting<T, X> waiting, Predicate<T> acquired) throws X {
-        Wait wait = waitStarted(name);
+        ObservedWait wait = waitStarted(name);
         try {
             T result = waiting.await();
             wait.ended(acquired.test(result));
@@ -91,13 +94,13 @@ final class Callbacks {
         }
     }
 
-    Wait waitStarted(String name) {
+    ObservedWait waitStarted(String name) {
         if (listeners.isEmpty()) {
-            return Wait.UNOBSERVED;
+            return ObservedWait.UNOBSERVED;
         }
         List<Consumer<Outcome>> observers = new ArrayList<>();
         tell(listener -> observers.add(listener.waitStarted(name)));
-        return new Wait(observers);
+        return new ObservedWait(observers);
     }
 
     /** Tells them on this thread, which must be the caller's own or a callback thread. */

@@ -48,7 +48,9 @@ public final class Enlistment {
             if (claimed) {
                 scope.keys.forEach(key -> key.unclaim(Enlistment.this));
             }
-            return scope.keys.stream().filter(key -> key.release(false)).map(key -> key.handle);
+            return scope.keys.stream()
+                    .filter(key -> key.release(scope.use.kept()))
+                    .map(key -> key.handle);
         }
     }
 
@@ -135,9 +137,9 @@ public final class Enlistment {
             return null;
         }
         List<HeldKey> retained =
-                scope.keys.stream().filter(key -> key.retain(false)).toList();
+                scope.keys.stream().filter(key -> key.retain(scope.use.kept())).toList();
         if (retained.size() < scope.keys.size()) {
-            retained.stream().filter(key -> key.release(false)).forEach(key -> key.handle.closeAsync());
+            retained.stream().filter(key -> key.release(scope.use.kept())).forEach(key -> key.handle.closeAsync());
             return null;
         } else if (claimed) {
             retained.forEach(key -> key.claim(this));

@@ -13,19 +13,19 @@ final class Entrance {
 
     private final KeyQueues lock;
     private final Owner owner;
-    private final boolean view;
+    private final Use use;
     private final List<HeldKey> keys;
 
     /** Throws if a key that the owner has may not be re-entered. Otherwise the caller must finish or cancel. */
     Entrance(Owner owner, KeyQueues lock, List<String> wanted, Mode mode, boolean view) {
         this.lock = lock;
         this.owner = owner;
-        this.view = view;
+        this.use = new Use(view, mode.isMutex());
         this.keys = new ArrayList<>(wanted.size());
         this.missing = new ArrayList<>(wanted.size());
         for (String key : wanted) {
             HeldKey held = owner.find(new HeldKey.Name(lock, key));
-            if (held != null && !held.isAbandoned() && held.retain(view)) {
+            if (held != null && !held.isAbandoned() && held.retain(use)) {
                 keys.add(held);
             } else {
                 missing.add(key);
@@ -41,16 +41,16 @@ final class Entrance {
 
     Scope finish(List<LeaseHandle> acquired) {
         boolean mixed = !keys.isEmpty() && !acquired.isEmpty();
-        acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, view)));
+        acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, use)));
         if (mixed) {
             keys.sort(Comparator.comparing(key -> key.name.key()));
         }
-        Scope scope = new Scope(owner, keys, view);
+        Scope scope = new Scope(owner, keys, use);
         owner.opened(scope);
         return scope;
     }
 
     void cancel() {
-        keys.stream().filter(key -> key.release(view)).forEach(key -> key.handle.closeAsync());
+        keys.stream().filter(key -> key.release(use)).forEach(key -> key.handle.closeAsync());
     }
 }

@@ -1,10 +1,12 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.ProcessIdentity;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,12 +14,19 @@ import org.jspecify.annotations.Nullable;
 /** The ways a wait can fail, in words. Each caller gets an exception of its own. */
 final class Failures {
 
+    private static final int MAX_NAMED = 20;
+
     private Failures() {}
 
-    static LockBusyException busy(List<String> keys, Duration maxWait) {
+    static LockBusyException busy(List<String> keys, Duration maxWait, String holderId) {
+        LockAdmin.Party holder = holderId.isEmpty() ? null : ProcessIdentity.party(holderId);
         String what =
                 keys.size() == 1 ? "'" + keys.get(0) + "'" : "on " + keys.size() + " keys from '" + keys.get(0) + "'";
-        return new LockBusyException("Lock " + what + " was still busy after " + maxWait.toMillis() + " ms", keys);
+        return new LockBusyException(
+                "Lock " + what + " was still busy after " + maxWait.toMillis() + " ms"
+                        + (holder == null ? "" : ", held by " + holder),
+                keys,
+                holder);
     }
 
     static LockUnavailableException unavailable(String key, LockUnavailableException cause) {
@@ -52,7 +61,25 @@ final class Failures {
                 "Lock '" + key
                         + "' belongs to a transaction that this caller has suspended, so the call would wait for itself. "
                         + "Work outside that transaction cannot see its changes: join it, or make the call after it has ended",
-                List.of(key));
+                List.of(key),
+                null);
+    }
+
+    static LockDeadlockException deadlock(List<WaitGraph.Node> cycle) {
+        List<LockAdmin.Party> parties =
+                cycle.stream().map(node -> ProcessIdentity.party(node.waitId())).toList();
+        StringBuilder text = new StringBuilder("Deadlock: this caller in ").append(parties.get(0));
+        for (int i = 0; i < Math.min(cycle.size(), MAX_NAMED); i++) {
+            text.append(i == 0 ? "" : ", who")
+                    .append(" waits for '")
+                    .append(cycle.get(i).key())
+                    .append("', held by ");
+            text.append(i + 1 == cycle.size() ? "this caller" : parties.get(i + 1));
+        }
+        text.append(cycle.size() > MAX_NAMED ? ", and so on through " + cycle.size() + " keys" : "")
+                .append(". It gave up, so that the others can go on");
+        return new LockDeadlockException(
+                text.toString(), cycle.stream().map(WaitGraph.Node::key).toList(), parties.get(1 % parties.size()));
     }
 
     /** Returns a caller's own exception for what a store command failed with. */

@@ -3,9 +3,11 @@ package io.github.redislock.internal.engine;
 import io.github.redislock.Limits;
 import io.github.redislock.LockHandle;
 import io.github.redislock.internal.concurrent.Futures;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -60,6 +62,22 @@ final class HandleGroup implements LockHandle {
                 callback.run();
             }
         }));
+    }
+
+    @Override
+    public void extend(Duration lease) {
+        extend(handles, lease);
+    }
+
+    static void extend(List<LeaseHandle> handles, Duration lease) {
+        long nanos = Limits.period("lease", lease).toNanos();
+        Throwable failure = Futures.join(each(handles, handle -> handle.extendAsync(nanos))
+                        .handle((done, thrown) -> Optional.ofNullable(thrown)))
+                .orElse(null);
+        handles.forEach(LeaseHandle::ensureHeld);
+        if (failure != null) {
+            throw Failures.of(handles.get(0).key(), Futures.cause(failure));
+        }
     }
 
     @Override

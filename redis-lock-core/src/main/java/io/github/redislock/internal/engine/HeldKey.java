@@ -1,8 +1,8 @@
 package io.github.redislock.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A key that scopes share. Its handle is closed when the last of them lets go. */
@@ -10,6 +10,8 @@ final class HeldKey {
 
     /** A key of one {@code RedisLock}, since an application may have several. */
     record Name(KeyQueues lock, String key) {}
+
+    private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
     final Name name;
     final LeaseHandle handle;
@@ -26,28 +28,43 @@ final class HeldKey {
     @GuardedBy("this")
     private int claims;
 
+    @GuardedBy("this")
+    private int writers;
+
+    /** Completes when the last downgrade, if any, has been answered. */
+    volatile CompletableFuture<Void> downgraded = DONE;
+
     /** Counts its first user. */
-    HeldKey(Name name, LeaseHandle handle, boolean view) {
+    HeldKey(Name name, LeaseHandle handle, Use use) {
         this.name = name;
         this.handle = handle;
-        this.users = 1;
-        this.views = view ? 1 : 0;
+        count(use, 1);
     }
 
     /** Adds a user, unless the last one has just let go. */
-    synchronized boolean retain(boolean view) {
-        if (users == 0) {
-            return false;
+    synchronized boolean retain(Use use) {
+        if (users > 0) {
+            count(use, 1);
         }
-        users++;
-        views += view ? 1 : 0;
-        return true;
+        return users > 0;
     }
 
-    /** Returns whether that was the last user. */
-    synchronized boolean release(boolean view) {
-        views -= view ? 1 : 0;
-        return --users == 0;
+    /** Returns whether that was the last user. If only readers are left, they go on with a shared lock. */
+    boolean release(Use use) {
+        synchronized (this) {
+            count(use, -1);
+            if (users == 0 || writers > 0 || !use.exclusive()) {
+                return users == 0;
+            }
+        }
+        downgraded = handle.downgrade();
+        return false;
+    }
+
+    private synchronized void count(Use use, int change) {
+        users += change;
+        views += use.view() ? change : 0;
+        writers += use.exclusive() ? change : 0;
     }
 
     /** Tells whether it is lost and only {@code asLock()} views are left, which a pooled thread may never unlock. */
@@ -90,7 +107,7 @@ final class HeldKey {
 
     void checkCovers(Mode wanted) {
         Mode held = handle.options().mode();
-        if (!held.equals(wanted) && !(held.isMutex() && wanted.kind() == Kind.SHARED)) {
+        if (!held.covers(wanted)) {
             throw Failures.upgrade(name.key(), held, wanted);
         }
     }

@@ -199,9 +199,9 @@ final class KeyQueue {
             return;
         }
         RenewingLease lease = first(held);
-        boolean blocked = lease != null && lease.round.options.mode().isMutex();
+        boolean blocked = lease != null && lease.excludesOthers();
         if (blocked) {
-            endOverdue(waiter -> true, null);
+            endOverdue(waiter -> true, process.name() + '|', null);
         } else if (rest == null && leases.isFull()) {
             List.copyOf(waiters).forEach(waiter -> fail(waiter, Failures.overloaded(key)));
         }
@@ -252,12 +252,12 @@ final class KeyQueue {
             queuedInStoreAs = request.stay() ? round.options.kind() : null;
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
-            endOverdue(waiter -> request.stay() || round.spokeFor(waiter), null);
+            endOverdue(waiter -> request.stay() || round.spokeFor(waiter), busy.holder(), null);
             if (request.stay() && !wokenWhileAsking) {
                 restFor(MILLISECONDS.toNanos(busy.retryMillis()));
             }
         } else if (Futures.cause(requireNonNull(failure)) instanceof LockUnavailableException unavailable) {
-            endOverdue(waiter -> true, unavailable);
+            endOverdue(waiter -> true, "", unavailable);
             restFor(RETRY_NANOS);
         } else {
             members.forEach(waiter -> fail(waiter, Failures.of(key, Futures.cause(failure))));
@@ -274,7 +274,8 @@ final class KeyQueue {
             waiter.round = round;
             waiter.token = token++;
             if (waiter.queued && owners.hasNext()) {
-                RenewingLease lease = new RenewingLease(key, owners.next(), round, leases, scheduler, this::forget);
+                RenewingLease lease =
+                        new RenewingLease(key, owners.next(), round, leases, scheduler, this::forget, this::wake);
                 held.add(lease);
                 leases.began();
                 LeaseHandle handle = handle(lease, waiter);
@@ -285,7 +286,9 @@ final class KeyQueue {
         owners.forEachRemaining(unused -> later(() -> leases.withdraw(request, unused)));
         if (late) {
             endOverdue(
-                    waiter -> true, new LockUnavailableException("Redis granted it only after the lease had run out"));
+                    waiter -> true,
+                    "",
+                    new LockUnavailableException("Redis granted it only after the lease had run out"));
         }
     }
 
@@ -335,7 +338,7 @@ final class KeyQueue {
 
     /** Ends overdue waits, as busy or with the failure. */
     @GuardedBy("this")
-    private void endOverdue(Predicate<Waiter> which, @Nullable LockUnavailableException failure) {
+    private void endOverdue(Predicate<Waiter> which, String holder, @Nullable LockUnavailableException failure) {
         if (overdue.isEmpty()) {
             return;
         }
@@ -346,6 +349,7 @@ final class KeyQueue {
                 fail(waiter, Failures.shuttingDown(key));
             } else {
                 remove(waiter);
+                waiter.holder = holder;
                 later(() -> waiter.complete(List.of()));
             }
         }

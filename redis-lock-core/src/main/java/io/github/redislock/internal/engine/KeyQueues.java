@@ -7,10 +7,10 @@ import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.ProcessIdentity;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link KeyQueue} for each key that this process holds or awaits, and whether callers may still wait in them. */
 @RequiredArgsConstructor
@@ -27,18 +27,33 @@ final class KeyQueues implements KeyQueue.Registry {
     private volatile boolean draining;
     private volatile boolean closed;
 
-    /** The one way in. It yields a handle for each of the sorted keys, or none if the wait ran out on a busy key. */
-    CompletableFuture<List<LeaseHandle>> acquire(List<String> keys, LockOptions options, long waitNanos) {
+    /**
+     * The one way in.
+     *
+     * @param owner whoever cannot release its other keys until this wait has ended; null if the caller goes on meanwhile
+     */
+    Wait acquire(List<String> keys, LockOptions options, long waitNanos, @Nullable Owner owner) {
         if (leases.isFull()
                 || (queues.size() + keys.size() > Leases.LIMIT
                         && !queues.keySet().containsAll(keys))) {
-            return CompletableFuture.failedFuture(Failures.overloaded(keys.get(0)));
+            return Wait.refused(Failures.overloaded(keys.get(0)));
         }
         long deadline = scheduler.now() + waitNanos;
         long answerBy = deadline + Periods.answerNanos(settings);
-        return keys.size() == 1
+        Wait wait = keys.size() == 1
                 ? enqueue(keys.get(0), options, deadline, answerBy)
                 : new AllOfAcquisition(this::enqueue, scheduler, keys, options, deadline, answerBy).start();
+        if (waitNanos > 0 && !wait.isDone() && (keys.size() > 1 || (owner != null && owner.seesAnyKey()))) {
+            new DeadlockWatch(
+                            store,
+                            scheduler,
+                            process,
+                            wait,
+                            options.mode(),
+                            () -> owner == null ? List.of() : owner.leasesOf(this))
+                    .start();
+        }
+        return wait;
     }
 
     void wake(String key) {
@@ -113,12 +128,11 @@ final class KeyQueues implements KeyQueue.Registry {
         queues.remove(key, queue);
     }
 
-    private CompletableFuture<List<LeaseHandle>> enqueue(
-            String key, LockOptions options, long deadline, long answerBy) {
+    private Wait enqueue(String key, LockOptions options, long deadline, long answerBy) {
         while (true) {
             KeyQueue queue = queues.computeIfAbsent(
                     key, unused -> new KeyQueue(key, this, process, store, scheduler, leases, callbacks));
-            Waiter waiter = new Waiter(queue::withdraw, options, deadline, answerBy, settings.commandTimeout());
+            Waiter waiter = new Waiter(key, queue::withdraw, options, deadline, answerBy, settings.commandTimeout());
             if (queue.join(waiter)) {
                 return waiter;
             }

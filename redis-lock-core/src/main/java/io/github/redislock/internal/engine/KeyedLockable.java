@@ -1,6 +1,9 @@
 package io.github.redislock.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.redislock.Limits;
+import io.github.redislock.LockBusyException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
@@ -54,6 +57,20 @@ record KeyedLockable(
     }
 
     @Override
+    public Lockable holdingAtMost(Duration maxHold) {
+        return with(options.withMaxHoldNanos(Limits.period("maxHold", maxHold).toNanos()));
+    }
+
+    @Override
+    public boolean isHeldByCurrentThread() {
+        Owner owner = Owner.current();
+        return names().stream()
+                .map(owner::find)
+                .allMatch(held ->
+                        held != null && held.handle.options().mode().covers(options.mode()) && held.handle.isHeld());
+    }
+
+    @Override
     public Lockable named(String name) {
         return with(options.withName(Limits.text("name", name)));
     }
@@ -84,21 +101,12 @@ record KeyedLockable(
 
     @Override
     public Optional<LockHandle> tryAcquire(Duration maxWait) throws InterruptedException {
-        long waitNanos = Limits.nanos("maxWait", maxWait);
-        Owner owner = Owner.current();
-        if (waitNanos > 0 && owner.holdsAnything()) {
-            // A thread that waited for the mutex while it reads would be waiting for itself.
-            names().stream()
-                    .flatMap(name -> Stream.ofNullable(owner.find(name)))
-                    .filter(held -> !held.isAbandoned())
-                    .forEach(held -> held.checkCovers(options.mode()));
-        }
-        return handle(await(keys, waitNanos));
+        return handle(await(keys, refuseUpgrade(maxWait), null));
     }
 
     @Override
     public LockHandle acquire(Duration maxWait) throws InterruptedException {
-        return tryAcquire(maxWait).orElseThrow(() -> Failures.busy(keys, maxWait));
+        return HandleGroup.of(await(keys, refuseUpgrade(maxWait), maxWait));
     }
 
     @Override
@@ -114,7 +122,7 @@ record KeyedLockable(
                 HandleGroup.abandon(handles);
             }
         };
-        awaitAsync(keys, waitNanos, maxWait, result, deliver, () -> {});
+        awaitAsync(keys, null, waitNanos, maxWait, result, deliver, () -> {});
         return result;
     }
 
@@ -149,14 +157,24 @@ record KeyedLockable(
         }
     }
 
-    List<LeaseHandle> await(List<String> wanted, long waitNanos) throws InterruptedException {
+    /**
+     * Waits on this thread.
+     *
+     * @param orThrowAfter the wait to name in a {@link LockBusyException}; null to return no handles instead
+     */
+    List<LeaseHandle> await(List<String> wanted, long waitNanos, @Nullable Duration orThrowAfter)
+            throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
         return observe(() -> {
-            CompletableFuture<List<LeaseHandle>> wait = queues.acquire(wanted, options, waitNanos);
+            Wait wait = queues.acquire(wanted, options, waitNanos, Owner.current());
             try {
-                return Futures.get(wait);
+                List<LeaseHandle> handles = Futures.get(wait);
+                if (handles.isEmpty() && orThrowAfter != null) {
+                    throw Failures.busy(keys, orThrowAfter, wait.holder);
+                }
+                return handles;
             } catch (InterruptedException e) {
                 wait.cancel(false);
                 wait.thenAccept(HandleGroup::abandon); // The grant may have beaten the cancellation.
@@ -166,19 +184,20 @@ record KeyedLockable(
     }
 
     List<LeaseHandle> awaitUninterruptibly(List<String> wanted, long waitNanos) {
-        return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos)));
+        return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos, Owner.current())));
     }
 
     /** On a callback thread, either passes the handles to {@code won}, or runs {@code missed} and fails {@code result}. */
     void awaitAsync(
             List<String> wanted,
+            @Nullable Owner owner,
             long waitNanos,
             Duration maxWait,
             CompletableFuture<?> result,
             Consumer<List<LeaseHandle>> won,
             Runnable missed) {
-        Callbacks.Wait observed = callbacks.waitStarted(options.name());
-        CompletableFuture<List<LeaseHandle>> wait = queues.acquire(wanted, options, waitNanos);
+        Callbacks.ObservedWait observed = callbacks.waitStarted(options.name());
+        Wait wait = queues.acquire(wanted, options, waitNanos, owner);
         wait.whenCompleteAsync(
                 (handles, failure) -> {
                     if (failure != null) {
@@ -191,7 +210,7 @@ record KeyedLockable(
                     } else {
                         missed.run();
                         result.completeExceptionally(
-                                failure == null ? Failures.busy(keys, maxWait) : Futures.cause(failure));
+                                failure == null ? Failures.busy(keys, maxWait, wait.holder) : Futures.cause(failure));
                     }
                 },
                 callbacks.completions());
@@ -205,17 +224,25 @@ record KeyedLockable(
 
     private Scope enter(Duration maxWait) {
         long waitNanos = Limits.nanos("maxWait", maxWait);
-        Scope scope;
         try {
-            scope = enter(false, missing -> inScope().await(missing, waitNanos));
+            return requireNonNull(enter(false, missing -> inScope().await(missing, waitNanos, maxWait)));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new LockException("Interrupted while waiting for lock '" + keys.get(0) + "'", e, keys);
         }
-        if (scope == null) {
-            throw Failures.busy(keys, maxWait);
+    }
+
+    /** A thread that waited for the mutex while it reads would be waiting for itself. Returns the wait in nanoseconds. */
+    private long refuseUpgrade(Duration maxWait) {
+        long waitNanos = Limits.nanos("maxWait", maxWait);
+        Owner owner = Owner.current();
+        if (waitNanos > 0 && owner.holdsAnything()) {
+            names().stream()
+                    .flatMap(name -> Stream.ofNullable(owner.find(name)))
+                    .filter(held -> !held.isAbandoned() && held.handle.options().kind() != options.kind())
+                    .forEach(held -> held.checkCovers(options.mode()));
         }
-        return scope;
+        return waitNanos;
     }
 
     private Lockable withLease(Duration lease, boolean renewing) {

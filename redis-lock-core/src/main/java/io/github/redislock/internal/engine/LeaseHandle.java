@@ -5,6 +5,8 @@ import io.github.redislock.Limits;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -103,6 +105,37 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     }
 
     @Override
+    public void extend(Duration lease) {
+        HandleGroup.extend(List.of(this), lease);
+    }
+
+    /** The future completes, or fails, when the store has answered. It does not say whether the lease held. */
+    CompletableFuture<Void> extendAsync(long nanos) {
+        if (options().renewing()) {
+            throw new IllegalStateException(
+                    "Lock '" + key() + "' renews itself. Only a lease from expiringAfter can be extended");
+        }
+        ensureHeld();
+        return lease.fix(nanos);
+    }
+
+    /** Goes on as a reader. A minimum hold is a promise about the mutex, so a lease that has one stays as it is. */
+    CompletableFuture<Void> downgrade() {
+        synchronized (this) {
+            if (!options.mode().isMutex() || options.minHoldNanos() > 0) {
+                return CompletableFuture.completedFuture(null);
+            }
+            options = options.withMode(Mode.SHARED);
+        }
+        // Without an answer the key only stays a mutex for longer.
+        return lease.downgrade().exceptionally(unanswered -> null);
+    }
+
+    Holding holding() {
+        return lease.identity();
+    }
+
+    @Override
     public void close() {
         HandleGroup.close(List.of(this));
     }
@@ -130,7 +163,7 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
         }
         lease.assign(this, callers);
         if (!callers.renewing()) {
-            lease.fix();
+            lease.fix(callers.leaseNanos());
         }
     }
 

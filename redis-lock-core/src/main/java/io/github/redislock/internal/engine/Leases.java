@@ -3,6 +3,7 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Periods;
 import io.github.redislock.internal.concurrent.Scheduler;
@@ -14,6 +15,7 @@ import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -32,6 +34,8 @@ final class Leases {
     private final UnattendedLeases unattended;
     private final long believableNanos;
     private final long maxHoldNanos;
+    private final long answerNanos;
+    private final SizeDisputes disputes = new SizeDisputes();
     private final AtomicInteger count = new AtomicInteger();
 
     Leases(
@@ -47,13 +51,16 @@ final class Leases {
         long grace = Periods.grace(settings).toNanos();
         this.believableNanos =
                 grace == 0 ? Long.MAX_VALUE : Math.max(settings.lease().toNanos(), grace);
+        this.answerNanos = Periods.answerNanos(settings);
         Duration maxHold = settings.maxHold();
         this.maxHoldNanos = maxHold == null ? 0 : maxHold.toNanos();
     }
 
     CompletableFuture<Verdict> take(Take request) {
         return store.take(request).whenComplete((verdict, failure) -> {
-            if (failure != null && Futures.cause(failure) instanceof InDoubtException) {
+            if (failure == null) {
+                disputes.note(request, verdict.otherSize());
+            } else if (Futures.cause(failure) instanceof InDoubtException) {
                 request.owners(request.mostLeases()).forEach(owner -> withdraw(request, owner));
             }
         });
@@ -69,6 +76,18 @@ final class Leases {
         return store.extend(request);
     }
 
+    CompletableFuture<Ownership> downgrade(Extension request) {
+        return store.downgrade(request);
+    }
+
+    /** Fails a caller's future if the store has not answered within the command timeout. */
+    void bound(CompletableFuture<?> answer) {
+        Scheduler.Timer limit = scheduler.after(
+                answerNanos,
+                () -> answer.completeExceptionally(new LockUnavailableException("Redis did not confirm it in time")));
+        answer.whenComplete((done, failure) -> limit.cancel());
+    }
+
     /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
     CompletableFuture<Ownership> giveBack(Holding held, long leaseNanos, long keepUntil) {
         if (keepUntil > 0) {
@@ -77,7 +96,7 @@ final class Leases {
             unattended.remember(held.key(), held.owner(), null, keepUntil, held.confirmedAt(), keeper);
         }
         return releases.send(new ReleaseRetrier.Release(
-                held.owner(),
+                List.of(held.owner(), held.mode()),
                 scheduler.now() + leaseNanos,
                 true,
                 () -> keepUntil > scheduler.now() ? leaveToExpire(held, keepUntil) : store.release(held)));
@@ -90,7 +109,7 @@ final class Leases {
 
     /** Returns for how long a holder on these options may keep its lease, or zero for ever. */
     long maxHoldNanos(LockOptions options) {
-        return options.renewing() ? maxHoldNanos : 0;
+        return options.maxHoldNanos() > 0 || !options.renewing() ? options.maxHoldNanos() : maxHoldNanos;
     }
 
     void began() {

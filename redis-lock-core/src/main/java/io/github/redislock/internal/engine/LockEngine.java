@@ -2,14 +2,17 @@ package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.Leadership;
 import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockSettings;
 import io.github.redislock.Lockable;
+import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.recipe.Candidacies;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
@@ -38,12 +41,14 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     private final ReleaseRetrier releases = new ReleaseRetrier(threads);
     private final Callbacks callbacks = new Callbacks(threads.lossNotices(), threads.completions());
     private final AtomicBoolean closed = new AtomicBoolean();
+    private final Candidacies candidacies = new Candidacies();
     private final LockSettings settings;
     private final Supplier<@Nullable Enlistment> transactions;
     private final LockStore store;
     private final UnattendedLeases unattended;
     private final KeyQueues queues;
     private final CallerOwnedLocks callerOwned;
+    private final HealthProbe health;
 
     /**
      * Connects, and returns once the first lock can be expected to succeed.
@@ -61,6 +66,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         Leases leases = new Leases(settings, store, threads, releases, unattended);
         this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
         this.callerOwned = new CallerOwnedLocks(store, process, releases, unattended, callbacks, threads, clock);
+        this.health = new HealthProbe(settings, store, queues, process);
         store.connect();
     }
 
@@ -95,11 +101,19 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     }
 
     @Override
-    public Lockable semaphore(String key, int permits) {
+    public Lockable semaphore(String key, int permits, int taken) {
         if (permits < 1) {
             throw new IllegalArgumentException("permits must be above zero, but is " + permits);
+        } else if (taken < 1 || taken > Math.min(permits, Limits.MAX_PERMITS_TAKEN)) {
+            throw new IllegalArgumentException(
+                    "taken must be from 1 to " + Math.min(permits, Limits.MAX_PERMITS_TAKEN) + ", but is " + taken);
         }
-        return lockable(List.of(Limits.text("key", key)), new Mode(Kind.SEMAPHORE, permits));
+        return lockable(List.of(Limits.text("key", key)), new Mode(Kind.SEMAPHORE, permits, taken));
+    }
+
+    @Override
+    public Leadership lead(String key, LockedAction<?> work) {
+        return candidacies.add(this, key, work);
     }
 
     @Override
@@ -145,12 +159,18 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     }
 
     @Override
+    public Status status() {
+        return health.status();
+    }
+
+    @Override
     public void addListener(LockListener listener) {
         callbacks.add(listener);
     }
 
     @Override
     public CompletableFuture<Void> finishWork(Duration longestWait) {
+        candidacies.stop();
         long now = threads.now();
         queues.dismissWaiters(now + Limits.nanos("longestWait", longestWait));
         return completeWhen(() -> !queues.hasWorkFrom(now), new CompletableFuture<>());
@@ -158,6 +178,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
 
     @Override
     public CompletableFuture<Void> drain() {
+        candidacies.stop();
         queues.drain();
         return completeWhen(queues::isEmpty, new CompletableFuture<>());
     }
@@ -173,11 +194,15 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     public void resume() {
         store.connect();
         queues.resume();
+        if (!closed.get()) {
+            candidacies.start();
+        }
     }
 
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
+            Candidacies.awaitEnd(candidacies.stop());
             unattended.clear();
             queues.close();
             releases.settle(settings.commandTimeout());

@@ -9,16 +9,24 @@ import lombok.With;
 /**
  * What a caller asks for, apart from the key.
  *
+ * @param maxHoldNanos zero to follow the settings
  * @param scoped whether the lease ends with a piece of work, as opposed to whenever its handle is closed
  */
 @With
-record LockOptions(Mode mode, long leaseMillis, boolean renewing, long minHoldNanos, String name, boolean scoped) {
+record LockOptions(
+        Mode mode,
+        long leaseMillis,
+        boolean renewing,
+        long minHoldNanos,
+        long maxHoldNanos,
+        String name,
+        boolean scoped) {
 
     /** The name under which listeners hear of a lock that was given none. */
     static final String UNNAMED = "unnamed";
 
     static LockOptions of(Mode mode, long leaseMillis) {
-        return new LockOptions(mode, leaseMillis, true, 0, UNNAMED, false);
+        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false);
     }
 
     /** Tells whether one grant from the store would satisfy either. */

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -158,6 +159,23 @@ public final class Owner {
             }
         }
         return transaction == null ? null : transaction.home;
+    }
+
+    boolean seesAnyKey() {
+        return holdsAnything() || parent != null || transaction != null;
+    }
+
+    /** Returns the leases from one lock that stay held for as long as this owner is at work. */
+    List<LeaseHandle> leasesOf(KeyQueues lock) {
+        List<LeaseHandle> leases = new ArrayList<>();
+        synchronized (this) {
+            slots.values().stream()
+                    .filter(slot -> slot.key.name.lock() == lock)
+                    .forEach(slot -> leases.add(slot.key.handle));
+        }
+        leases.addAll(parent == null ? List.of() : parent.leasesOf(lock));
+        leases.addAll(transaction == null ? List.of() : transaction.home.leasesOf(lock));
+        return leases;
     }
 
     synchronized void opened(Scope scope) {

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -39,6 +40,18 @@ final class RenewingLease {
         boolean releaseIfOrphaned();
     }
 
+    /**
+     * An extension on its way.
+     *
+     * @param from when the lease that it asks for starts
+     */
+    private record Attempt(
+            Extension extension,
+            long from,
+            long sentAt,
+            boolean downgrade,
+            @Nullable CompletableFuture<Void> change) {}
+
     static final String CLOSED = "the RedisLock was closed";
 
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
@@ -51,6 +64,21 @@ final class RenewingLease {
     private final Leases leases;
     private final Scheduler scheduler;
     private final Consumer<RenewingLease> onLoss;
+    private final Runnable onDowngrade;
+
+    @GuardedBy("this")
+    private Mode mode;
+
+    @GuardedBy("this")
+    private long leaseNanos;
+
+    /** Whether it is shared here, and may still be a mutex in the store. */
+    @GuardedBy("this")
+    private boolean downgrading;
+
+    /** Completed by the next extension that is sent, for callers that changed the lease and wait to hear that it held. */
+    @GuardedBy("this")
+    private @Nullable CompletableFuture<Void> change;
 
     @GuardedBy("this")
     private long deadline;
@@ -102,21 +130,28 @@ final class RenewingLease {
             AcquireRound round,
             Leases leases,
             Scheduler scheduler,
-            Consumer<RenewingLease> onLoss) {
+            Consumer<RenewingLease> onLoss,
+            Runnable onDowngrade) {
         this.key = key;
         this.owner = owner;
         this.round = round;
         this.leases = leases;
         this.scheduler = scheduler;
         this.onLoss = onLoss;
+        this.onDowngrade = onDowngrade;
+        this.mode = round.options.mode();
+        this.leaseNanos = round.options.leaseNanos();
         this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
-        confirmed(round.sentAt, round.sentAt);
+        confirmed(round.sentAt, round.sentAt, leaseNanos);
     }
 
     synchronized void assign(Holder next, LockOptions options) {
         holder = next;
         long maxHold = leases.maxHoldNanos(options);
         holdLimit = maxHold > 0 ? now() + maxHold : Long.MAX_VALUE;
+        if (timer != null && holdLimit < Math.min(renewAt, deadline)) {
+            schedule();
+        }
     }
 
     /**
@@ -125,7 +160,11 @@ final class RenewingLease {
      */
     synchronized boolean handOver(Holder next, LockOptions options) {
         long now = now();
-        boolean possible = fixedFrom == RENEWING && !ended && now < deadline && round.allowsHandOver(now);
+        boolean possible = fixedFrom == RENEWING
+                && !ended
+                && now < deadline
+                && mode.equals(options.mode())
+                && round.allowsHandOver(now);
         if (possible) {
             assign(next, options);
         }
@@ -155,7 +194,7 @@ final class RenewingLease {
                 reason = "it was held for max-hold";
             } else if (isConfirmedToItsEnd()) {
                 reason = "its fixed lease ran out";
-            } else if (leases.believableNanos(leaseNanos()) < leaseNanos()) {
+            } else if (leases.believableNanos(leaseNanos) < leaseNanos) {
                 reason = "Redis did not confirm it for as long as lock.restart-grace, and may have forgotten it";
             } else {
                 reason = "Redis confirmed no renewal before the lease ran out";
@@ -188,12 +227,43 @@ final class RenewingLease {
         extendIfDue();
     }
 
-    /** Turns this into a fixed lease that starts now. */
-    void fix() {
+    /** Turns this into a fixed lease that starts now. The future completes when the store has confirmed that. */
+    CompletableFuture<Void> fix(long nanos) {
         synchronized (this) {
             fixedFrom = now();
+            leaseNanos = nanos;
+            deadline = Math.min(deadline, fixedFrom + LockOptions.lessMargin(nanos));
         }
+        return confirmChange();
+    }
+
+    /** Turns a mutex into a shared lock. The future completes when other readers can enter. */
+    CompletableFuture<Void> downgrade() {
+        synchronized (this) {
+            mode = Mode.SHARED;
+            downgrading = true;
+        }
+        return confirmChange();
+    }
+
+    synchronized boolean excludesOthers() {
+        return mode.isMutex() || downgrading;
+    }
+
+    /** Returns what names it in the store. */
+    synchronized Holding identity() {
+        return new Holding(key, mode, owner, 0);
+    }
+
+    private CompletableFuture<Void> confirmChange() {
+        CompletableFuture<Void> confirmed;
+        synchronized (this) {
+            change = change == null ? new CompletableFuture<>() : change;
+            confirmed = ended ? CompletableFuture.completedFuture(null) : change.copy();
+        }
+        leases.bound(confirmed);
         recheck();
+        return confirmed;
     }
 
     /** Stops renewal, then releases the key or leaves it to expire after {@code lingerNanos}. */
@@ -209,12 +279,22 @@ final class RenewingLease {
 
     private CompletableFuture<Ownership> letGo() {
         long until;
+        long nanos;
         Holding holding;
+        boolean either;
         synchronized (this) {
             until = keepUntil;
+            nanos = leaseNanos;
             holding = holding();
+            either = downgrading;
         }
-        return leases.giveBack(holding, leaseNanos(), until);
+        if (either) {
+            return leases.giveBack(new Holding(key, Mode.MUTEX, owner, holding.confirmedAt()), nanos, until)
+                    .thenCombine(
+                            leases.giveBack(holding, nanos, until),
+                            (asMutex, asShare) -> asMutex == Ownership.OURS ? asMutex : asShare);
+        }
+        return leases.giveBack(holding, nanos, until);
     }
 
     private synchronized @Nullable Holder holder() {
@@ -229,24 +309,42 @@ final class RenewingLease {
     }
 
     private void extendIfDue() {
-        long sentAt = now();
-        Extension extension = null;
-        long from;
+        Attempt attempt = null;
         synchronized (this) {
-            from = Math.min(fixedFrom, sentAt);
+            long sentAt = now();
             if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
                 extending = true;
                 recheckWanted = false;
-                extension = new Extension(holding(), from + leaseNanos(), deadline, troubled);
+                long from = Math.min(fixedFrom, sentAt);
+                attempt = new Attempt(
+                        new Extension(holding(), from + leaseNanos, deadline, troubled),
+                        from,
+                        sentAt,
+                        downgrading,
+                        change);
+                change = null;
             }
             schedule();
         }
-        if (extension != null) {
-            leases.extend(extension).whenComplete((ownership, failure) -> extended(from, sentAt, ownership, failure));
+        if (attempt != null) {
+            send(attempt);
         }
     }
 
-    private void extended(long from, long sentAt, @Nullable Ownership ownership, @Nullable Throwable failure) {
+    private void send(Attempt attempt) {
+        (attempt.downgrade() ? leases.downgrade(attempt.extension()) : leases.extend(attempt.extension()))
+                .whenComplete((ownership, failure) -> {
+                    extended(attempt, ownership, failure);
+                    CompletableFuture<Void> awaited = attempt.change();
+                    if (awaited != null && failure != null) {
+                        awaited.completeExceptionally(failure);
+                    } else if (awaited != null) {
+                        awaited.complete(null);
+                    }
+                });
+    }
+
+    private void extended(Attempt attempt, @Nullable Ownership ownership, @Nullable Throwable failure) {
         if (ownership == Ownership.NOT_OURS) {
             lose("Redis no longer has it for this holder");
             return;
@@ -259,43 +357,51 @@ final class RenewingLease {
             extending = false;
             troubled = failure != null;
             if (troubled) {
-                renewAt = now() + Math.min(MAX_RETRY_NANOS, leaseNanos() / 10);
+                renewAt = now() + Math.min(MAX_RETRY_NANOS, leaseNanos / 10);
                 recheckWanted = false;
             } else if (!ended) {
-                confirmed(from, sentAt);
+                confirmed(attempt.from(), attempt.sentAt(), attempt.extension().until() - attempt.from());
+                downgrading &= !attempt.downgrade();
             }
             again = recheckWanted;
             schedule();
         }
         if (overtaken) {
             letGo(); // This extension may have landed last, and put the key back or replaced its minimum hold.
-        } else if (failure != null && live != null) {
+        } else if (failure == null) {
+            if (attempt.downgrade()) {
+                onDowngrade.run();
+            }
+            if (again) {
+                extendIfDue();
+            }
+        } else if (live != null) {
             log.debug("Could not renew lock '{}'", key, failure);
             live.renewalFailed();
-        } else if (again) {
-            extendIfDue();
         }
     }
 
-    /** The store has confirmed a lease that starts at {@code from}, in answer to a request made at {@code sentAt}. */
+    /** The store has confirmed a lease of this length from {@code from}, in answer to a request made at {@code sentAt}. */
     @GuardedBy("this")
-    private void confirmed(long from, long sentAt) {
-        long believable = leases.believableNanos(leaseNanos());
+    private void confirmed(long from, long sentAt, long nanos) {
+        long believable = leases.believableNanos(nanos);
         confirmedAt = now();
         deadline = Math.max(
-                deadline,
-                Math.min(from + LockOptions.lessMargin(leaseNanos()), sentAt + LockOptions.lessMargin(believable)));
+                deadline, Math.min(from + LockOptions.lessMargin(nanos), sentAt + LockOptions.lessMargin(believable)));
+        if (fixedFrom != RENEWING) { // It may have been shortened since that request.
+            deadline = Math.min(deadline, fixedFrom + LockOptions.lessMargin(leaseNanos));
+        }
         renewAt = isConfirmedToItsEnd() ? Long.MAX_VALUE : sentAt + believable / 3;
     }
 
     @GuardedBy("this")
     private boolean isConfirmedToItsEnd() {
-        return fixedFrom != RENEWING && deadline >= fixedFrom + LockOptions.lessMargin(leaseNanos());
+        return fixedFrom != RENEWING && deadline >= fixedFrom + LockOptions.lessMargin(leaseNanos);
     }
 
     @GuardedBy("this")
     private Holding holding() {
-        return new Holding(key, round.options.mode(), owner, confirmedAt);
+        return new Holding(key, mode, owner, confirmedAt);
     }
 
     @GuardedBy("this")
@@ -315,10 +421,6 @@ final class RenewingLease {
         ended = true;
         schedule();
         return wasLive;
-    }
-
-    private long leaseNanos() {
-        return round.options.leaseNanos();
     }
 
     private long now() {

@@ -5,6 +5,7 @@ import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.internal.concurrent.Futures;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +23,8 @@ public final class Scope implements LockHandle {
     final Owner owner;
     final List<HeldKey> keys;
 
-    private final boolean view;
-    private final Lease lease;
+    final Use use;
+    private final LockHandle lease;
     private final int commitsBefore;
 
     @GuardedBy("this")
@@ -36,10 +37,10 @@ public final class Scope implements LockHandle {
     private boolean left;
 
     /** Takes over one use of each key. */
-    Scope(Owner owner, List<HeldKey> keys, boolean view) {
+    Scope(Owner owner, List<HeldKey> keys, Use use) {
         this.owner = owner;
         this.keys = keys;
-        this.view = view;
+        this.use = use;
         this.lease = keys.size() == 1
                 ? keys.get(0).handle
                 : HandleGroup.of(keys.stream().map(key -> key.handle).toList());
@@ -109,10 +110,16 @@ public final class Scope implements LockHandle {
     }
 
     @Override
+    public void extend(Duration duration) {
+        lease.extend(duration);
+    }
+
+    @Override
     public void close() {
         LockLostException known = knownLoss();
         try {
             HandleGroup.close(leave());
+            keys.forEach(key -> key.downgraded.join());
         } catch (LockLostException found) {
             known = found;
         }
@@ -158,7 +165,7 @@ public final class Scope implements LockHandle {
         owner.closed(this);
         List<LeaseHandle> unused = new ArrayList<>(keys.size());
         for (HeldKey key : keys) {
-            if (key.release(view)) {
+            if (key.release(use)) {
                 unused.add(key.handle);
             }
         }

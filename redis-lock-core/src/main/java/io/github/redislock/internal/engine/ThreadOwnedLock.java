@@ -43,7 +43,7 @@ final class ThreadOwnedLock implements Lock {
             throw new InterruptedException();
         }
         long waitNanos = Math.min(FOR_EVER, Math.max(0, unit.toNanos(time)));
-        return enter(missing -> lock.await(missing, waitNanos));
+        return enter(missing -> lock.await(missing, waitNanos, null));
     }
 
     @Override

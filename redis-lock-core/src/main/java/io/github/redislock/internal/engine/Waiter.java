@@ -1,17 +1,17 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.LockException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's place in a {@link KeyQueue}, whose monitor guards the fields. It yields one handle, or none if busy. */
 @RequiredArgsConstructor
-final class Waiter extends CompletableFuture<List<LeaseHandle>> {
+final class Waiter extends Wait {
 
+    private final String key;
     private final Consumer<Waiter> withdraw;
     final LockOptions options;
 
@@ -36,6 +36,18 @@ final class Waiter extends CompletableFuture<List<LeaseHandle>> {
 
     boolean isOverdue() {
         return overdueSince != Long.MAX_VALUE;
+    }
+
+    @Override
+    String awaitedKey() {
+        return key;
+    }
+
+    @Override
+    void giveUp(LockException reason) {
+        if (completeExceptionally(reason)) {
+            withdraw.accept(this);
+        }
     }
 
     @Override

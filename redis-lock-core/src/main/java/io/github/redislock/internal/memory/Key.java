@@ -2,13 +2,16 @@ package io.github.redislock.internal.memory;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.redislock.LockException;
+import io.github.redislock.internal.store.Blocked;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The holders of one key and the processes that wait for it, by the same rules as the lock script. Times are {@code nanoTime}. */
 final class Key {
@@ -23,31 +26,56 @@ final class Key {
 
     final Map<String, Seat> seats = new LinkedHashMap<>(2);
     final Map<Place, Long> queue = new LinkedHashMap<>(2);
+    final Map<Blocked, Long> blocked = new HashMap<>(0);
 
     /** Drops what has expired, and tells whether anything is left. */
     boolean isInUse(long now) {
         seats.values().removeIf(seat -> seat.endsAt() - now <= 0);
         queue.values().removeIf(expiry -> expiry - now <= 0);
+        blocked.entrySet()
+                .removeIf(wait -> wait.getValue() - now <= 0
+                        || !seats.containsKey(wait.getKey().owner()));
         return !seats.isEmpty() || !queue.isEmpty();
     }
 
     /** Returns how many leases a process could be granted now. */
-    int room(String name, Place place, Mode mode) {
-        for (Seat seat : seats.values()) {
-            if (seat.mode().kind() != mode.kind() || mode.isMutex()) {
-                return 0;
-            } else if (seat.mode().permits() != mode.permits()) {
-                throw new LockException("Semaphore '" + name + "' is in use with "
-                        + seat.mode().permits() + " permits. All its callers must give the same number");
-            }
-        }
-        List<Place> ahead =
-                queue.keySet().stream().takeWhile(other -> !other.equals(place)).toList();
-        if (ahead.stream().anyMatch(other -> other.kind() != mode.kind())) {
+    int room(Place place, Mode mode) {
+        boolean behind = queue.keySet().stream()
+                .takeWhile(other -> !other.equals(place))
+                .anyMatch(other -> other.kind() != Kind.SHARED || mode.kind() != Kind.SHARED);
+        Mode held = held();
+        if (behind || (held != null && (held.kind() != mode.kind() || mode.isMutex()))) {
             return 0;
+        } else if (mode.kind() != Kind.SEMAPHORE) {
+            return mode.isMutex() ? 1 : Integer.MAX_VALUE;
         }
-        int size = mode.isMutex() ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
-        return Math.max(0, size - seats.size() - ahead.size());
+        int size = held == null ? mode.permits() : Math.min(mode.permits(), held.permits());
+        return Math.max(
+                        0,
+                        size
+                                - seats.values().stream()
+                                        .mapToInt(seat -> seat.mode().taken())
+                                        .sum())
+                / mode.taken();
+    }
+
+    /** Returns the mode of the holder that gave the smallest size, or null if there is no holder. */
+    @Nullable
+    Mode held() {
+        return seats.values().stream()
+                .map(Seat::mode)
+                .min(Comparator.comparingInt(Mode::permits))
+                .orElse(null);
+    }
+
+    int otherSize(Mode mode) {
+        return mode.kind() != Kind.SEMAPHORE
+                ? 0
+                : seats.values().stream()
+                        .mapToInt(seat -> seat.mode().permits())
+                        .filter(size -> size != mode.permits())
+                        .min()
+                        .orElse(0);
     }
 
     void keepPlace(Place place, long now) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.Limits;
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockAdmin.Party;
@@ -13,6 +14,7 @@ import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.memory.Key.Place;
 import io.github.redislock.internal.memory.Key.Seat;
+import io.github.redislock.internal.store.Blocked;
 import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.Kind;
@@ -20,6 +22,7 @@ import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
@@ -29,6 +32,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -54,7 +58,8 @@ public final class MemoryStore implements LockStore {
     public CompletableFuture<Verdict> take(Take request) {
         return run(request.key(), (key, now, afterwards) -> {
             Place place = new Place(this, request.mode().kind());
-            int room = key.room(request.key(), place, request.mode());
+            int room = key.room(place, request.mode());
+            int otherSize = key.otherSize(request.mode());
             int leases = Math.min(room, request.mostLeases());
             request.owners(leases)
                     .forEach(owner -> key.seats.put(
@@ -67,10 +72,13 @@ public final class MemoryStore implements LockStore {
                                     now + MILLISECONDS.toNanos(request.leaseMillis()))));
             if (leases == 0 && request.stay()) {
                 key.keepPlace(place, now);
-            } else if (key.queue.remove(place) != null && (leases == 0 || room > leases)) {
+            } else if (key.queue.remove(place) != null
+                    && (leases == 0 || !request.mode().isMutex())) {
                 MemoryServer.wake(request.key(), key, afterwards);
             }
-            return leases == 0 ? busy(key, now) : new Verdict.Granted(leases, server.reserveTokens(request.wanted()));
+            return leases == 0
+                    ? busy(key, now, otherSize)
+                    : new Verdict.Granted(leases, server.reserveTokens(request.wanted()), otherSize);
         });
     }
 
@@ -107,11 +115,11 @@ public final class MemoryStore implements LockStore {
     public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
         return run(lease.key(), (key, now, afterwards) -> {
             if (key.isInUse(now)) {
-                return busy(key, now);
+                return busy(key, now, 0);
             }
             long nanos = Limits.nanos("lease", Duration.ofMillis(leaseMillis));
             key.seats.put(lease.owner(), new Seat(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
-            return new Verdict.Granted(1, 0);
+            return new Verdict.Granted(1, 0, 0);
         });
     }
 
@@ -153,6 +161,48 @@ public final class MemoryStore implements LockStore {
     @Override
     public CompletableFuture<Boolean> forceRelease(String name) {
         return ifReachable(() -> server.revoke(name));
+    }
+
+    @Override
+    public CompletableFuture<Ownership> downgrade(Extension request) {
+        Holding lease = request.holding();
+        return run(lease.key(), (key, now, afterwards) -> {
+                    key.seats.computeIfPresent(
+                            lease.owner(),
+                            (owner, seat) -> new Seat(this, Mode.SHARED, owner, seat.since(), seat.endsAt()));
+                    MemoryServer.wake(lease.key(), key, afterwards);
+                    return request;
+                })
+                .thenCompose(this::extend);
+    }
+
+    @Override
+    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+        return run(
+                        lease.key(),
+                        (key, now, afterwards) -> Optional.ofNullable(
+                                key.blocked.put(wait, now + MILLISECONDS.toNanos(Blocked.LIFE_MILLIS))))
+                .thenRun(() -> {});
+    }
+
+    @Override
+    public void retract(Holding lease, Blocked wait) {
+        run(lease.key(), (key, now, afterwards) -> key.blocked.keySet().remove(wait));
+    }
+
+    @Override
+    public CompletableFuture<Obstacles> obstacles(String name) {
+        return run(
+                name,
+                (key, now, afterwards) -> new Obstacles(
+                        key.held(),
+                        key.queue.keySet().stream().anyMatch(place -> place.kind() != Kind.SHARED),
+                        List.copyOf(key.blocked.keySet())));
+    }
+
+    @Override
+    public LockAdmin.Status status() {
+        return new LockAdmin.Status(Optional.empty(), Map.of("store", "in memory: it excludes only within this JVM"));
     }
 
     @Override
@@ -222,8 +272,11 @@ public final class MemoryStore implements LockStore {
         }
     }
 
-    private static Verdict busy(Key key, long now) {
-        return new Verdict.Busy(Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1));
+    private static Verdict busy(Key key, long now, int otherSize) {
+        String holder =
+                key.seats.values().stream().map(Seat::attempt).findFirst().orElse("");
+        return new Verdict.Busy(
+                Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, otherSize);
     }
 
     private static List<Party> parties(Stream<MemoryStore> processes) {

@@ -1,6 +1,8 @@
 package io.github.redislock.internal.script;
 
+import io.github.redislock.internal.store.Blocked;
 import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Take;
@@ -32,7 +34,8 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                         queueEntry,
                         stay,
                         request.wanted(),
-                        request.mode().permits());
+                        request.mode().permits(),
+                        request.mode().taken());
     }
 
     static Call extend(Protocol mutex, Holding lease, long until) {
@@ -43,13 +46,19 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                         UpTo.SHARES,
                         lease.owner(),
                         new MillisUntil(until),
-                        lease.mode().permits());
+                        lease.mode().permits(),
+                        lease.mode().taken());
     }
 
     static Call release(Protocol mutex, Holding lease) {
         return lease.mode().isMutex()
                 ? of(mutex.release, mutex.releaseKeys, lease.owner())
-                : of("share_release", UpTo.SHARES, lease.owner());
+                : of(
+                        "share_release",
+                        UpTo.SHARES,
+                        lease.owner(),
+                        lease.mode().permits(),
+                        lease.mode().taken());
     }
 
     static Call takeNamed(Protocol mutex, NamedLease lease, long leaseMillis) {
@@ -83,6 +92,28 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                 new MicrosSince(request.askedAt()),
                 attempt,
                 channelPrefix);
+    }
+
+    static Call downgrade(Holding lease, long until) {
+        return of("downgrade", UpTo.SHARES, lease.owner(), new MillisUntil(until));
+    }
+
+    /** A life of zero retracts it. */
+    static Call announce(Holding lease, Blocked wait, long lifeMillis) {
+        Mode mode = wait.mode();
+        String text = String.join(
+                "\n",
+                "" + wait.heldPermits(),
+                wait.waitId(),
+                mode.kind().name(),
+                "" + mode.permits(),
+                "" + mode.taken(),
+                wait.key());
+        return of("announce", UpTo.WAITS, lease.owner(), lease.mode().permits(), text, lifeMillis);
+    }
+
+    static Call obstacles() {
+        return of("obstacles", UpTo.WAITS);
     }
 
     static Call leave(byte[] queueEntry) {

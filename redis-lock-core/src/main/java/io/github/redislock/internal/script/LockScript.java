@@ -12,7 +12,8 @@ final class LockScript {
         return Script.read(LockScript.class, "common", "token_quick")
                 + (withLedger ? "ledger = {}\n" : "")
                 + "define_the_rest = function()\nif ops.wake then return end\n"
-                + Script.read(LockScript.class, "holder", "queue", "mutex", "token", "timestamp", "shares", "admin")
+                + Script.read(
+                        LockScript.class, "holder", "queue", "mutex", "token", "timestamp", "shares", "waits", "admin")
                 + (withLedger ? Script.read(LockScript.class, "ledger") : "")
                 + "end\n"
                 + Script.read(LockScript.class, "batch");

@@ -3,6 +3,10 @@ package io.github.redislock.internal.script;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockException;
+import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Verdict;
@@ -24,11 +28,31 @@ final class Results {
         return Ownership.of(succeeded(results));
     }
 
-    /** A take returns its first token, and for shares their number; or minus the milliseconds to wait. */
+    /** A take returns its first token and a number of leases, or minus a wait in milliseconds and a holder; then any other size. */
     static Verdict verdict(List<?> results, long pollMillis) {
+        int otherSize = results.size() > 2 ? (int) number(results, 2) : 0;
         return succeeded(results)
-                ? new Verdict.Granted(results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0))
-                : new Verdict.Busy(Math.min(pollMillis, -number(results, 0)));
+                ? new Verdict.Granted(results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0), otherSize)
+                : new Verdict.Busy(Math.min(pollMillis, -number(results, 0)), Reply.asText(results.get(1)), otherSize);
+    }
+
+    /** The size as {@link #heldLock} reads it, whether a writer is queued, and then each announcement. */
+    static Obstacles obstacles(List<?> results) {
+        if (!succeeded(results)) {
+            return new Obstacles(null, false, List.of());
+        }
+        int permits = (int) number(results, 1);
+        Mode held = permits < 0 ? Mode.MUTEX : permits == 0 ? Mode.SHARED : new Mode(Kind.SEMAPHORE, permits, 1);
+        return new Obstacles(
+                held,
+                number(results, 2) > 0,
+                results.stream().skip(3).map(Results::blocked).toList());
+    }
+
+    private static Blocked blocked(Object announcement) {
+        String[] fields = Reply.asText(announcement).split("\n", 7);
+        Mode mode = new Mode(Kind.valueOf(fields[3]), Integer.parseInt(fields[4]), Integer.parseInt(fields[5]));
+        return new Blocked(fields[0], Integer.parseInt(fields[1]), fields[2], fields[6], mode);
     }
 
     static Optional<HeldLock> heldLock(String key, List<?> results) {
@@ -43,11 +67,7 @@ final class Results {
 
     /** Puts a refusal by the script into words. */
     static LockException explain(String key, String prefix, ScriptError error) {
-        String code = String.valueOf(error.getMessage());
-        if (code.startsWith("PERMITS ")) {
-            return new LockException("Semaphore '" + key + "' is in use with " + code.substring("PERMITS ".length())
-                    + " permits. All its callers must give the same number");
-        } else if (code.equals("SLOTS")) {
+        if ("SLOTS".equals(error.getMessage())) {
             return new LockException("Lock '" + key + "' cannot be used on this server, which reads braces in a key "
                     + "differently from Redis Cluster and so separates the lock from its helper keys. Use a name and a "
                     + "lock.key-prefix without braces");

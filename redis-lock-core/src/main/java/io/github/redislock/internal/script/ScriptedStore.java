@@ -1,10 +1,12 @@
 package io.github.redislock.internal.script;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Blocked;
 import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
@@ -12,6 +14,7 @@ import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
@@ -71,10 +74,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> extend(Extension request) {
-        Holding lease = request.holding();
-        return runExtension(operation(lease.key(), Call.extend(mutex, lease, request.until()), Promise.RENEWAL)
-                .confirmedAt(lease.confirmedAt())
-                .lapsingAt(request.neededBy(), request.patient()));
+        return runExtension(request, Call.extend(mutex, request.holding(), request.until()));
     }
 
     @Override
@@ -131,6 +131,34 @@ public final class ScriptedStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> downgrade(Extension request) {
+        return runExtension(request, Call.downgrade(request.holding(), request.until()));
+    }
+
+    @Override
+    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+        return run(
+                        operation(lease.key(), Call.announce(lease, wait, Blocked.LIFE_MILLIS), Promise.NONE),
+                        Results::succeeded)
+                .thenRun(() -> {});
+    }
+
+    @Override
+    public void retract(Holding lease, Blocked wait) {
+        run(operation(lease.key(), Call.announce(lease, wait, 0), Promise.NONE), Results::succeeded);
+    }
+
+    @Override
+    public CompletableFuture<Obstacles> obstacles(String key) {
+        return run(operation(key, Call.obstacles(), Promise.NONE), Results::obstacles);
+    }
+
+    @Override
+    public LockAdmin.Status status() {
+        return transport().status();
+    }
+
+    @Override
     public Listing list(int limit) {
         Map<String, HeldLock> found = new TreeMap<>();
         boolean complete = transport().scan(names.pattern(), page -> {
@@ -179,6 +207,12 @@ public final class ScriptedStore implements LockStore {
 
     private Operation operation(String key, Call call, Promise promise) {
         return new Operation(call.function(), promise, names.of(key), call.keys(), call.arguments());
+    }
+
+    private CompletableFuture<Ownership> runExtension(Extension request, Call call) {
+        return runExtension(operation(request.holding().key(), call, Promise.RENEWAL)
+                .confirmedAt(request.holding().confirmedAt())
+                .lapsingAt(request.neededBy(), request.patient()));
     }
 
     private CompletableFuture<Ownership> runExtension(Operation extension) {

@@ -1,5 +1,6 @@
 package io.github.redislock.internal.store;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.internal.concurrent.Scheduler;
@@ -47,6 +48,19 @@ public interface LockStore {
 
     /** Yields false if the key is not a lock of this library's. */
     CompletableFuture<Boolean> forceRelease(String key);
+
+    /** Turns a mutex into a shared lock with no gap, and extends it. Sent again, it only extends. */
+    CompletableFuture<Ownership> downgrade(Extension request);
+
+    /** Records, for {@link Blocked#LIFE_MILLIS}, that the holder of a lease is waiting. */
+    CompletableFuture<Void> announce(Holding lease, Blocked wait);
+
+    void retract(Holding lease, Blocked wait);
+
+    CompletableFuture<Obstacles> obstacles(String key);
+
+    /** Says what is known without asking the store. */
+    LockAdmin.Status status();
 
     /** Blocks. */
     Listing list(int limit);

@@ -24,7 +24,7 @@ public final class ProcessIdentity {
     private volatile String name;
 
     public ProcessIdentity(String applicationName) {
-        this.application = applicationName.replace('|', '_');
+        this.application = applicationName.replaceAll("[|\\p{Cntrl}]", "_");
         this.name = newName();
     }
 

@@ -3,9 +3,16 @@ package io.github.redislock.internal.store;
 /** The answer to a request for a key. */
 public sealed interface Verdict {
 
-    /** It won this many leases, and as many consecutive fencing tokens as it wanted. */
-    record Granted(int leases, long firstToken) implements Verdict {}
+    /** Returns a size that other holders of a semaphore gave and this caller did not, or else zero. */
+    int otherSize();
 
-    /** Others hold the key or are ahead. Ask again after this long, unless woken sooner. */
-    record Busy(long retryMillis) implements Verdict {}
+    /** It won this many leases, and as many consecutive fencing tokens as it wanted. */
+    record Granted(int leases, long firstToken, int otherSize) implements Verdict {}
+
+    /**
+     * Others hold the key or are ahead. Ask again after this long, unless woken sooner.
+     *
+     * @param holder the owner id of one holder; empty if it has none, or none of this library's
+     */
+    record Busy(long retryMillis, String holder, int otherSize) implements Verdict {}
 }

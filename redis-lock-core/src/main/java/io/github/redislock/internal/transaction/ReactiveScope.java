@@ -8,10 +8,12 @@ import io.github.redislock.internal.engine.Enlistment;
 import io.github.redislock.internal.engine.Owner;
 import io.github.redislock.internal.engine.Scope;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -60,6 +62,18 @@ public final class ReactiveScope {
                 scope.moveTo(ReactiveTransactions.in(context));
             }
             return Flux.<T>from(owner.lendTo(() -> work.apply(context.get(Lease.class))));
+        });
+    }
+
+    /** For work that goes on for a while after it is cancelled: keeps the lock until {@code ended} says that it has stopped. */
+    public static <T> Flux<T> outlastingCancellation(
+            Publisher<? extends T> work, Supplier<CompletableFuture<Void>> ended) {
+        return Flux.deferContextual(context -> {
+            Owner owner = context.get(Owner.class);
+            Enlistment keeper = new Enlistment(owner);
+            return Flux.<T>from(work)
+                    .doOnCancel(() -> Optional.ofNullable(owner.latestScope()).ifPresent(keeper::beganUnder))
+                    .doFinally(signal -> ended.get().thenRun(() -> keeper.endAsync(true)));
         });
     }
 

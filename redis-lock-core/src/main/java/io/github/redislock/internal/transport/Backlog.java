@@ -162,8 +162,7 @@ final class Backlog {
         if (closed) {
             return CLOSED;
         } else if (graceMillis > 0 && operation.promise == Operation.Promise.GRANT) {
-            return "Redis may have forgotten locks, so lock.restart-grace allows no grant for another " + graceMillis
-                    + " ms";
+            return Policy.inGrace(graceMillis);
         }
         return now < operation.deadline ? null : policy.noAnswer();
     }

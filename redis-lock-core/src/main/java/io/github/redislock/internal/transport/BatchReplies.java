@@ -131,7 +131,7 @@ final class BatchReplies {
                 outcomes.released(operation.repetition);
             }
             operation.result.complete(results);
-        } else if (error.startsWith("NOTALOCK") || error.startsWith("PERMITS")) {
+        } else if (error.startsWith("NOTALOCK")) {
             operation.result.completeExceptionally(new ScriptError(error));
         } else if (error.contains("READONLY")) {
             outcomes.distrust(batch.primary);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.primary.Connector;
@@ -96,6 +97,16 @@ public final class BatchingTransport implements Transport {
     }
 
     @Override
+    public LockAdmin.Status status() {
+        return Protections.of(
+                topology.batchers.stream().map(batcher -> batcher.supervisor).toList(),
+                policy,
+                driver.name(),
+                hearsWakeUps(),
+                scheduler.now());
+    }
+
+    @Override
     public boolean scan(String pattern, Predicate<List<byte[]>> visitor) {
         tried.join();
         if (topology.batchers.isEmpty()) {
@@ -143,7 +154,8 @@ public final class BatchingTransport implements Transport {
     private long graceLeft() {
         long now = NANOSECONDS.toMillis(scheduler.now());
         return topology.batchers.stream()
-                .mapToLong(batcher -> batcher.supervisor.isOut() ? 0 : batcher.supervisor.trust.graceLeft(now))
+                .mapToLong(batcher ->
+                        batcher.supervisor.outage().isPresent() ? 0 : batcher.supervisor.trust.graceLeft(now))
                 .max()
                 .orElse(0);
     }

@@ -112,7 +112,7 @@ public final class Operation {
             boolean ledger,
             ServerTrust.@Nullable Gap gap) {
         boolean forgotten = gap != null && NANOSECONDS.toMillis(confirmedAt) < gap.to();
-        int keyCount = keys.appendTo(scriptKeys, ledger || forgotten ? UpTo.SHARES : needs);
+        int keyCount = keys.appendTo(scriptKeys, (ledger || forgotten) && needs != UpTo.WAITS ? UpTo.SHARES : needs);
         if (gap != null && forgotten) {
             scriptArguments.add(Request.bytes("" + keyCount + (arguments.size() + 2) + "forgotten"));
             scriptArguments.add(bytes(new MicrosSince(Math.max(confirmedAt, MILLISECONDS.toNanos(gap.from()))), now));

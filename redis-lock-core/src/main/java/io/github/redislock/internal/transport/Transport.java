@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,6 +49,9 @@ public interface Transport {
     void together(Runnable calls);
 
     boolean hearsWakeUps();
+
+    /** Says what is known of the primaries, without asking them. */
+    LockAdmin.Status status();
 
     /**
      * Passes pages of matching string keys from every primary to {@code visitor} while it returns true. Blocks.

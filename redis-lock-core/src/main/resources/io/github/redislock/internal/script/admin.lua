@@ -5,7 +5,11 @@ local function our_holders(limit)
   if not readable or not held or held.left <= 0 then
     return nil
   elseif held.permits then
-    return held, call('ZRANGEBYSCORE', shares, decimal(now), '+inf', 'LIMIT', '0', limit)
+    local ids = {}
+    for _, member in ipairs(call('ZRANGEBYSCORE', shares, decimal(now), '+inf', 'LIMIT', '0', limit)) do
+      ids[#ids + 1] = not member:find('%+%d+$') and member or nil -- A lease's further permits name no further holder.
+    end
+    return held, ids
   end
   local id = held.attempt or held.owner
   return id:find('^rl1|') and held, {id}

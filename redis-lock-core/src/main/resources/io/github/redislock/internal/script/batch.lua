@@ -23,7 +23,7 @@ while ARGV[arg] do
   if not ops[name] then
     define_the_rest()
   end
-  lock, queue, record, fence, shares = unpack(KEYS, key, key + keys - 1)
+  lock, queue, record, fence, shares, waits = unpack(KEYS, key, key + keys - 1)
   unconfirmed_for = nil
   local ok, result = pcall(ledger and ledger.before(ops[name]) or ops[name], unpack(ARGV, arg + 1, arg + args))
   count = count + 1

@@ -1,7 +1,7 @@
 -- The files in this folder are joined into one script, so that different operations can share a round trip.
 -- A first line, written for each server, sets `token_floor`.
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
-local lock, queue, record, fence, shares
+local lock, queue, record, fence, shares, waits
 local ops = {}
 
 -- The second copy of every lock, where the server can evict. See ledger.lua.

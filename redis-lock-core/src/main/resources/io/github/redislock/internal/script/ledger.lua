@@ -85,8 +85,9 @@ local function restore_shares(present, permits)
     return ledger.drop()
   end
   for _, copy in ipairs(copies('-1')) do
-    local ends, _, owner = fields(copy)
+    local ends, size, owner = fields(copy)
     call('ZADD', shares, ends, owner)
+    permits = tonumber(ends) >= now and tonumber(size) < tonumber(permits) and size or permits
   end
   cover_shares(permits)
 end

@@ -1,4 +1,4 @@
--- What both strategies share. A take answers its first fencing token or, when busy, minus the milliseconds to wait.
+-- What both strategies share. A take answers its first fencing token or what `busy` does.
 
 -- `write(replace, since, ...)` is the strategy's own way to set the key; without `replace` it fails if the key exists.
 local function take_mutex(write, attempt, entry, stay, tokens, ...)
@@ -9,7 +9,7 @@ local function take_mutex(write, attempt, entry, stay, tokens, ...)
     local live = held and held.left > 0
     -- A re-sent request finds its own lock. It writes again, since only a write can be confirmed by replicas.
     if live and (held.attempt or held.owner) ~= attempt then
-      return busy(entry, stay, held.left)
+      return busy(entry, stay, held.left, held)
     elseif behind and not live then
       return busy(entry, stay, entry_life(first))
     end

@@ -71,8 +71,10 @@ function ops.leave(entry)
   return 1
 end
 
--- Answers "busy; look again within `millis`", and keeps or gives up the caller's place.
-local function busy(entry, stay, millis)
+-- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
+-- the key, given as `held`, unless that is other code's value.
+local function busy(entry, stay, millis, held, other_size)
+  local id = held and (held.sharer or held.attempt or held.owner) or ''
   if stay == '1' then
     call('ZADD', queue, 'NX', decimal(micros), entry)
     call('ZADD', queue, decimal(now + 900), '~' .. entry)
@@ -80,7 +82,7 @@ local function busy(entry, stay, millis)
   else
     ops.leave(entry)
   end
-  return -millis
+  return {-millis, id:find('^rl1|') and id or '', other_size}
 end
 
 -- How long a live entry can go on blocking others if its process has died.

@@ -1,126 +1,174 @@
--- Shared locks and semaphores. `shares` scores each holder by its deadline, and the lock key holds the latest of
--- them, so that every other kind of client sees a lock. A shared lock is a semaphore whose permits are '0': no limit.
+-- Shared locks and semaphores. `shares` scores each permit that is out by its deadline, and the lock key holds the
+-- latest of them, so that every other kind of client sees a lock. A shared lock is a semaphore whose permits are '0':
+-- no limit. The side record's permits are never above the size that any holder gave.
 
+-- Returns the owner id of one of the leases that a request wins.
 local function seat(owner, number)
   return number == 1 and owner or owner .. '.' .. number
 end
 
--- Gives `owner` a share until `ends`, or with nil takes it away. Returns whether it had one.
-local function set_share(owner, permits, ends)
-  if ledger then
-    ledger.copy_share(owner, permits, call('ZSCORE', shares, owner), ends)
-  end
-  -- First, because at maxmemory a script may not start with a write that allocates.
-  local had = call('ZREM', shares, owner) > 0
-  if ends then
-    call('ZADD', shares, ends, owner)
+-- Returns the member for one permit of a lease. It carries the size that its holder gave.
+local function share(owner, permits, number)
+  return permits == '0' and owner or owner .. '/' .. permits .. (number > 1 and '+' .. number or '')
+end
+
+-- Gives `owner` its permits until `ends`, or with nil takes them away. Returns whether it had them.
+local function set_shares(owner, permits, taken, ends)
+  local had
+  for number = 1, tonumber(taken) do
+    local member = share(owner, permits, number)
+    if ledger then
+      ledger.copy_share(member, permits, call('ZSCORE', shares, member), ends)
+    end
+    -- First, because at maxmemory a script may not start with a write that allocates.
+    had = call('ZREM', shares, member) > 0
+    if ends then
+      call('ZADD', shares, ends, member)
+    elseif not had then
+      break
+    end
   end
   return had
 end
 
 -- Makes the lock key last as long as the last share, and returns whether there is one.
 local function cover_shares(permits)
-  local ends = tonumber(call('ZRANGE', shares, '-1', '-1', 'WITHSCORES')[2])
+  local last = call('ZRANGE', shares, '-1', '-1', 'WITHSCORES')
+  local ends = tonumber(last[2])
   if not ends or ends < now then
     call('DEL', lock, record, shares)
     return false
   end
   local value, ttl = decimal(ends), decimal(ends - now + 1)
   call('SET', lock, value, 'PX', ttl)
-  call('HSET', record, 'value', value, 'until', value, 'permits', permits)
+  call('HSET', record, 'value', value, 'until', value, 'permits', permits, 'sharer', last[1])
   call('PEXPIRE', record, ttl)
   call('PEXPIRE', shares, ttl)
   return true
 end
 
--- Returns the permits setting if `owner` has a live share.
-local function share_of(owner)
-  local held = holder()
-  return held and held.permits and (tonumber(call('ZSCORE', shares, owner)) or 0) >= now and held.permits
+-- Returns the smallest of `permits` and the holders' sizes, and a holder's size that differs, if there is one.
+local function smallest_size(held, permits)
+  if not held or held.permits == permits then
+    return permits
+  end
+  local least, other = tonumber(permits), nil
+  for _, member in ipairs(call('ZRANGEBYSCORE', shares, decimal(now), '+inf')) do
+    local size = tonumber(member:match('/(%d+)[+%d]*$') or held.permits)
+    least, other = math.min(least, size), size ~= tonumber(permits) and size or other
+  end
+  return decimal(least), other
 end
 
-function ops.share_take(owner, millis, entry, stay, wanted, permits)
+local function is_same_kind(held, permits)
+  return held.permits and (held.permits == '0') == (permits == '0')
+end
+
+-- Returns the size that applies, if `owner` has a live share.
+local function share_of(owner, permits)
+  local held = holder()
+  local ends = held and held.permits and tonumber(call('ZSCORE', shares, share(owner, permits, 1)))
+  return ends and ends >= now and held.permits
+end
+
+-- Readers at the front of the queue enter together. Permits go to one process at a time, so that those who want few
+-- cannot starve one who wants many.
+function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
   local on_time = keep_places(entry)
   local held = holder()
-  local taken, resent = 0, false
+  local out, resent = 0, false
   if held and held.left > 0 then
-    if not held.permits or (held.permits == '0') ~= (permits == '0') then
-      return busy(entry, stay, held.left)
-    elseif held.permits ~= permits then
-      error('PERMITS ' .. held.permits, 0)
+    if not is_same_kind(held, permits) then
+      return busy(entry, stay, held.left, held)
     end
     call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
     for number = 1, tonumber(wanted) do
-      if not set_share(seat(owner, number), permits, nil) then
+      if not set_shares(seat(owner, number), permits, taken, nil) then
         break
       end
       resent = true
     end
-    taken = call('ZCARD', shares)
+    out = call('ZCARD', shares)
   else
     held = nil
   end
 
-  local free = permits == '0' and math.huge or permits - taken
+  local size, other = smallest_size(held, permits)
   local entries = resent and {} or waiting('-1', on_time)
   for _, ahead in ipairs(entries) do
     if ahead == entry then
       break
-    end
-    free = free - 1
-    if free <= 0 or ahead:sub(1, 1) ~= entry:sub(1, 1) then
-      return busy(entry, stay, entry_life(ahead))
+    elseif permits ~= '0' or ahead:sub(1, 1) ~= 'r' then
+      return busy(entry, stay, entry_life(ahead), held, other)
     end
   end
-  if free <= 0 then
-    return busy(entry, stay, call('ZRANGE', shares, '0', '0', 'WITHSCORES')[2] - now + 1)
+  local leases = permits == '0' and tonumber(wanted) or math.min(math.floor((size - out) / taken), tonumber(wanted))
+  if leases <= 0 then
+    return busy(entry, stay, call('ZRANGE', shares, '0', '0', 'WITHSCORES')[2] - now + 1, held, other)
   end
 
   if not held then
     call('DEL', record, shares) -- Shares that outlived their lock key are lost, and must not come back.
   end
-  local seats, ends = math.min(free, tonumber(wanted)), decimal(now + millis)
-  for number = 1, seats do
-    set_share(seat(owner, number), permits, ends)
+  for number = 1, leases do
+    set_shares(seat(owner, number), permits, taken, decimal(now + millis))
   end
-  cover_shares(permits)
-  if #entries > 0 and dequeue(entry) and permits ~= '0' and free > seats then
+  cover_shares(size)
+  if #entries > 0 and dequeue(entry) and permits ~= '0' and size - out > leases * taken then
     wake()
   end
-  return {reserve_tokens(wanted), seats}
+  return {reserve_tokens(wanted), leases, other}
 end
 
--- Tells whether a forgotten share could be put back beside whatever is there now.
-local function has_room(permits)
+-- Returns the size that would apply, if forgotten shares could be put back beside whatever is there now.
+local function room_for(permits, taken)
   local held = holder()
   if not held or held.left <= 0 then
     call('DEL', record, shares)
-    return true
-  elseif held.permits ~= permits then
-    return false
+    return permits
+  elseif not is_same_kind(held, permits) then
+    return nil
   end
   call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
-  return permits == '0' or call('ZCARD', shares) < tonumber(permits)
+  -- Those who were let in before a smaller size applied may be more than that size.
+  return (permits == '0' or call('ZCARD', shares) + taken <= math.max(permits, held.permits)) and smallest_size(held, permits)
 end
 
-function ops.share_extend(owner, millis, permits)
-  if not share_of(owner) and not (merely_forgotten() and has_room(permits)) then
+function ops.share_extend(owner, millis, permits, taken)
+  local size = share_of(owner, permits) or (merely_forgotten() and room_for(permits, taken))
+  if not size then
     return 0
   end
-  set_share(owner, permits, decimal(now + millis))
-  cover_shares(permits)
+  set_shares(owner, permits, taken, decimal(now + millis))
+  cover_shares(size)
   return 1
 end
 
-function ops.share_release(owner)
-  local permits = share_of(owner)
-  if not permits then
+function ops.share_release(owner, permits, taken)
+  local size = share_of(owner, permits)
+  if not size then
     local held = holder()
     return merely_forgotten() and (not held or held.left <= 0 or held.permits) and 1 or 0
   end
-  set_share(owner, permits, nil)
-  if not cover_shares(permits) or permits ~= '0' then
+  set_shares(owner, permits, taken, nil)
+  if not cover_shares(size) or permits ~= '0' then
     wake()
   end
+  return 1
+end
+
+-- Turns the owner's mutex into a share, and lets the readers at the front of the queue in.
+function ops.downgrade(owner, millis)
+  local held = holder()
+  if not held or held.left <= 0 or held.permits or held.owner ~= owner then
+    return ops.share_extend(owner, millis, '0', '1')
+  end
+  call('DEL', lock, record, shares)
+  if ledger then
+    ledger.drop()
+  end
+  set_shares(owner, '0', '1', decimal(now + millis))
+  cover_shares('0')
+  wake()
   return 1
 end

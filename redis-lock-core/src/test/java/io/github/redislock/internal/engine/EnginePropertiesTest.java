@@ -66,13 +66,13 @@ class EnginePropertiesTest {
                 ? KEYS.subList(random.nextInt(2), 3)
                 : List.of(KEYS.get(random.nextInt(3)));
         LockOptions options = LockOptions.of(
-                        new Mode(kind, kind == Kind.SEMAPHORE ? 2 : 0), random.nextInt(5) == 0 ? 150 : 600)
+                        new Mode(kind, kind == Kind.SEMAPHORE ? 2 : 0, 1), random.nextInt(5) == 0 ? 150 : 600)
                 .withRenewing(random.nextInt(5) > 0);
         long waitNanos = MILLISECONDS.toNanos(random.nextLong(3) * random.nextInt(1500));
         long deadline = clock.now() + waitNanos;
         int holdMillis = random.nextInt(10) == 0 ? random.nextInt(1500) : random.nextInt(10);
 
-        CompletableFuture<List<LeaseHandle>> wait = engine.acquire(keys, options, waitNanos);
+        CompletableFuture<List<LeaseHandle>> wait = engine.acquire(keys, options, waitNanos, null);
         if (random.nextInt(8) == 0) {
             clock.afterMillis(random.nextInt(50), () -> wait.cancel(false));
         }

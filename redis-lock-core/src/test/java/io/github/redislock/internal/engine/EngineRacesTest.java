@@ -88,7 +88,7 @@ public class EngineRacesTest {
         }
 
         static CompletableFuture<List<LeaseHandle>> ask(KeyQueues process) {
-            return process.acquire(List.of("k"), OPTIONS, MINUTES.toNanos(1));
+            return process.acquire(List.of("k"), OPTIONS, MINUTES.toNanos(1), null);
         }
 
         RenewingLease onlyGrant() {

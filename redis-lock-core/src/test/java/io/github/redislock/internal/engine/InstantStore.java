@@ -57,12 +57,12 @@ final class InstantStore extends LeaseOnlyStore {
     public synchronized CompletableFuture<Verdict> take(Take request) {
         int wanted = request.wanted();
         if (!owner.isEmpty()) {
-            return completedFuture(new Busy(300));
+            return completedFuture(new Busy(300, "", 0));
         }
         long first = tokens + 1;
         tokens += wanted;
         owner = request.owner();
-        return completedFuture(new Granted(1, first));
+        return completedFuture(new Granted(1, first, 0));
     }
 
     @Override

@@ -1,15 +1,21 @@
 package io.github.redislock.internal.engine;
 
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.Extension;
+import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
+import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Verdict;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -62,5 +68,28 @@ abstract class LeaseOnlyStore implements LockStore {
     @Override
     public Listing list(int limit) {
         throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Ownership> downgrade(Extension request) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public LockAdmin.Status status() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public void retract(Holding lease, Blocked wait) {}
+
+    @Override
+    public CompletableFuture<Obstacles> obstacles(String key) {
+        return CompletableFuture.completedFuture(new Obstacles(null, false, List.of()));
     }
 }

@@ -95,7 +95,7 @@ class LeaseTimingTest {
     @ParameterizedTest
     @CsvSource({"0, -1", "1, 2", "2, 3", "3, -1"})
     void aTurnThatHadToQueueWakesTheNextProcessOnceARoundTripBeforeItEnds(int work, int expectedHandOver) {
-        LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0));
+        LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
         List<CompletableFuture<List<LeaseHandle>>> round =
                 Stream.generate(this::ask).limit(4).toList();
         advance(2);
@@ -129,7 +129,8 @@ class LeaseTimingTest {
 
     @Test
     void aRenewalThatLandsAfterTheReleaseDoesNotCutAMinimumHoldShort() {
-        LeaseHandle handle = granted(engine.acquire(List.of("k"), OPTIONS.withMinHoldNanos(SECONDS.toNanos(5)), 0));
+        LeaseHandle handle =
+                granted(engine.acquire(List.of("k"), OPTIONS.withMinHoldNanos(SECONDS.toNanos(5)), 0, null));
         store.minDelayMillis = 50;
         advance(340); // The first renewal is now on its way.
         store.minDelayMillis = 1;
@@ -147,7 +148,8 @@ class LeaseTimingTest {
         engine.drain();
         assertThatThrownBy(waiter::join).hasMessageContaining("shutting down");
         assertThatThrownBy(ask()::join).hasMessageContaining("shutting down");
-        granted(engine.acquire(List.of("free"), OPTIONS, SECONDS.toNanos(60))).release();
+        granted(engine.acquire(List.of("free"), OPTIONS, SECONDS.toNanos(60), null))
+                .release();
         advance(3000);
         assertThat(handle.isHeld()).isTrue();
         assertThat(engine.isEmpty()).isFalse();
@@ -165,7 +167,7 @@ class LeaseTimingTest {
     }
 
     private CompletableFuture<List<LeaseHandle>> ask() {
-        return engine.acquire(List.of("k"), OPTIONS, SECONDS.toNanos(60));
+        return engine.acquire(List.of("k"), OPTIONS, SECONDS.toNanos(60), null);
     }
 
     private LeaseHandle granted(CompletableFuture<List<LeaseHandle>> wait) {

@@ -58,13 +58,13 @@ final class ModelStore extends LeaseOnlyStore {
                     .toList();
             int room = mode.kind() == Kind.MUTEX ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
             if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != mode.kind())) {
-                return new Busy(30);
+                return new Busy(30, "", 0);
             }
             long first = tokens + 1;
             tokens += wanted;
             List<String> owners = request.owners(Math.min(wanted, room - taken.size()));
             owners.forEach(owner -> seats.put(owner, new Seat(key, mode.kind(), in(request.leaseMillis()))));
-            return new Granted(owners.size(), first);
+            return new Granted(owners.size(), first, 0);
         });
     }
 

@@ -80,6 +80,11 @@ final class PortableDriver implements Driver {
     }
 
     @Override
+    public String name() {
+        return "portable";
+    }
+
+    @Override
     public boolean reachesClusterNodes() {
         return false;
     }

@@ -15,6 +15,7 @@ import io.github.redislock.internal.trust.Look;
 import io.github.redislock.internal.trust.ServerTrust;
 import io.github.redislock.internal.trust.Survey;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
@@ -82,7 +83,7 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
     private boolean connecting;
 
     @GuardedBy("this")
-    private boolean outageLogged;
+    private @Nullable String outage;
 
     @GuardedBy("this")
     private boolean closed;
@@ -161,9 +162,9 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
         observer.informed();
     }
 
-    /** Tells whether the last attempt to connect failed. */
-    public synchronized boolean isOut() {
-        return outageLogged;
+    /** Returns why the last attempt to connect failed, if it did. */
+    public synchronized Optional<String> outage() {
+        return Optional.ofNullable(outage);
     }
 
     /** Where the configured address is the authority, a new connection to it is all the answer there is. */
@@ -319,7 +320,7 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
             if (suspectKeys.size() > MAX_SUSPECT_KEYS) {
                 suspectKeys.clear();
             }
-            outageLogged = false;
+            outage = null;
             heartbeat = beats;
             primary = opened;
         }
@@ -331,8 +332,8 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
     private void failed(String reason) {
         boolean first;
         synchronized (this) {
-            first = !outageLogged && !closed;
-            outageLogged = true;
+            first = outage == null && !closed;
+            outage = reason;
         }
         if (first) {
             log.warn("Locks are unavailable until Redis is back. {}", reason);

@@ -52,6 +52,11 @@ public record Policy(
         return now + RETRY_NANOS + MILLISECONDS.toNanos(replicaWaitMillis()) < deadline;
     }
 
+    public static String inGrace(long millisLeft) {
+        return "Redis may have forgotten locks, so lock.restart-grace allows no grant for another " + millisLeft
+                + " ms";
+    }
+
     public String noAnswer() {
         return "Redis did not answer within " + commandTimeout.toMillis() + " ms";
     }

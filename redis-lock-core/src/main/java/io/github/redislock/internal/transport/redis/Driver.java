@@ -6,6 +6,9 @@ import java.util.function.Consumer;
 /** Opens connections to Redis. Opening blocks, and throws on failure. */
 public interface Driver extends AutoCloseable {
 
+    /** Returns the name of the transport, as the settings spell it. */
+    String name();
+
     Connection connect(Address server);
 
     /**

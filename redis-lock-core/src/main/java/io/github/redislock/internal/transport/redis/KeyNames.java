@@ -21,7 +21,8 @@ public final class KeyNames {
         QUEUE(2),
         RECORD(3),
         FENCE(4),
-        SHARES(5);
+        SHARES(5),
+        WAITS(6);
 
         private final int count;
 
@@ -57,7 +58,7 @@ public final class KeyNames {
         public int appendTo(List<byte[]> keys, UpTo last) {
             keys.add(lock);
             for (int i = 1; i < last.count; i++) {
-                char letter = "qrfs".charAt(i - 1);
+                char letter = "qrfsd".charAt(i - 1);
                 keys.add(helper(slot, letter, letter == 'f' ? NO_NAME : encodedName));
             }
             return last.count;

@@ -20,6 +20,11 @@ public interface DirectDriver extends Driver {
     Connection connectToSentinel(Address sentinel);
 
     @Override
+    default String name() {
+        return "direct";
+    }
+
+    @Override
     default boolean reachesClusterNodes() {
         return configuration() instanceof RedisClusterConfiguration;
     }

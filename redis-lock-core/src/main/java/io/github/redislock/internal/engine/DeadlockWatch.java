@@ -1,0 +1,143 @@
+package io.github.redislock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.ProcessIdentity;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches one wait of a caller that holds other keys. Once it has lasted a while, the wait is announced on each of
+ * those keys, and the announcements of others are followed from the awaited key. If they lead back here twice running,
+ * all of those waits were going on at one moment, and the latest of them gives up.
+ */
+@RequiredArgsConstructor
+final class DeadlockWatch {
+
+    private static final long FIRST_CHECK_NANOS = MILLISECONDS.toNanos(400);
+    private static final long PERIOD_NANOS = MILLISECONDS.toNanos(300);
+
+    /** Each wait in a long chain reads much of it, so those check less often. */
+    private static final long NANOS_FOR_A_KEY = MILLISECONDS.toNanos(5);
+
+    private static final long LONGEST_PERIOD_NANOS = MILLISECONDS.toNanos(Blocked.LIFE_MILLIS / 2);
+
+    private final LockStore store;
+    private final Scheduler scheduler;
+    private final ProcessIdentity process;
+    private final Wait wait;
+    private final Mode mode;
+
+    /** Gives the leases that cannot be released before this wait has ended. */
+    private final Supplier<List<LeaseHandle>> held;
+
+    /** By the key that is held. */
+    @GuardedBy("this")
+    private Map<Holding, Blocked> announced = Map.of();
+
+    @GuardedBy("this")
+    private WaitGraph.@Nullable Node node;
+
+    @GuardedBy("this")
+    private Scheduler.@Nullable Timer timer;
+
+    void start() {
+        checkAfter(FIRST_CHECK_NANOS);
+        wait.whenComplete((handles, failure) -> stop());
+    }
+
+    private synchronized void checkAfter(long nanos) {
+        if (!wait.isDone()) {
+            timer = scheduler.after(nanos, this::check);
+        }
+    }
+
+    private void check() {
+        String key = wait.awaitedKey();
+        List<Holding> leases = Stream.concat(held.get().stream(), wait.wonSoFar().stream())
+                .filter(LeaseHandle::isHeld)
+                .map(LeaseHandle::holding)
+                .toList();
+        if (key == null || leases.isEmpty()) {
+            announce(Map.of());
+            checkAfter(PERIOD_NANOS);
+            return;
+        }
+        WaitGraph.Node ours = nodeFor(key);
+        announce(leases.stream()
+                        .collect(Collectors.toMap(
+                                lease -> lease,
+                                lease -> new Blocked(lease.owner(), lease.mode().taken(), ours.waitId(), key, mode),
+                                (one, same) -> one)))
+                .thenCompose(done -> WaitGraph.from(ours, store))
+                .thenCompose(graph -> confirm(ours, graph.cycleToBreak()).thenApply(done -> graph.keysRead()))
+                .whenComplete((keys, failure) -> checkAfter(
+                        failure != null
+                                ? PERIOD_NANOS
+                                : Math.min(LONGEST_PERIOD_NANOS, PERIOD_NANOS + keys * NANOS_FOR_A_KEY)));
+    }
+
+    private CompletableFuture<Void> confirm(WaitGraph.Node ours, List<WaitGraph.Node> cycle) {
+        if (cycle.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return WaitGraph.from(ours, store).thenAccept(again -> {
+            if (Set.copyOf(again.cycleToBreak()).equals(Set.copyOf(cycle))
+                    && ours.key().equals(wait.awaitedKey())) {
+                wait.giveUp(Failures.deadlock(cycle));
+            }
+        });
+    }
+
+    private synchronized WaitGraph.Node nodeFor(String key) {
+        if (node == null || !node.key().equals(key)) {
+            node = new WaitGraph.Node(System.currentTimeMillis() + " " + process.newOwner(), key, mode);
+        }
+        return node;
+    }
+
+    private CompletableFuture<Void> announce(Map<Holding, Blocked> now) {
+        Map<Holding, Blocked> before;
+        synchronized (this) {
+            before = announced;
+            announced = now;
+        }
+        before.forEach((lease, blocked) -> {
+            if (!blocked.equals(now.get(lease))) {
+                store.retract(lease, blocked);
+            }
+        });
+        CompletableFuture<Void> sent = CompletableFuture.allOf(now.entrySet().stream()
+                .map(entry -> store.announce(entry.getKey(), entry.getValue()))
+                .toArray(CompletableFuture<?>[]::new));
+        if (wait.isDone()) {
+            now.forEach(store::retract); // The wait ended just now, and its own retraction may have gone out first.
+        }
+        return sent;
+    }
+
+    private void stop() {
+        synchronized (this) {
+            if (timer != null) {
+                timer.cancel();
+            }
+            if (announced.isEmpty()) {
+                return;
+            }
+        }
+        announce(Map.of());
+    }
+}

@@ -1,0 +1,26 @@
+package io.github.redislock.internal.engine;
+
+import io.github.redislock.internal.store.Take;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.extern.slf4j.Slf4j;
+
+/** Warns, once for each semaphore, that its callers give different sizes. */
+@Slf4j
+final class SizeDisputes {
+
+    /** Keys can be countless, such as one for each tenant, and the first few say all that there is to say. */
+    private static final int MAX_WARNINGS = 100;
+
+    private final Set<String> reported = ConcurrentHashMap.newKeySet();
+
+    void note(Take request, int otherSize) {
+        if (otherSize > 0 && reported.size() < MAX_WARNINGS && reported.add(request.key())) {
+            log.warn(
+                    "Semaphore '{}' has {} permits for this caller and {} for others. The smallest applies while they disagree",
+                    request.key(),
+                    request.mode().permits(),
+                    otherSize);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.github.redislock.internal.recipe;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.Leadership;
+import io.github.redislock.Limits;
+import io.github.redislock.LockedAction;
+import io.github.redislock.RedisLock;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The leaderships that one lock stands for. They stop with the application, and start again with it. */
+public final class Candidacies {
+
+    private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
+
+    @GuardedBy("this")
+    private final Set<Candidacy> open = new HashSet<>();
+
+    @GuardedBy("this")
+    private boolean stopped;
+
+    public synchronized Leadership add(RedisLock lock, String key, LockedAction<?> work) {
+        Candidacy candidacy = new Candidacy(lock, Limits.text("key", key), Limits.present("work", work), this::remove);
+        open.add(candidacy);
+        if (!stopped) {
+            candidacy.stand();
+        }
+        return candidacy;
+    }
+
+    /** Interrupts each leader's work, and returns the threads that must now end. */
+    public synchronized List<Thread> stop() {
+        stopped = true;
+        return open.stream().flatMap(candidacy -> candidacy.withdraw().stream()).toList();
+    }
+
+    public synchronized void start() {
+        stopped = false;
+        open.forEach(Candidacy::stand);
+    }
+
+    /** Gives them a moment, so that work which heeds its interrupt hands over before the connections close. */
+    public static void awaitEnd(List<Thread> threads) {
+        long deadline = System.nanoTime() + PATIENCE_NANOS;
+        try {
+            for (Thread thread : threads) {
+                if (thread != Thread.currentThread()) {
+                    NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized void remove(Candidacy candidacy) {
+        open.remove(candidacy);
+    }
+}
