@@ -34,6 +34,7 @@ public final class LockSettings {
     private final @Nullable Duration restartGrace;
     private final String applicationName;
     private final Transport transport;
+    private final boolean releaseWithoutWaiting;
 
     /** Returns the prefix {@code lock:}, a lease of 10 s and a command timeout of 2 s. */
     public static LockSettings defaults() {
@@ -128,5 +129,17 @@ public final class LockSettings {
 
     public LockSettings withTransport(Transport transport) {
         return toBuilder().transport(Limits.present("transport", transport)).build();
+    }
+
+    /**
+     * Tells whether a release returns before Redis has answered. That saves a round trip, but a loss that only the
+     * release finds is then not thrown, and another process may still find the key taken for a moment.
+     */
+    public boolean releaseWithoutWaiting() {
+        return releaseWithoutWaiting;
+    }
+
+    public LockSettings withReleaseWithoutWaiting(boolean releaseWithoutWaiting) {
+        return toBuilder().releaseWithoutWaiting(releaseWithoutWaiting).build();
     }
 }

@@ -52,6 +52,9 @@ public class RedisLockProperties {
     /** How lock commands reach Redis. Auto is direct for Spring's own Lettuce and Jedis factories, and otherwise portable. */
     private LockSettings.Transport transport = LockSettings.Transport.AUTO;
 
+    /** Whether a release returns before Redis has answered. A loss that only the release finds is then not thrown. */
+    private boolean releaseWithoutWaiting = false;
+
     /** Whether acquiring a lock refreshes what Hibernate or MyBatis had loaded on that thread before. */
     private boolean freshReads = true;
 
@@ -89,6 +92,7 @@ public class RedisLockProperties {
                     .withReplicaAcks(acks())
                     .withRestartGrace(restartGrace)
                     .withTransport(transport)
+                    .withReleaseWithoutWaiting(releaseWithoutWaiting)
                     .withApplicationName(applicationName);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("lock." + e.getMessage(), e);

@@ -13,8 +13,8 @@ public final class Identifiers {
         return Long.toUnsignedString(RANDOM.nextLong(), 36);
     }
 
-    /** Returns a number that leaves ample room to count up from it. */
+    /** Returns a number that leaves ample room to count up from it, and can be doubled in Lua without rounding. */
     public static long randomStart() {
-        return RANDOM.nextLong() >>> 4;
+        return RANDOM.nextLong() >>> 13;
     }
 }

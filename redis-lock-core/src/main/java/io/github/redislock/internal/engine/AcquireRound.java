@@ -3,6 +3,7 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.Take;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,7 +13,7 @@ import java.util.List;
  */
 final class AcquireRound {
 
-    private static final int MAX_WAITERS = 16;
+    private static final int MAX_WAITERS = Take.TOKENS_BY_MESSAGE;
     private static final int MAX_READERS = 1024;
     private static final long MAX_NANOS = MILLISECONDS.toNanos(100);
 
@@ -21,9 +22,30 @@ final class AcquireRound {
     /** Read before the request is sent: Redis starts its countdown later, so ours errs short. */
     final long sentAt;
 
+    /** How long the lease that it wins lasts from then. */
+    final long firstLeaseNanos;
+
+    private final long beganAt;
+
     AcquireRound(LockOptions options, long sentAt) {
+        this(options, sentAt, options.leaseNanos(), sentAt);
+    }
+
+    private AcquireRound(LockOptions options, long sentAt, long firstLeaseNanos, long beganAt) {
         this.options = options;
         this.sentAt = sentAt;
+        this.firstLeaseNanos = firstLeaseNanos;
+        this.beganAt = beganAt;
+    }
+
+    /** Tells whether a caller could start on the short lease that a release grants, and extend it as it works. */
+    static boolean suitsAGrantByMessage(LockOptions options) {
+        return options.mode().isMutex() && options.renewing() && options.leaseMillis() >= Take.FIRST_LEASE_MILLIS;
+    }
+
+    /** Returns the round that begins now, because a release has granted what this one asked for. */
+    AcquireRound grantedByMessage(LockOptions current, long now) {
+        return new AcquireRound(current, sentAt, MILLISECONDS.toNanos(Take.FIRST_LEASE_MILLIS), now);
     }
 
     /** Picks the leading waiters that one grant could serve. */
@@ -39,12 +61,17 @@ final class AcquireRound {
         return members;
     }
 
+    /** Tells whether enough would be left of a lease by message for its holder to extend it. */
+    boolean isRecent(long now) {
+        return now - sentAt < MILLISECONDS.toNanos(Take.FIRST_LEASE_MILLIS) / 2;
+    }
+
     boolean spokeFor(Waiter overdue) {
         return overdue.overdueSince <= sentAt && overdue.options.kind() == options.kind();
     }
 
     boolean allowsHandOver(long now) {
-        return now - sentAt < Math.min(MAX_NANOS, options.leaseNanos() / 3);
+        return now - beganAt < Math.min(MAX_NANOS, options.leaseNanos() / 3);
     }
 
     private int seats() {

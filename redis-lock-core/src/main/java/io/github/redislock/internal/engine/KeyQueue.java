@@ -50,6 +50,8 @@ final class KeyQueue {
         void retire(String key, KeyQueue queue);
     }
 
+    private record Standing(Take request, AcquireRound round) {}
+
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
 
     private final String key;
@@ -78,8 +80,12 @@ final class KeyQueue {
     @GuardedBy("this")
     private @Nullable Kind queuedInStoreAs;
 
+    /** The last request that left this process in the store's queue, and which a release may yet grant. */
     @GuardedBy("this")
-    private @Nullable EarlyWake earlyWake;
+    private @Nullable Standing standing;
+
+    @GuardedBy("this")
+    private @Nullable StrangerWatch stranger;
 
     @GuardedBy("this")
     private boolean asking;
@@ -101,6 +107,10 @@ final class KeyQueue {
 
     void wake() {
         update(this::stopResting);
+    }
+
+    void granted(String owner, long firstToken) {
+        update(() -> accept(owner, firstToken));
     }
 
     /** Fails those who would wait past an instant. An overdue waiter is only awaiting an answer, and may still get it. */
@@ -168,7 +178,19 @@ final class KeyQueue {
             fail(waiter, Failures.shuttingDown(key));
         } else if (registry.isDraining() || scheduler.now() >= waiter.deadline) {
             becomeOverdue(waiter);
-        } else {
+        } else if (waiters.size() > 1
+                || !held.isEmpty()
+                || asking
+                || rest != null
+                || waiter.deadline - waiter.askedAt < waiter.commandTimeout.toNanos()) {
+            setTimer(waiter);
+        }
+    }
+
+    /** A lone waiter gets none until the store's first answer, which comes before its deadline and is usually a grant. */
+    @GuardedBy("this")
+    private void setTimer(Waiter waiter) {
+        if (waiter.queued && waiter.timer == null) {
             waiter.timer = at(waiter.deadline, () -> becomeOverdue(waiter));
         }
     }
@@ -183,9 +205,7 @@ final class KeyQueue {
         if (next != null && handle != null && lease.handOver(handle, next.options)) {
             admit(next, lease, handle);
             later(() -> found.complete(Ownership.OURS));
-            if (earlyWake != null && earlyWake.dueAfterHandOver(scheduler.now())) {
-                later(() -> store.wakeNext(key));
-            }
+
         } else {
             drop(lease);
             stopResting();
@@ -210,7 +230,9 @@ final class KeyQueue {
         if (queuedAs != null && (first == null || first.options.kind() != queuedAs)) {
             queuedInStoreAs = null;
             stopResting();
-            later(() -> store.leave(key, queuedAs));
+            String unclaimed = unclaimed();
+            standing = null;
+            later(() -> store.leave(key, queuedAs, unclaimed));
         }
         if (first == null) {
             stopResting();
@@ -230,7 +252,15 @@ final class KeyQueue {
         AcquireRound round = new AcquireRound(options, scheduler.now());
         List<Waiter> members = round.members(waiters);
         boolean stay = waiters.size() > overdue.size();
-        Take request = new Take(key, options.mode(), process.newOwner(), options.leaseMillis(), members.size(), stay);
+        Take request = new Take(
+                key,
+                options.mode(),
+                process.newOwner(),
+                options.leaseMillis(),
+                members.size(),
+                stay,
+                stay && AcquireRound.suitsAGrantByMessage(options),
+                unclaimed());
         later(() -> leases.take(request)
                 .whenComplete((verdict, failure) -> update(() -> answered(request, round, members, verdict, failure))));
     }
@@ -243,18 +273,18 @@ final class KeyQueue {
             @Nullable Throwable failure) {
         asking = false;
         if (verdict instanceof Granted granted) {
-            // Only a process that had to queue has reason to think that another is waiting now.
-            earlyWake =
-                    queuedInStoreAs == Kind.MUTEX ? new EarlyWake(round.sentAt, scheduler.now(), members.size()) : null;
-            queuedInStoreAs = null;
             seat(request, round, members, granted);
         } else if (verdict instanceof Busy busy) {
             queuedInStoreAs = request.stay() ? round.options.kind() : null;
+            standing = request.byMessage() ? new Standing(request, round) : null;
+            stranger = StrangerWatch.after(stranger, busy.stranger(), scheduler.now());
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
             endOverdue(waiter -> request.stay() || round.spokeFor(waiter), busy.holder(), null);
             if (request.stay() && !wokenWhileAsking) {
-                restFor(MILLISECONDS.toNanos(busy.retryMillis()));
+                restFor(Math.min(
+                        MILLISECONDS.toNanos(busy.retryMillis()),
+                        stranger == null ? Long.MAX_VALUE : stranger.restNanos(scheduler.now())));
             }
         } else if (Futures.cause(requireNonNull(failure)) instanceof LockUnavailableException unavailable) {
             endOverdue(waiter -> true, "", unavailable);
@@ -262,11 +292,35 @@ final class KeyQueue {
         } else {
             members.forEach(waiter -> fail(waiter, Failures.of(key, Futures.cause(failure))));
         }
+        setTimer(members.get(0));
+    }
+
+    /** In any case but the plain one, it asks again, and that request finds the key already ours. */
+    private synchronized void accept(String owner, long firstToken) {
+        Standing granted = standing;
+        Waiter first = first(waiters);
+        stopResting();
+        if (!asking
+                && granted != null
+                && granted.request().owner().equals(owner)
+                && first != null
+                && AcquireRound.suitsAGrantByMessage(first.options)
+                && granted.round().isRecent(scheduler.now())) {
+            AcquireRound round = granted.round().grantedByMessage(first.options, scheduler.now());
+            seat(granted.request(), round, round.members(waiters), new Granted(1, firstToken, 0));
+        }
+    }
+
+    @GuardedBy("this")
+    private String unclaimed() {
+        return standing == null ? "" : standing.request().owner();
     }
 
     @GuardedBy("this")
     private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
-        long believable = leases.believableNanos(round.options.leaseNanos());
+        queuedInStoreAs = null;
+        standing = null;
+        long believable = leases.believableNanos(round.firstLeaseNanos);
         boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(believable);
         Iterator<String> owners = request.owners(granted.leases()).iterator();
         long token = granted.firstToken();

@@ -63,6 +63,13 @@ final class KeyQueues implements KeyQueue.Registry {
         }
     }
 
+    void granted(String key, String owner, long firstToken) {
+        KeyQueue queue = queues.get(key);
+        if (queue != null) {
+            queue.granted(owner, firstToken);
+        }
+    }
+
     void wakeAll() {
         queues.values().forEach(KeyQueue::wake);
     }

@@ -236,12 +236,14 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
             lease.giveBack(minHoldNanos - held, new CompletableFuture<>());
             return CompletableFuture.failedFuture(lost());
         }
-        return returns.finish(lease, minHoldNanos - held).thenAccept(found -> {
-            if (found == Ownership.NOT_OURS) {
-                markLost("Redis no longer had it for this holder at release", true);
-                throw lost();
-            }
-        });
+        CompletableFuture<Void> answered = returns.finish(lease, minHoldNanos - held)
+                .thenAccept(found -> {
+                    if (found == Ownership.NOT_OURS) {
+                        markLost("Redis no longer had it for this holder at release", true);
+                        throw lost();
+                    }
+                });
+        return options().awaitsRelease() ? answered : CompletableFuture.completedFuture(null);
     }
 
     private void noticeLoss() {

@@ -218,7 +218,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
                 threads,
                 transactions,
                 keys,
-                LockOptions.of(mode, settings.lease().toMillis()));
+                LockOptions.of(mode, settings.lease().toMillis()).withAwaitsRelease(!settings.releaseWithoutWaiting()));
     }
 
     private CompletableFuture<Void> completeWhen(BooleanSupplier condition, CompletableFuture<Void> done) {
@@ -235,6 +235,11 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         @Override
         public void mayBeFree(String key) {
             queues.wake(key);
+        }
+
+        @Override
+        public void granted(String key, String owner, long firstToken) {
+            queues.granted(key, owner, firstToken);
         }
 
         @Override

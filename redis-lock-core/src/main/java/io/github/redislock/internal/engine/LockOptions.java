@@ -20,13 +20,14 @@ record LockOptions(
         long minHoldNanos,
         long maxHoldNanos,
         String name,
-        boolean scoped) {
+        boolean scoped,
+        boolean awaitsRelease) {
 
     /** The name under which listeners hear of a lock that was given none. */
     static final String UNNAMED = "unnamed";
 
     static LockOptions of(Mode mode, long leaseMillis) {
-        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false);
+        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false, true);
     }
 
     /** Tells whether one grant from the store would satisfy either. */

@@ -55,6 +55,10 @@ final class RenewingLease {
     static final String CLOSED = "the RedisLock was closed";
 
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
+
+    /** Brief work is over before this, and costs no extension. Longer work has its full lease almost at once. */
+    private static final long FIRST_EXTENSION_NANOS = MILLISECONDS.toNanos(10);
+
     private static final long RENEWING = Long.MAX_VALUE;
 
     final String key;
@@ -142,7 +146,10 @@ final class RenewingLease {
         this.mode = round.options.mode();
         this.leaseNanos = round.options.leaseNanos();
         this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
-        confirmed(round.sentAt, round.sentAt, leaseNanos);
+        confirmed(round.sentAt, round.sentAt, round.firstLeaseNanos);
+        if (round.firstLeaseNanos < leaseNanos) {
+            renewAt = now() + FIRST_EXTENSION_NANOS;
+        }
     }
 
     synchronized void assign(Holder next, LockOptions options) {

@@ -94,7 +94,7 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public void leave(String name, Kind kind) {
+    public void leave(String name, Kind kind, String unclaimed) {
         run(name, (key, now, afterwards) -> {
             if (key.queue.remove(new Place(this, kind)) != null) {
                 MemoryServer.wake(name, key, afterwards);
@@ -276,7 +276,7 @@ public final class MemoryStore implements LockStore {
         String holder =
                 key.seats.values().stream().map(Seat::attempt).findFirst().orElse("");
         return new Verdict.Busy(
-                Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, otherSize);
+                Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, "", otherSize);
     }
 
     private static List<Party> parties(Stream<MemoryStore> processes) {

@@ -6,6 +6,7 @@ import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.transport.Operation;
 import io.github.redislock.internal.transport.Operation.MicrosSince;
 import io.github.redislock.internal.transport.Operation.MillisUntil;
 import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
@@ -20,12 +21,23 @@ record Call(String function, UpTo keys, List<Object> arguments) {
 
     private static final String NO_QUEUE_ENTRY = "";
     private static final int LEAVE_THE_QUEUE = 0;
+    private static final int STAY = 1;
+    private static final int STAY_FOR_A_GRANT = 2;
     private static final int NO_TOKENS = 0;
+    private static final String NOTHING_UNCLAIMED = "";
 
-    static Call take(Protocol mutex, Take request, byte[] queueEntry) {
-        int stay = request.stay() ? 1 : LEAVE_THE_QUEUE;
+    static Call take(Protocol mutex, Take request, byte[] queueEntry, boolean listening) {
+        int stay = !request.stay() ? LEAVE_THE_QUEUE : request.byMessage() && listening ? STAY_FOR_A_GRANT : STAY;
         return request.mode().isMutex()
-                ? of(mutex.take, UpTo.FENCE, request.owner(), request.leaseMillis(), queueEntry, stay, request.wanted())
+                ? of(
+                        mutex.take,
+                        UpTo.FENCE,
+                        request.owner(),
+                        request.leaseMillis(),
+                        queueEntry,
+                        stay,
+                        request.wanted(),
+                        request.unclaimed())
                 : of(
                         "share_take",
                         UpTo.SHARES,
@@ -52,7 +64,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
 
     static Call release(Protocol mutex, Holding lease) {
         return lease.mode().isMutex()
-                ? of(mutex.release, mutex.releaseKeys, lease.owner())
+                ? of(mutex.release, UpTo.FENCE, lease.owner(), Operation.Flag.MAY_GRANT)
                 : of(
                         "share_release",
                         UpTo.SHARES,
@@ -70,6 +82,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                 NO_QUEUE_ENTRY,
                 LEAVE_THE_QUEUE,
                 NO_TOKENS,
+                NOTHING_UNCLAIMED,
                 lease.attempt(),
                 lease.deadline());
     }
@@ -79,7 +92,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
     }
 
     static Call withdrawNamed(NamedLease lease) {
-        return of("release", UpTo.RECORD, lease.owner(), lease.attempt());
+        return of("withdraw", UpTo.RECORD, lease.owner(), lease.attempt());
     }
 
     static Call releaseNamed(NamedRelease request, String channelPrefix) {
@@ -116,8 +129,8 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("obstacles", UpTo.WAITS);
     }
 
-    static Call leave(byte[] queueEntry) {
-        return of("leave", UpTo.QUEUE, queueEntry);
+    static Call leave(byte[] queueEntry, String unclaimed) {
+        return of("leave", UpTo.RECORD, queueEntry, unclaimed);
     }
 
     static Call wake() {

@@ -3,6 +3,7 @@ package io.github.redislock.internal.script;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.Optional;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,11 @@ final class OnDemandPresence {
             reconnect();
         }
         return requireNonNull(current);
+    }
+
+    /** Does not connect. */
+    Optional<Presence> peek() {
+        return disconnected ? Optional.empty() : Optional.ofNullable(current);
     }
 
     void disconnect() {

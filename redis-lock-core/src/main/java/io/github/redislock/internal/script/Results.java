@@ -31,9 +31,14 @@ final class Results {
     /** A take returns its first token and a number of leases, or minus a wait in milliseconds and a holder; then any other size. */
     static Verdict verdict(List<?> results, long pollMillis) {
         int otherSize = results.size() > 2 ? (int) number(results, 2) : 0;
-        return succeeded(results)
-                ? new Verdict.Granted(results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0), otherSize)
-                : new Verdict.Busy(Math.min(pollMillis, -number(results, 0)), Reply.asText(results.get(1)), otherSize);
+        if (succeeded(results)) {
+            return new Verdict.Granted(
+                    results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0), otherSize);
+        }
+        String holder = Reply.asText(results.get(1));
+        boolean stranger = holder.startsWith("?");
+        return new Verdict.Busy(
+                Math.min(pollMillis, -number(results, 0)), stranger ? "" : holder, stranger ? holder : "", otherSize);
     }
 
     /** The size as {@link #heldLock} reads it, whether a writer is queued, and then each announcement. */

@@ -61,14 +61,21 @@ public final class ScriptedStore implements LockStore {
         this.names = new KeyNames(prefix);
         this.presence = new OnDemandPresence(() -> {
             process.renew();
-            return Presence.open(transports, scheduler, channelPrefix + process.name(), new Messages(names, events));
+            return Presence.open(
+                    transports,
+                    scheduler,
+                    channelPrefix + process.name(),
+                    new Messages(names, events, this::countsUnconfirmed));
         });
     }
 
     @Override
     public CompletableFuture<Verdict> take(Take request) {
         Call call = Call.take(
-                mutex, request, presence.get().queueEntry(request.mode().kind()));
+                mutex,
+                request,
+                presence.get().queueEntry(request.mode().kind()),
+                transport().hearsWakeUps());
         return run(operation(request.key(), call, Promise.GRANT), this::verdict);
     }
 
@@ -86,8 +93,8 @@ public final class ScriptedStore implements LockStore {
 
     /** Not retried: the entry expires within a second. */
     @Override
-    public void leave(String key, Kind kind) {
-        run(operation(key, Call.leave(presence.get().queueEntry(kind)), Promise.NONE), Results::succeeded);
+    public void leave(String key, Kind kind, String unclaimed) {
+        run(operation(key, Call.leave(presence.get().queueEntry(kind), unclaimed), Promise.NONE), Results::succeeded);
     }
 
     @Override
@@ -190,6 +197,12 @@ public final class ScriptedStore implements LockStore {
     @Override
     public void close() {
         presence.close();
+    }
+
+    private boolean countsUnconfirmed(String key) {
+        return presence.peek()
+                .filter(open -> open.transport().countsUnconfirmed(names.of(key).slot()))
+                .isPresent();
     }
 
     private Transport transport() {

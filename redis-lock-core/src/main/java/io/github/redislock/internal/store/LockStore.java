@@ -28,8 +28,8 @@ public interface LockStore {
 
     CompletableFuture<Ownership> release(Holding lease);
 
-    /** Gives up this process's place in the key's queue. */
-    void leave(String key, Kind kind);
+    /** Gives up this process's place in the key's queue, and the key itself if it was granted to {@code unclaimed}. */
+    void leave(String key, Kind kind, String unclaimed);
 
     /** Wakes the first process in the key's queue, as a release would. It is only a hint. */
     void wakeNext(String key);

@@ -13,6 +13,7 @@ public sealed interface Verdict {
      * Others hold the key or are ahead. Ask again after this long, unless woken sooner.
      *
      * @param holder the owner id of one holder; empty if it has none, or none of this library's
+     * @param stranger tells apart the holders that will wake nobody, for the first in line; otherwise empty
      */
-    record Busy(long retryMillis, String holder, int otherSize) implements Verdict {}
+    record Busy(long retryMillis, String holder, String stranger, int otherSize) implements Verdict {}
 }

@@ -3,6 +3,7 @@ package io.github.redislock.internal.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Layout;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
@@ -50,13 +51,15 @@ final class Batch {
         this.acksWanted = promises ? acksForAPromise : 0;
     }
 
-    CompletableFuture<List<Reply>> send(ServerTrust trust, Policy policy) {
+    CompletableFuture<List<Reply>> send(ConnectionSupervisor supervisor, Policy policy) {
+        ServerTrust trust = supervisor.trust;
+        boolean mayGrant = supervisor.countsUnconfirmed(sentAt);
         long now = NANOSECONDS.toMillis(sentAt);
         long expiry = trust.serverTimeAt(NANOSECONDS.toMillis(expiresAt));
         ServerTrust.Gap gap = trust.gap(now);
         List<Request> requests = new ArrayList<>(scripts.size() + 1);
         for (List<Operation> script : scripts) {
-            requests.add(call(script, policy.names(), expiry, gap));
+            requests.add(call(script, policy.names(), expiry, mayGrant, gap));
         }
         if (acksWanted > 0) {
             requests.add(Request.of("WAIT", acksWanted, trust.waitLimit(now, policy.replicaWaitMillis())));
@@ -81,7 +84,8 @@ final class Batch {
      * @param expiry the server's time after which it must do nothing
      * @param gap when the server forgot its locks, if they may be put back now
      */
-    private Request call(List<Operation> script, KeyNames names, long expiry, ServerTrust.@Nullable Gap gap) {
+    private Request call(
+            List<Operation> script, KeyNames names, long expiry, boolean mayGrant, ServerTrust.@Nullable Gap gap) {
         Witness witness = primary.witness;
         boolean bySlot = primary.layout == Layout.PROXY;
         List<byte[]> keys = new ArrayList<>(script.size() * 4);
@@ -93,7 +97,7 @@ final class Batch {
             arguments.addAll(List.of(ledger, bySlot ? NOTHING : Request.bytes(witness.epoch()), primary.witnessName()));
         }
         for (Operation operation : script) {
-            operation.appendTo(keys, arguments, sentAt, witness.ledger(), gap);
+            operation.appendTo(keys, arguments, sentAt, witness.ledger(), mayGrant, gap);
         }
         // A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns.
         if (witness.ledger() && primary.layout != Layout.CLUSTER) {

@@ -97,6 +97,12 @@ public final class BatchingTransport implements Transport {
     }
 
     @Override
+    public boolean countsUnconfirmed(int slot) {
+        CommandBatcher batcher = topology.batcherFor(slot);
+        return batcher != null && batcher.supervisor.countsUnconfirmed(scheduler.now());
+    }
+
+    @Override
     public LockAdmin.Status status() {
         return Protections.of(
                 topology.batchers.stream().map(batcher -> batcher.supervisor).toList(),

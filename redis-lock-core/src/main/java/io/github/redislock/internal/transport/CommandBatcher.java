@@ -188,7 +188,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
             synchronized (sendOrder) {
                 Batch batch = backlog.nextBatch(afterwards);
                 if (batch != null) {
-                    CompletableFuture<List<Reply>> sent = batch.send(supervisor.trust, policy);
+                    CompletableFuture<List<Reply>> sent = batch.send(supervisor, policy);
                     afterwards.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
                 }
             }

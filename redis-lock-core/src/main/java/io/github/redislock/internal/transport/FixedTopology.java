@@ -46,6 +46,11 @@ public final class FixedTopology extends Topology {
     public void doubt() {}
 
     @Override
+    protected CommandBatcher batcherFor(int slot) {
+        return batcher;
+    }
+
+    @Override
     protected CompletableFuture<Void> discover() {
         batcher.supervisor.pointAt(addresses, 0, 0);
         return CompletableFuture.completedFuture(null);

@@ -32,6 +32,12 @@ public final class Operation {
     /** An argument that is sent as the microseconds that have then passed since an instant. */
     public record MicrosSince(long instant) {}
 
+    /** An argument that the transport fills in as it sends. */
+    public enum Flag {
+        /** 1 if a grant that the operation makes to another process would count with no confirmation, and else 0. */
+        MAY_GRANT
+    }
+
     final SlotKeys keys;
     final Promise promise;
     final CompletableFuture<List<?>> result = new CompletableFuture<>();
@@ -110,6 +116,7 @@ public final class Operation {
             List<byte[]> scriptArguments,
             long now,
             boolean ledger,
+            boolean mayGrant,
             ServerTrust.@Nullable Gap gap) {
         boolean forgotten = gap != null && NANOSECONDS.toMillis(confirmedAt) < gap.to();
         int keyCount = keys.appendTo(scriptKeys, (ledger || forgotten) && needs != UpTo.WAITS ? UpTo.SHARES : needs);
@@ -121,7 +128,7 @@ public final class Operation {
             scriptArguments.add(Request.bytes("" + keyCount + arguments.size() + function));
         }
         for (Object argument : arguments) {
-            scriptArguments.add(bytes(argument, now));
+            scriptArguments.add(bytes(argument == Flag.MAY_GRANT ? (mayGrant ? "1" : "0") : argument, now));
         }
     }
 

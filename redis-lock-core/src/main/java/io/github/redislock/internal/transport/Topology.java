@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** Which primary serves each hash slot, and what the authority says of each. It asks whenever there is a reason. */
 public abstract class Topology implements CommandBatcher.Router {
@@ -48,6 +49,9 @@ public abstract class Topology implements CommandBatcher.Router {
      * @param thoroughly whether its verdict is needed, as opposed to a routine check for changes
      */
     protected abstract void ask(boolean thoroughly);
+
+    /** Returns null while it is not known which primary has the slot. */
+    protected abstract @Nullable CommandBatcher batcherFor(int slot);
 
     @Override
     public void doubt() {

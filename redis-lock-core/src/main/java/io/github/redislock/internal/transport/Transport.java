@@ -50,6 +50,9 @@ public interface Transport {
 
     boolean hearsWakeUps();
 
+    /** Tells whether a grant in this slot would count now, with no replica having confirmed it. */
+    boolean countsUnconfirmed(int slot);
+
     /** Says what is known of the primaries, without asking them. */
     LockAdmin.Status status();
 

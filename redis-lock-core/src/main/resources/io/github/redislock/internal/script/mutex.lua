@@ -1,24 +1,52 @@
 -- What both strategies share. A take answers its first fencing token or what `busy` does.
 
--- `write(replace, since, ...)` is the strategy's own way to set the key; without `replace` it fails if the key exists.
-local function take_mutex(write, attempt, entry, stay, tokens, ...)
+-- Each strategy's own way to set the key, as `write(replace, since, owner, millis, attempt, deadline)`. Without
+-- `replace` it fails if the key exists.
+local writers = {}
+local TOKEN, TIMESTAMP = 0, 1
+
+local function take_mutex(strategy, owner, millis, entry, stay, tokens, unclaimed, attempt, deadline)
+  local write = writers[strategy]
+  attempt, deadline = attempt or owner, deadline or ''
   local first = waiting('1', keep_places(entry))[1]
   local behind = first and first ~= entry
-  if behind or not write(false, micros, ...) then
+  if behind or not write(false, micros, owner, millis, attempt, deadline) then
     local held = holder()
-    local live = held and held.left > 0
-    -- A re-sent request finds its own lock. It writes again, since only a write can be confirmed by replicas.
-    if live and (held.attempt or held.owner) ~= attempt then
-      return busy(entry, stay, held.left, held)
-    elseif behind and not live then
-      return busy(entry, stay, entry_life(first))
+    local id = held and held.left > 0 and (held.attempt or held.owner or '')
+    -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
+    -- since only a write can be confirmed by replicas.
+    if (id and id ~= attempt and (id ~= unclaimed or id == '')) or (behind and not id) then
+      if stay == '2' then -- The owner id is the process's name and a number, so the number is all that need be kept.
+        call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '!' .. entry)
+      elseif first then
+        call('ZREM', queue, '!' .. entry)
+      end
+      if id and not behind and not held.permits then
+        held.stranger = '?' .. redis.sha1hex(id):sub(1, 8)
+      end
+      return busy(entry, stay, id and held.left or entry_life(first), id and held)
     end
-    write(held ~= nil, micros, ...)
+    write(held ~= nil, micros, owner, millis, attempt, deadline)
   end
   if first then
     dequeue(entry)
   end
   return tokens == '0' and 1 or reserve_tokens(tokens)
+end
+
+-- Gives a key that has just been released to the first waiting process, which saves it a round trip. Its first lease
+-- ends with its queue entry, so a dead one holds nobody up for longer than it would have anyway.
+local function pass_on(may_grant)
+  local first = may_grant == '1' and waiting('1')[1]
+  local offer = first and tonumber(call('ZSCORE', queue, '!' .. first))
+  if not offer then
+    return wake()
+  end
+  local strategy = -offer % 2
+  local owner = first:match('^.*wake:(rl1|[^|]*|[^|]*|[^|]*)$') .. '|' .. decimal((-offer - strategy - 2) / 2)
+  writers[strategy](false, micros, owner, decimal(entry_life(first)), owner, '')
+  dequeue(first)
+  redis.pcall('PUBLISH', first:sub(2), 'g' .. decimal(reserve_tokens('16')) .. '\n' .. owner .. '\n' .. lock)
 end
 
 -- Makes a lease end `millis` from now, and puts it back if the server has forgotten it.
@@ -38,7 +66,7 @@ end
 
 -- Releases by owner, under either strategy. Callers may reuse an id they named themselves, so a withdrawal names
 -- its `attempt`, and a release gives its `age` to spare a lock taken after it was first asked for.
-local function release_mutex(owner, attempt, age)
+local function release_mutex(owner, attempt, age, may_grant)
   local held = holder()
   if not held or held.owner ~= owner then
     if call('HGET', record, 'owner') == owner then
@@ -54,13 +82,24 @@ local function release_mutex(owner, attempt, age)
   if ledger then
     ledger.drop()
   end
-  wake()
+  pass_on(may_grant)
   return (held.left > 0 or merely_forgotten()) and 1 or 0, held.attempt
 end
 
-function ops.release(owner, attempt)
+function ops.release(owner, may_grant)
+  return (release_mutex(owner, nil, nil, may_grant))
+end
+
+function ops.withdraw(owner, attempt)
   return (release_mutex(owner, attempt))
 end
+
+function ops.leave(entry, unclaimed)
+  leave(entry)
+  return unclaimed == '' and 1 or ops.release(unclaimed)
+end
+
+ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would put it back after a restart, so
 -- it is told, unless it is the caller: that one gives the attempt that it `remembers`.

@@ -1,6 +1,7 @@
 -- The processes waiting for a key, in one sorted set. Each has two members: its entry, scored by arrival in
 -- microseconds, and '~' plus its entry, scored by expiry in milliseconds, which is a thousand times smaller.
 -- An entry is 'm', 'r' or 'p' (mutex, reader, permit) followed by the process's wake-up channel.
+-- A process that would accept a grant by message has a third: '!' plus its entry, with a negative score. See mutex.lua.
 
 -- An entry lives for 900 ms after its process last asked, which it does every 300 ms. Entries expire when Redis stalls
 -- too, so an expired one is only passed over, until a waiter that has been asking on time shows that there was no stall.
@@ -16,7 +17,7 @@ local function waiting(limit, prune)
   for _, expiry in ipairs(expired) do
     dead[expiry:sub(2)] = true
     if prune then
-      call('ZREM', queue, expiry, expiry:sub(2))
+      call('ZREM', queue, expiry, expiry:sub(2), '!' .. expiry:sub(2))
     end
   end
   for _, entry in ipairs(call('ZRANGEBYSCORE', queue, '100000000000000', '+inf')) do
@@ -41,7 +42,7 @@ local function keep_places(entry)
 end
 
 local function dequeue(entry)
-  return call('ZREM', queue, entry, '~' .. entry) > 0
+  return call('ZREM', queue, entry, '~' .. entry, '!' .. entry) > 0
 end
 
 -- Wakes the first waiting process, or all the readers at the front. It is only a hint, so a refusal is ignored.
@@ -64,25 +65,24 @@ function ops.wake()
   return 1
 end
 
-function ops.leave(entry)
+local function leave(entry)
   if dequeue(entry) then
     wake()
   end
-  return 1
 end
 
 -- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
--- the key, given as `held`, unless that is other code's value.
+-- the key, given as `held`, unless that is other code's value: for that it gives only `stranger`, a digest.
 local function busy(entry, stay, millis, held, other_size)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
-  if stay == '1' then
+  if stay ~= '0' then
     call('ZADD', queue, 'NX', decimal(micros), entry)
     call('ZADD', queue, decimal(now + 900), '~' .. entry)
     call('PEXPIRE', queue, '5000')
   else
-    ops.leave(entry)
+    leave(entry)
   end
-  return {-millis, id:find('^rl1|') and id or '', other_size}
+  return {-millis, id:find('^rl1|') and id or held and held.stranger or '', other_size}
 end
 
 -- How long a live entry can go on blocking others if its process has died.

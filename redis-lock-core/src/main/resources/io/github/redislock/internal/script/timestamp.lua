@@ -22,9 +22,10 @@ local function write_timestamp(replace, since, owner, millis, attempt, deadline)
   return true
 end
 
-function ops.timestamp_take(owner, millis, entry, stay, tokens, attempt, deadline)
-  attempt = attempt or owner
-  return take_mutex(write_timestamp, attempt, entry, stay, tokens, owner, millis, attempt, deadline or '')
+writers[TIMESTAMP] = write_timestamp
+
+function ops.timestamp_take(...)
+  return take_mutex(TIMESTAMP, ...)
 end
 
 function ops.timestamp_extend(...)

@@ -18,8 +18,10 @@ local function write_token(replace, since, owner, millis, attempt, deadline)
   return true
 end
 
-function ops.token_contend(owner, millis, entry, stay, tokens, attempt, deadline)
-  return take_mutex(write_token, attempt, entry, stay, tokens, owner, millis, attempt, deadline)
+writers[TOKEN] = write_token
+
+function ops.token_contend(...)
+  return take_mutex(TOKEN, ...)
 end
 
 function ops.token_rewrite(...)

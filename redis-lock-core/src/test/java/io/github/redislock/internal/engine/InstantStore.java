@@ -57,7 +57,7 @@ final class InstantStore extends LeaseOnlyStore {
     public synchronized CompletableFuture<Verdict> take(Take request) {
         int wanted = request.wanted();
         if (!owner.isEmpty()) {
-            return completedFuture(new Busy(300, "", 0));
+            return completedFuture(new Busy(300, "", "", 0));
         }
         long first = tokens + 1;
         tokens += wanted;
@@ -85,7 +85,7 @@ final class InstantStore extends LeaseOnlyStore {
     }
 
     @Override
-    public void leave(String key, Kind kind) {}
+    public void leave(String key, Kind kind, String unclaimed) {}
 
     @Override
     public void wakeNext(String key) {

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.support.Rig;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Exactly when leases end and turns stop. */
 class LeaseTimingTest {
@@ -93,38 +93,34 @@ class LeaseTimingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, -1", "1, 2", "2, 3", "3, -1"})
-    void aTurnThatHadToQueueWakesTheNextProcessOnceARoundTripBeforeItEnds(int work, int expectedHandOver) {
+    @ValueSource(booleans = {true, false})
+    void aGrantByMessageIsBelievedOnlyForItsShortLeaseUntilItIsExtended(boolean reachable) {
         LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
-        List<CompletableFuture<List<LeaseHandle>>> round =
-                Stream.generate(this::ask).limit(4).toList();
+        CompletableFuture<List<LeaseHandle>> wait =
+                engine.acquire(List.of("k"), OPTIONS.withLeaseMillis(10_000), SECONDS.toNanos(60), null);
         advance(2);
-        rival.release();
-        engine.wake("k");
-        advance(2); // A round trip.
-        List<Integer> wakes = new ArrayList<>();
-        for (CompletableFuture<List<LeaseHandle>> wait : round) {
-            wakes.add(store.wakes);
-            advance(work);
-            wait.getNow(List.of()).get(0).release();
-        }
-        assertThat(wakes.indexOf(1)).isEqualTo(expectedHandOver);
-        assertThat(store.wakes).isLessThan(2);
+        store.lossRate = reachable ? 0 : 1;
+        engine.granted("k", store.handOver(rival), 7);
+
+        LeaseHandle handle = wait.getNow(List.of()).get(0);
+        assertThat(handle.fencingToken()).isEqualTo(7);
+        advance(807);
+        assertThat(handle.isHeld()).isTrue();
+        advance(1);
+        assertThat(handle.isHeld()).isEqualTo(reachable);
     }
 
     @Test
-    void aTurnThatNeverQueuedWakesNobody() {
-        LeaseHandle first = granted(ask());
-        List<CompletableFuture<List<LeaseHandle>>> round =
-                Stream.generate(this::ask).limit(4).toList();
-        first.release();
-        advance(2);
+    void aLateMessageAboutAnEarlierRequestGrantsNothing() {
+        granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
+        CompletableFuture<List<LeaseHandle>> wait = ask();
+        String earlier = store.last.owner();
+        advance(40);
+        assertThat(store.last.unclaimed()).isEqualTo(earlier);
 
-        for (CompletableFuture<List<LeaseHandle>> wait : round) {
-            advance(1); // The pace at which a turn that had queued does wake the next process.
-            wait.getNow(List.of()).get(0).release();
-        }
-        assertThat(store.wakes).isZero();
+        engine.granted("k", earlier, 7);
+
+        assertThat(wait).isNotDone();
     }
 
     @Test

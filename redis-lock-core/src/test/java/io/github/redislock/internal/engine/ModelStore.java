@@ -40,7 +40,7 @@ final class ModelStore extends LeaseOnlyStore {
     int minDelayMillis = 1;
     int jitterMillis = 1;
     int takes;
-    int wakes;
+    Take last;
 
     KeyQueues engine(LockSettings settings) {
         return process(settings.withCommandTimeout(ofMillis(TIMEOUT_MILLIS)), clock);
@@ -52,13 +52,14 @@ final class ModelStore extends LeaseOnlyStore {
         String key = request.key();
         Mode mode = request.mode();
         takes++;
+        last = request;
         return send(() -> {
             List<Seat> taken = seats.values().stream()
                     .filter(seat -> seat.key().equals(key))
                     .toList();
             int room = mode.kind() == Kind.MUTEX ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
             if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != mode.kind())) {
-                return new Busy(30, "", 0);
+                return new Busy(30, "", "", 0);
             }
             long first = tokens + 1;
             tokens += wanted;
@@ -84,11 +85,16 @@ final class ModelStore extends LeaseOnlyStore {
     }
 
     @Override
-    public void leave(String key, Kind kind) {}
+    public void leave(String key, Kind kind, String unclaimed) {}
 
     @Override
-    public void wakeNext(String key) {
-        wakes++;
+    public void wakeNext(String key) {}
+
+    /** Moves a key to the last request, as a release does, and returns that request's owner. */
+    String handOver(LeaseHandle from) {
+        seats.remove(from.holding().owner());
+        seats.put(last.owner(), new Seat(last.key(), Kind.MUTEX, in(Take.FIRST_LEASE_MILLIS)));
+        return last.owner();
     }
 
     int seatsTaken() {

@@ -1,142 +1,159 @@
 package io.github.redislock.benchmark;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import io.github.redislock.Lockable;
+import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
-import io.github.redislock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
-import org.redisson.Redisson;
-import org.redisson.api.RPermitExpirableSemaphore;
+import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
 import org.springframework.integration.redis.util.RedisLockRegistry;
 import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 
-/** The libraries under test, each on its default settings. */
+/** The libraries and interfaces under test, each on its default settings unless its label says otherwise. */
 @RequiredArgsConstructor
 enum Contender {
     OURS("redis-lock"),
     OURS_JEDIS("redis-lock, Jedis"),
     OURS_TIMESTAMP("redis-lock, timestamp"),
-    BARE("bare SET NX"),
+    OURS_PORTABLE("redis-lock, portable transport"),
+    OURS_NO_WAIT("redis-lock, release without waiting"),
+    OURS_TRY_LOCK("tryLock and releaseLock"),
+    OURS_ANNOTATION("The annotation"),
+    OURS_CURRENT_LEASE("The annotation, with CurrentLease.get()"),
+    OURS_MONO("An annotated Mono"),
+    OURS_SHARED("shared"),
+    OURS_SEMAPHORE("semaphore"),
+    OURS_ASYNC("redis-lock, acquireAsync"),
+    OURS_ALL_OF("redis-lock, allOf"),
+    OURS_JPA("redis-lock"),
+    OURS_BESIDE_BARE("redis-lock and bare commands together"),
+    BARE("Bare commands"),
     REDISSON("Redisson"),
-    REDISSON_FAIR("Redisson fair"),
-    SI_SPIN("Spring Integration spin"),
-    SI_PUB_SUB("Spring Integration pub-sub");
+    REDISSON_FAIR("Redisson, fair"),
+    REDISSON_ASYNC("Redisson, lockAsync"),
+    REDISSON_MULTI("Redisson, multi-lock"),
+    SI_SPIN("Spring Integration, spin"),
+    SI_PUB_SUB("Spring Integration, pub-sub"),
+    SI_JPA("Spring Integration, spin");
 
     private static final RedisScript<Long> RELEASE = RedisScript.of(
             "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0", Long.class);
 
-    /** Never closed, and kept so that Lettuce does not warn when one is collected. */
-    private static final List<Object> FACTORIES = new CopyOnWriteArrayList<>();
+    private static final AtomicLong IDS = new AtomicLong();
 
     final String label;
 
-    Locker mutex(int port) {
+    Locker connect(Site site, int client) {
+        LockSettings defaults = LockSettings.defaults();
         return switch (this) {
-            case OURS -> scoped(ours(port)::mutex);
-            case OURS_JEDIS -> scoped(new TokenRedisLock(new StringRedisTemplate(jedis(port)))::mutex);
-            case OURS_TIMESTAMP -> scoped(new TimestampRedisLock(new StringRedisTemplate(lettuce(port)))::mutex);
-            case BARE -> bare(new StringRedisTemplate(lettuce(port)));
-            case REDISSON -> Locker.of(redisson(port)::getLock);
-            case REDISSON_FAIR -> Locker.of(redisson(port)::getFairLock);
-            case SI_SPIN -> registry(port, RedisLockType.SPIN_LOCK);
-            case SI_PUB_SUB -> registry(port, RedisLockType.PUB_SUB_LOCK);
+            case OURS -> Locker.scoped(ours(site, defaults)::mutex);
+            case OURS_JEDIS -> Locker.scoped(site.own(new TokenRedisLock(site.jedis()))::mutex);
+            case OURS_TIMESTAMP -> Locker.scoped(site.own(new TimestampRedisLock(site.lettuce()))::mutex);
+            case OURS_PORTABLE ->
+                Locker.scoped(ours(site, defaults.withTransport(LockSettings.Transport.PORTABLE))::mutex);
+            case OURS_NO_WAIT ->
+                Locker.scoped(
+                        ours(site, defaults.withReleaseWithoutWaiting(true).withKeyPrefix("unwaited:"))::mutex);
+            case OURS_TRY_LOCK -> named(ours(site, defaults));
+            case OURS_ANNOTATION -> Annotated.on(site, ours(site, defaults))::plain;
+            case OURS_CURRENT_LEASE -> Annotated.on(site, ours(site, defaults))::withLease;
+            case OURS_MONO -> mono(Annotated.on(site, ours(site, defaults)));
+            case OURS_SHARED -> Locker.scoped(ours(site, defaults)::shared);
+            case OURS_SEMAPHORE -> semaphore(ours(site, defaults));
+            case OURS_ASYNC -> async(ours(site, defaults));
+            case OURS_ALL_OF -> allOf(ours(site, defaults));
+            case OURS_JPA -> new Sales(site).underOurs(ours(site, defaults));
+            case OURS_BESIDE_BARE ->
+                client == 0 ? Locker.scoped(ours(site, defaults.withKeyPrefix(""))::mutex) : bare(site.lettuce());
+            case BARE -> bare(site.lettuce());
+            case REDISSON -> prefixed("r:", site.redisson()::getLock);
+            case REDISSON_FAIR -> prefixed("f:", site.redisson()::getFairLock);
+            case REDISSON_ASYNC -> async(site.redisson());
+            case REDISSON_MULTI -> multi(site.redisson());
+            case SI_SPIN -> registry(site, RedisLockType.SPIN_LOCK);
+            case SI_PUB_SUB -> registry(site, RedisLockType.PUB_SUB_LOCK);
+            case SI_JPA -> new Sales(site).under(registry(site, RedisLockType.SPIN_LOCK));
         };
     }
 
-    /** Returns the read side, then the write side. */
-    List<Locker> readWrite(int port) {
-        if (this == OURS) {
-            RedisLock lock = ours(port);
-            return List.of(scoped(lock::shared), scoped(lock::mutex));
-        }
-        RedissonClient client = redisson(port);
-        return List.of(
-                Locker.of(key -> client.getReadWriteLock(key).readLock()),
-                Locker.of(key -> client.getReadWriteLock(key).writeLock()));
+    private static RedisLock ours(Site site, LockSettings settings) {
+        return site.own(new TokenRedisLock(site.lettuce(), settings));
     }
 
-    Locker semaphore(int port, int permits) {
-        if (this == OURS) {
-            RedisLock lock = ours(port);
-            return scoped(key -> lock.semaphore(key, permits));
-        }
-        RedissonClient client = redisson(port);
-        Map<String, RPermitExpirableSemaphore> semaphores = new ConcurrentHashMap<>();
-        return (key, work) -> {
-            RPermitExpirableSemaphore semaphore = semaphores.computeIfAbsent(key, name -> {
-                RPermitExpirableSemaphore created = client.getPermitExpirableSemaphore(name);
-                created.trySetPermits(permits);
-                return created;
-            });
-            String permit = semaphore.acquire(10, SECONDS);
-            work.run();
-            semaphore.release(permit);
-        };
+    private static Locker prefixed(String prefix, Function<String, Lock> locks) {
+        return Locker.of(key -> locks.apply(prefix + key));
     }
 
-    static TokenRedisLock ours(int port) {
-        return new TokenRedisLock(new StringRedisTemplate(lettuce(port)));
+    private static Locker mono(Annotated service) {
+        return (key, work) -> service.mono(key, work).block();
     }
 
-    private static Locker scoped(Function<String, Lockable> locks) {
-        return (key, work) -> locks.apply(key).run(Locker.WAIT, lease -> work.run());
+    private static Locker semaphore(RedisLock lock) {
+        return Locker.scoped(key -> lock.semaphore(key, 4));
+    }
+
+    private static Locker allOf(RedisLock lock) {
+        return Locker.scoped(keys -> lock.allOf(Workload.keysIn(keys)));
+    }
+
+    private static Locker multi(RedissonClient client) {
+        return Locker.of(keys -> client.getMultiLock(
+                Workload.keysIn(keys).stream().map(client::getLock).toArray(RLock[]::new)));
+    }
+
+    private static Locker async(RedisLock lock) {
+        return Locker.async(
+                (key, work) -> lock.mutex(key).acquireAsync(Locker.WAIT).thenCompose(handle -> {
+                    work.run();
+                    return handle.closeAsync();
+                }));
+    }
+
+    private static Locker async(RedissonClient client) {
+        return Locker.async((key, work) -> {
+            RLock lock = client.getLock(key);
+            long owner = IDS.incrementAndGet();
+            return lock.lockAsync(owner).thenRun(work).thenCompose(done -> lock.unlockAsync(owner));
+        });
+    }
+
+    private static Locker named(RedisLock lock) {
+        return polling((key, id) -> lock.tryLock(key, id, 10_000), lock::releaseLock);
     }
 
     private static Locker bare(StringRedisTemplate redis) {
+        return polling(
+                (key, id) -> Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(key, id, Duration.ofSeconds(10))),
+                (key, id) -> redis.execute(RELEASE, List.of(key), id));
+    }
+
+    private static Locker polling(BiPredicate<String, String> take, BiConsumer<String, String> release) {
         String process = UUID.randomUUID().toString();
-        AtomicLong sequence = new AtomicLong();
         return (key, work) -> {
-            String id = process + sequence.incrementAndGet();
-            while (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(key, id, Duration.ofSeconds(10)))) {
+            String id = process + IDS.incrementAndGet();
+            while (!take.test(key, id)) {
                 Thread.sleep(10);
             }
             work.run();
-            redis.execute(RELEASE, List.of(key), id);
+            release.accept(key, id);
         };
     }
 
-    private static Locker registry(int port, RedisLockType type) {
-        RedisLockRegistry registry = new RedisLockRegistry(lettuce(port), "si");
+    private static Locker registry(Site site, RedisLockType type) {
+        RedisLockRegistry registry = new RedisLockRegistry(site.lettuce().getRequiredConnectionFactory(), type.name());
         registry.setRedisLockType(type);
+        site.own(registry::destroy);
         return Locker.of(registry::obtain);
-    }
-
-    private static RedissonClient redisson(int port) {
-        Config config = new Config();
-        config.useSingleServer().setAddress("redis://" + RedisServer.HOST + ":" + port);
-        return Redisson.create(config);
-    }
-
-    private static RedisConnectionFactory lettuce(int port) {
-        LettuceConnectionFactory factory = new LettuceConnectionFactory(RedisServer.HOST, port);
-        FACTORIES.add(factory);
-        factory.afterPropertiesSet();
-        return factory;
-    }
-
-    private static RedisConnectionFactory jedis(int port) {
-        JedisConnectionFactory factory =
-                new JedisConnectionFactory(new RedisStandaloneConfiguration(RedisServer.HOST, port));
-        factory.afterPropertiesSet();
-        return factory;
     }
 }

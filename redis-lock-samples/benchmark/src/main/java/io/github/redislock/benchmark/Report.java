@@ -1,66 +1,70 @@
 package io.github.redislock.benchmark;
 
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Turns results into Markdown tables and an SVG chart. */
 final class Report {
 
+    private static final Set<Workload> CHARTED =
+            EnumSet.of(Workload.OWN_KEYS, Workload.HOT, Workload.HOT_PROCESSES, Workload.CLUSTER, Workload.REPLICATED);
+
     private Report() {}
 
-    static String row(Contender contender, Result r) {
-        return String.format(
-                Locale.ROOT,
-                "| %s | %,.0f | %.2f | %.2f | %,.0f | %.2f | %.0f | %.0f%% |",
-                contender.label,
-                r.rate(),
-                r.p50(),
-                r.p99(),
-                r.max(),
-                r.callsEach(),
-                r.cpuMicrosEach(),
-                r.leastShare());
+    static String tables(Map<Workload, Map<Contender, Result>> results) {
+        return results.entrySet().stream()
+                .map(entry -> table(entry.getKey(), entry.getValue()))
+                .collect(Collectors.joining());
     }
 
-    static String table(Map<Workload, Map<Contender, List<Result>>> results) {
-        StringBuilder text = new StringBuilder();
-        results.forEach((workload, rows) -> {
-            text.append("### ").append(workload.title).append("\n\n");
-            text.append("| | Per second | p50 ms | p99 ms | Max ms | Calls | CPU µs | Least share |\n");
-            text.append("|---|---:|---:|---:|---:|---:|---:|---:|\n");
-            rows.forEach((contender, trials) ->
-                    text.append(row(contender, Result.median(trials))).append('\n'));
-            text.append('\n');
-        });
-        return text.toString();
+    static String table(Workload workload, Map<Contender, Result> rows) {
+        boolean mixed = workload == Workload.HAND_WRITTEN;
+        boolean shares = workload.clients > 1;
+        StringBuilder text = new StringBuilder(
+                "### " + workload.title + "\n\n| | Per second | Against the first | p99 ms | Redis CPU µs |");
+        text.append(!shares ? "" : mixed ? " Our share |" : " Least share |")
+                .append("\n|---|---:|---:|---:|---:|")
+                .append(shares ? "---:|\n" : "\n");
+        double first =
+                rows.values().stream().mapToDouble(Result::rate).findFirst().orElse(0);
+        rows.forEach((contender, result) -> text.append(String.format(
+                        Locale.ROOT,
+                        "| %s | %,.0f | %.2f | %.2f | %,.0f |",
+                        contender.label,
+                        result.rate(),
+                        result.rate() / first,
+                        result.p99(),
+                        result.cpuMicrosEach()))
+                .append(
+                        shares
+                                ? String.format(
+                                        Locale.ROOT, " %.0f%% |\n", mixed ? result.firstShare() : result.leastShare())
+                                : "\n"));
+        return text.append('\n').toString();
     }
 
-    static String chart(Map<Workload, Map<Contender, List<Result>>> results) {
+    static String chart(Map<Workload, Map<Contender, Result>> results) {
         List<String> rows = new ArrayList<>();
         results.forEach((workload, bars) -> {
-            if (bars.size() < 2) {
-                return;
+            if (CHARTED.contains(workload) && !bars.isEmpty()) {
+                rows.add(
+                        "<text x='10' y='13' font-weight='bold'>" + workload.title + " (acquisitions a second)</text>");
+                double best =
+                        bars.values().stream().mapToDouble(Result::rate).max().orElseThrow();
+                bars.forEach((contender, result) -> rows.add(bar(contender, result.rate(), best)));
+                rows.add("");
             }
-            rows.add("<text x='10' y='13' font-weight='bold'>" + workload.title + " (acquisitions a second)</text>");
-            double best = bars.values().stream()
-                    .mapToDouble(trials -> Result.median(trials).rate())
-                    .max()
-                    .orElseThrow();
-            bars.forEach((contender, trials) ->
-                    rows.add(bar(contender, Result.median(trials).rate(), best)));
-            rows.add("");
         });
         StringBuilder svg = new StringBuilder(
                 "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='" + (rows.size() * 18 + 10)
                         + "' font-family='sans-serif' font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n");
         for (int i = 0; i < rows.size(); i++) {
-            svg.append("<g transform='translate(0 ")
-                    .append(i * 18 + 8)
-                    .append(")'>")
-                    .append(rows.get(i))
-                    .append("</g>\n");
+            svg.append("<g transform='translate(0 " + (i * 18 + 8) + ")'>" + rows.get(i) + "</g>\n");
         }
         return svg.append("</svg>\n").toString();
     }

@@ -3,9 +3,14 @@ package io.github.redislock.benchmark;
 import java.util.Comparator;
 import java.util.List;
 
-/** One trial's figures. Waits are in milliseconds, and the share is a percentage of an even one. */
-record Result(
-        double rate, double p50, double p99, double max, double callsEach, double cpuMicrosEach, double leastShare) {
+/**
+ * One trial's figures.
+ *
+ * @param p99 the wait from asking to holding, in milliseconds
+ * @param firstShare the percentage of all acquisitions that the first client made
+ * @param leastShare the same for the worst-served client
+ */
+record Result(double rate, double p99, double cpuMicrosEach, double firstShare, double leastShare) {
 
     /** Returns the trial with the median rate, or the slower of the middle two. */
     static Result median(List<Result> trials) {

@@ -6,8 +6,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.sun.management.OperatingSystemMXBean;
 import io.github.redislock.LockHandle;
 import io.github.redislock.RedisLock;
+import io.github.redislock.strategy.TokenRedisLock;
 import io.github.redislock.testkit.ChildJvm;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -17,11 +20,14 @@ import java.util.stream.IntStream;
 /** Holds many locks for a minute, then cycles a million names, and reports what that costs this JVM. */
 final class Scale {
 
+    private static final List<String> LINES = new ArrayList<>();
+
     private Scale() {}
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) throws Exception {
         ChildJvm.exitWithParent();
-        try (RedisLock lock = Contender.ours(Integer.parseInt(arguments[0]))) {
+        try (Site site = new Site(Site.Deployment.SINGLE);
+                RedisLock lock = new TokenRedisLock(site.lettuce())) {
             cycle(lock, 0, 100_000);
             print(
                     "| Locks held for 60 s | Lost | Heap each, bytes | JVM threads | JVM CPU, s |%n|---:|---:|---:|---:|---:|");
@@ -31,6 +37,7 @@ final class Scale {
             cycle(lock, 100_000, 1_100_000);
             print("%nHeap before and after cycling a million names: %,d and %,d KB.", before / 1024, heap() / 1024);
         }
+        Files.write(Path.of(arguments[0], "scale.md"), LINES);
     }
 
     private static void hold(RedisLock lock, int count) throws InterruptedException {
@@ -79,6 +86,7 @@ final class Scale {
 
     @SuppressWarnings("AnnotateFormatMethod")
     private static void print(String format, Object... values) {
-        String.format(Locale.ROOT, format, values).lines().forEach(line -> System.out.println(Trial.RESULT + line));
+        LINES.add(String.format(Locale.ROOT, format, values));
+        System.out.println(LINES.get(LINES.size() - 1));
     }
 }

@@ -1,139 +1,129 @@
 package io.github.redislock.benchmark;
 
-import static io.github.redislock.testkit.Threads.inParallel;
-import static io.github.redislock.testkit.Threads.inThread;
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.github.redislock.testkit.ChildJvm;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import lombok.SneakyThrows;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
-/** One contender on one workload, in a fresh JVM. It obeys its parent's schedule by printing marker lines. */
+/** One contender on one workload, for a short time. It fails if two holders overlap. */
 final class Trial {
 
-    static final String WARM = "WARM";
-    static final String START = "START";
-    static final String STOP = "STOP";
-    static final String RESULT = "RESULT ";
+    /** Time for every caller to get going before anything is counted. */
+    private static final long RAMP_MILLIS = 100;
 
-    private static final int WRITER = 1 << 16;
+    /** Keeps the counters of two keys in different cache lines. */
+    private static final int SPACING = 32;
 
     private final Workload workload;
+    private final List<Locker> clients;
+    private final Site site;
+    private final long workNanos;
     private final AtomicIntegerArray inside;
     private final AtomicInteger overlaps = new AtomicInteger();
     private final LongStream.Builder[] waits;
-    private volatile boolean warm;
     private volatile boolean measuring;
     private volatile boolean stopping;
 
-    private Trial(Workload workload) {
+    Trial(Workload workload, List<Locker> clients, Site site, boolean withWork) {
+        int callers = workload.clients * workload.callersEach;
         this.workload = workload;
-        int threads = workload.clients * workload.threadsEach;
-        this.inside = new AtomicIntegerArray(threads * 32);
-        this.waits = Stream.generate(LongStream::builder).limit(threads).toArray(LongStream.Builder[]::new);
+        this.clients = clients;
+        this.site = site;
+        this.workNanos = withWork ? MILLISECONDS.toNanos(workload.workMillis) : 0;
+        this.inside = new AtomicIntegerArray(Math.max(callers, Workload.SKEWED_KEYS + 1) * SPACING);
+        this.waits = Stream.generate(LongStream::builder).limit(callers).toArray(LongStream.Builder[]::new);
     }
 
-    /** Takes the workload, the contender, the port, and the seconds to warm up and to measure. */
-    public static void main(String[] arguments) {
-        ChildJvm.exitWithParent();
-        int status = 1;
-        try {
-            new Trial(Workload.valueOf(arguments[0]))
-                    .run(
-                            Contender.valueOf(arguments[1]),
-                            Integer.parseInt(arguments[2]),
-                            Integer.parseInt(arguments[3]),
-                            Integer.parseInt(arguments[4]));
-            status = 0;
-        } catch (RuntimeException | InterruptedException e) {
-            System.out.println("FAILED " + e);
-        }
-        Runtime.getRuntime().halt(status);
-    }
-
-    private void run(Contender contender, int port, int warmUpSeconds, int seconds) throws InterruptedException {
-        List<List<Locker>> clients = Stream.generate(() -> switch (workload) {
-                    case READ_WRITE -> contender.readWrite(port);
-                    case SEMAPHORE -> List.of(contender.semaphore(port, Workload.PERMITS));
-                    default -> List.of(contender.mutex(port));
-                })
-                .limit(workload.clients)
-                .toList();
-        CompletableFuture<?> threads = inThread(() -> {
-            inParallel(waits.length, thread -> loop(thread, clients.get(thread / workload.threadsEach)));
-            return this;
-        });
-        // The slow workload's delays start late, or the JIT would still be compiling during the measurement.
-        SECONDS.sleep(warmUpSeconds);
-        System.out.println(WARM);
-        warm = true;
-        SECONDS.sleep(1);
-        System.out.println(START);
+    Result run(Duration length) throws InterruptedException {
+        CompletableFuture<?>[] callers =
+                IntStream.range(0, waits.length).mapToObj(this::start).toArray(CompletableFuture<?>[]::new);
+        MILLISECONDS.sleep(RAMP_MILLIS);
+        double cpu = site.cpuSeconds();
         long start = System.nanoTime();
         measuring = true;
-        SECONDS.sleep(seconds);
+        NANOSECONDS.sleep(length.toNanos());
         stopping = true;
-        double elapsed = (System.nanoTime() - start) / 1e9;
-        System.out.println(STOP);
-        threads.join();
+        double seconds = (System.nanoTime() - start) / 1e9;
+        cpu = site.cpuSeconds() - cpu;
+        CompletableFuture.allOf(callers).join();
         if (overlaps.get() > 0) {
             throw new IllegalStateException(overlaps + " overlapping holders");
         }
-        report(elapsed);
+        return result(seconds, cpu);
     }
 
-    private void loop(int thread, List<Locker> sides) throws Exception {
-        String key = workload.oneKey() ? "hot" : "key:" + thread;
-        int slot = workload.oneKey() ? 0 : thread * 32;
-        for (int round = thread; !stopping; round++) {
-            boolean shares = workload == Workload.SEMAPHORE || (workload == Workload.READ_WRITE && round % 10 != 0);
-            long askedAt = System.nanoTime();
-            sides.get(shares ? 0 : sides.size() - 1).withLock(key, () -> {
-                // A wait that the end of the run cuts short still counts, or a starved thread would go unseen.
-                if (measuring) {
-                    waits[thread].add(System.nanoTime() - askedAt);
-                }
-                occupy(slot, shares);
-            });
+    private CompletableFuture<Void> start(int caller) {
+        Locker client = clients.get(caller / workload.callersEach);
+        if (workload.callers == Workload.Callers.FUTURES) {
+            CompletableFuture<Void> done = new CompletableFuture<>();
+            loopAsync(caller, client, done);
+            return done;
+        }
+        SimpleAsyncTaskExecutor threads = new SimpleAsyncTaskExecutor();
+        threads.setVirtualThreads(workload.callers == Workload.Callers.VIRTUAL_THREADS);
+        return CompletableFuture.runAsync(() -> loop(caller, client), threads);
+    }
+
+    @SneakyThrows
+    private void loop(int caller, Locker client) {
+        while (!stopping) {
+            int key = workload.nextKey(caller);
+            client.withLock(Integer.toString(key), work(caller, key));
         }
     }
 
-    private void occupy(int slot, boolean shares) {
-        int weight = shares ? 1 : WRITER;
-        int others = inside.getAndAdd(slot, weight);
-        if (others >= (!shares ? 1 : workload == Workload.SEMAPHORE ? Workload.PERMITS : WRITER)) {
-            overlaps.incrementAndGet();
-        }
-        if (warm && workload == Workload.HOT_SLOW) {
-            LockSupport.parkNanos(1_000_000);
-        }
-        inside.addAndGet(slot, -weight);
+    private void loopAsync(int caller, Locker client, CompletableFuture<Void> done) {
+        client.withLockAsync(Integer.toString(caller), work(caller, caller)).whenComplete((result, failure) -> {
+            if (failure != null) {
+                done.completeExceptionally(failure);
+            } else if (stopping) {
+                done.complete(null);
+            } else {
+                loopAsync(caller, client, done);
+            }
+        });
     }
 
-    private void report(double elapsed) {
-        List<long[]> byThread =
+    private Runnable work(int caller, int key) {
+        long askedAt = System.nanoTime();
+        return () -> {
+            if (measuring && !stopping) {
+                waits[caller].add(System.nanoTime() - askedAt);
+            }
+            if (inside.getAndIncrement(key * SPACING) > 0) {
+                overlaps.incrementAndGet();
+            }
+            LockSupport.parkNanos(workNanos);
+            inside.decrementAndGet(key * SPACING);
+        };
+    }
+
+    private Result result(double seconds, double cpuSeconds) {
+        List<long[]> byCaller =
                 Stream.of(waits).map(builder -> builder.build().toArray()).toList();
-        long[] all = byThread.stream().flatMapToLong(LongStream::of).sorted().toArray();
+        long[] all = byCaller.stream().flatMapToLong(LongStream::of).sorted().toArray();
         long[] byClient = new long[workload.clients];
-        for (int thread = 0; thread < waits.length; thread++) {
-            byClient[thread / workload.threadsEach] += byThread.get(thread).length;
+        for (int caller = 0; caller < waits.length; caller++) {
+            byClient[caller / workload.callersEach] += byCaller.get(caller).length;
         }
-        double leastShare = 100.0 * LongStream.of(byClient).min().orElseThrow() * workload.clients / all.length;
-        System.out.println(RESULT
-                + Stream.of(
-                                all.length,
-                                all.length / elapsed,
-                                all[all.length / 2] / 1e6,
-                                all[(int) (all.length * 0.99)] / 1e6,
-                                all[all.length - 1] / 1e6,
-                                leastShare)
-                        .map(Object::toString)
-                        .collect(Collectors.joining(" ")));
+        if (all.length == 0) {
+            return new Result(0, 0, 0, 0, 0);
+        }
+        return new Result(
+                all.length / seconds,
+                all[(int) (all.length * 0.99)] / 1e6,
+                cpuSeconds * 1e6 / all.length,
+                100.0 * byClient[0] / all.length,
+                100.0 * LongStream.of(byClient).min().orElseThrow() / all.length);
     }
 }

@@ -3,17 +3,13 @@ package io.github.redislock.sample;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.RedisLock;
-import io.github.redislock.annotation.CurrentLease;
 import io.github.redislock.annotation.RedisLocked;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import lombok.RequiredArgsConstructor;
-import lombok.extern.slf4j.Slf4j;
-import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Service;
 
 /** The same sale under different guards. */
-@Slf4j
 @Service
 @RequiredArgsConstructor
 class Shop {
@@ -38,14 +34,5 @@ class Shop {
             lease.onLost(lost::countDown);
             lost.await(duration.toMillis(), MILLISECONDS);
         });
-    }
-
-    /** Every instance fires this, and one of them runs it. */
-    @Scheduled(cron = "*/30 * * * * *")
-    @RedisLocked(value = "report", skipIfBusy = true, minHold = "10s")
-    public void report() {
-        log.info(
-                "This instance writes the sales report, with token {}",
-                CurrentLease.get().fencingToken());
     }
 }

@@ -39,6 +39,8 @@ final class PortableDriver implements Driver {
     /** Each denied attempt to subscribe keeps a connection, so there is no second. */
     private volatile @Nullable RuntimeException denial;
 
+    private volatile @Nullable PortableSubscription latest;
+
     /** A client can stay connected to a primary that Sentinel has replaced, so it is not taken at its word. */
     @Override
     public Connection connect(Address server) {
@@ -72,7 +74,10 @@ final class PortableDriver implements Driver {
             throw denied;
         }
         try {
-            return new PortableSubscription(onMessage).start(factory, channel, policy.commandTimeout());
+            PortableSubscription subscription = new PortableSubscription(onMessage);
+            CompletableFuture<Void> ended = subscription.start(factory, channel, policy.commandTimeout());
+            latest = subscription;
+            return ended;
         } catch (RuntimeException e) {
             denial = Reply.isDenial(Errors.reason(e)) ? e : null;
             throw e;
@@ -105,7 +110,9 @@ final class PortableDriver implements Driver {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        Optional.ofNullable(latest).ifPresent(subscription -> subscription.awaitClosed(policy.commandTimeout()));
+    }
 
     /** Returns the run ids of the primaries that one Sentinel names, or nothing if the factory has no Sentinels. */
     private Optional<List<String>> primariesOfSentinel() {

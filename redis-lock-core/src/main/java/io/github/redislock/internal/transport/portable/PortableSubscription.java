@@ -39,10 +39,13 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+
     /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
     CompletableFuture<Void> start(RedisConnectionFactory factory, byte[] channel, Duration timeout) {
         RedisConnection connection = factory.getConnection();
-        NEW_THREAD.execute(() -> listen(connection, channel));
+        CompletableFuture.runAsync(() -> listen(connection, channel), NEW_THREAD)
+                .whenComplete((done, failure) -> closed.complete(null));
         try {
             subscribed.get(timeout.toNanos(), NANOSECONDS);
             return ended;
@@ -50,6 +53,11 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
             ended.complete(null);
             throw new LockUnavailableException("could not subscribe", e);
         }
+    }
+
+    /** Waits for it to let go of its connection, which some clients can no longer do once they have been shut down. */
+    void awaitClosed(Duration timeout) {
+        closed.completeOnTimeout(null, timeout.toNanos(), NANOSECONDS).join();
     }
 
     @Override

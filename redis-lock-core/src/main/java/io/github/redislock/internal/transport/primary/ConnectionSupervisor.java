@@ -223,6 +223,16 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
         return primary == from ? trust.judge(NANOSECONDS.toMillis(answeredAt), acks) : ServerTrust.Verdict.UNCONFIRMED;
     }
 
+    /** Tells whether a grant would count now with nothing more to wait for: there is no replica, and no grace. */
+    public synchronized boolean countsUnconfirmed(long now) {
+        long millis = NANOSECONDS.toMillis(now);
+        return primary != null
+                && policy.minimumAcks() == 0
+                && trust.replicas() == 0
+                && trust.graceLeft(millis) == 0
+                && trust.judge(millis, 0) == ServerTrust.Verdict.CONFIRMED;
+    }
+
     public void lookSoon() {
         Heartbeat current = heartbeat;
         if (current != null) {

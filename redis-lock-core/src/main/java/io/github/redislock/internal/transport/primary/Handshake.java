@@ -88,11 +88,7 @@ final class Handshake {
                 prodReplicas(seen.look().replicas().size());
                 continue;
             }
-            Survey survey = survey(seen, replies.get(0), layout, routes)
-                    .loopback(loopback)
-                    .listedReplicas(supervisor.listedReplicas())
-                    .vouched(supervisor.isVouchedForSince(startedAt))
-                    .build();
+            Survey survey = survey(seen, replies.get(0), layout, routes, loopback, supervisor, startedAt);
             Step step = supervisor.examine(address, survey);
             if (step instanceof Write write) {
                 load(ServerScripts.marker(write.witness().epoch()), routes);
@@ -145,7 +141,14 @@ final class Handshake {
         return primary;
     }
 
-    private Survey.SurveyBuilder survey(Sighting seen, Reply reply, Layout layout, List<byte[]> routes) {
+    private Survey survey(
+            Sighting seen,
+            Reply reply,
+            Layout layout,
+            List<byte[]> routes,
+            boolean loopback,
+            Examiner supervisor,
+            long startedAt) {
         Look look = seen.look();
         // What one of several servers says of itself tells nothing of the others.
         boolean whole = layout != Layout.PROXY;
@@ -164,7 +167,11 @@ final class Handshake {
                 .hasLedger(reply.number(2) > 0)
                 .evictions(evicts ? ServerInfo.of(List.of(exchange(STATS))).number("evicted_keys") : 0)
                 .wallTime(System.currentTimeMillis())
-                .canWait(canWait(seen));
+                .canWait(canWait(seen))
+                .loopback(loopback)
+                .listedReplicas(supervisor.listedReplicas())
+                .vouched(supervisor.isVouchedForSince(startedAt))
+                .build();
     }
 
     private static String serverOf(Reply survey) {

@@ -111,8 +111,7 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
     }
 
     @Override
-    @Nullable
-    CommandBatcher batcherFor(int slot) {
+    protected @Nullable CommandBatcher batcherFor(int slot) {
         return bySlot[slot];
     }
 

@@ -84,8 +84,6 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
     /** Points the batchers at the primaries of the newest view, and tells them what the majority says. */
     abstract void learn(V newest, Collection<Answer<V>> answers);
 
-    abstract @Nullable CommandBatcher batcherFor(int slot);
-
     @Override
     protected final CompletableFuture<Void> discover() {
         CompletableFuture.allOf(addresses().stream().map(this::ask).toArray(CompletableFuture<?>[]::new))

@@ -103,8 +103,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
     }
 
     @Override
-    @Nullable
-    CommandBatcher batcherFor(int slot) {
+    protected @Nullable CommandBatcher batcherFor(int slot) {
         return batcher;
     }
 

@@ -1,0 +1,93 @@
+package io.github.redislock.benchmark;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.redislock.testkit.ChildJvm;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Runs each workload. Its contenders take turns in short trials, so that a noisy moment hits them alike. */
+final class Schedule {
+
+    private static final boolean QUICK = Boolean.getBoolean("quick");
+    private static final int ROUNDS = Integer.getInteger("rounds", QUICK ? 3 : 5);
+    private static final Duration TRIAL = Duration.ofMillis(Integer.getInteger("millis", QUICK ? 700 : 2000));
+    private static final Duration FIRST_WARM_UP = Duration.ofSeconds(QUICK ? 6 : 15);
+
+    private final Set<Contender> wanted = selected("contenders", Contender.class);
+    private final Set<Contender> warm = EnumSet.noneOf(Contender.class);
+
+    private Schedule() {}
+
+    public static void main(String[] arguments) {
+        ChildJvm.exitWithParent();
+        int status = 1;
+        try {
+            Schedule session = new Schedule();
+            Map<Workload, Map<Contender, Result>> results = new LinkedHashMap<>();
+            for (Workload workload : selected("workloads", Workload.class)) {
+                if (workload.callers == Workload.Callers.VIRTUAL_THREADS
+                        && Runtime.version().feature() < 21) {
+                    System.out.println("Skipped, because it needs Java 21: " + workload.title);
+                } else {
+                    results.put(workload, session.run(workload));
+                    System.out.print(Report.table(workload, requireNonNull(results.get(workload))));
+                }
+            }
+            Files.writeString(Path.of(arguments[0], "results.md"), Report.tables(results));
+            Files.writeString(Path.of(arguments[0], "benchmark.svg"), Report.chart(results));
+            status = 0;
+        } catch (Exception e) {
+            System.out.println("FAILED " + e + ": " + NestedExceptionUtils.getMostSpecificCause(e));
+        }
+        System.exit(status);
+    }
+
+    private Map<Contender, Result> run(Workload workload) throws Exception {
+        try (Site site = new Site(workload.deployment)) {
+            Map<Contender, List<Locker>> clients = new LinkedHashMap<>();
+            for (Contender contender :
+                    workload.contenders.stream().filter(wanted::contains).toList()) {
+                List<Locker> lockers = IntStream.range(0, workload.clients)
+                        .mapToObj(client -> contender.connect(site, client))
+                        .toList();
+                clients.put(contender, lockers);
+                // With no delays, or the compiler would see too few calls to finish its work.
+                new Trial(workload, lockers, site, false).run(warm.add(contender) ? FIRST_WARM_UP : TRIAL);
+            }
+            site.slowDown();
+            Map<Contender, List<Result>> trials = new LinkedHashMap<>();
+            for (int round = 0; round < ROUNDS; round++) {
+                for (Map.Entry<Contender, List<Locker>> contender : clients.entrySet()) {
+                    Result result = new Trial(workload, contender.getValue(), site, true).run(TRIAL);
+                    trials.computeIfAbsent(contender.getKey(), unused -> new ArrayList<>())
+                            .add(result);
+                }
+            }
+            Map<Contender, Result> medians = new LinkedHashMap<>();
+            trials.forEach((contender, all) -> medians.put(contender, Result.median(all)));
+            return medians;
+        }
+    }
+
+    /** Returns those that the property names, or all if it is not set. An unknown name is refused. */
+    private static <T extends Enum<T>> Set<T> selected(String property, Class<T> type) {
+        String names = System.getProperty(property);
+        return names == null
+                ? EnumSet.allOf(type)
+                : EnumSet.copyOf(Stream.of(names.toUpperCase(Locale.ROOT).split(","))
+                        .map(name -> Enum.valueOf(type, name.strip()))
+                        .toList());
+    }
+}

@@ -1,0 +1,115 @@
+package io.github.redislock.benchmark;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
+import io.github.redislock.testkit.ServerGroup;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** The servers of one workload, and the clients that have been connected to them. */
+final class Site implements AutoCloseable {
+
+    enum Deployment {
+        SINGLE,
+        /** One server behind a relay that adds 1 ms to each round trip. */
+        DISTANT,
+        EVICTING,
+        REPLICATED,
+        CLUSTER
+    }
+
+    private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+    private final boolean cluster;
+    private final List<RedisServer> primaries;
+    private final @Nullable Relay relay;
+
+    Site(Deployment deployment) {
+        this.cluster = deployment == Deployment.CLUSTER;
+        this.primaries = switch (deployment) {
+            case SINGLE, DISTANT -> List.of(own(RedisServer.start()));
+            case EVICTING -> List.of(own(RedisServer.start("maxmemory 500mb", "maxmemory-policy volatile-lru")));
+            case REPLICATED -> own(ServerGroup.replicated(1)).primaries();
+            case CLUSTER -> own(ServerGroup.cluster(3, false)).primaries();
+        };
+        this.relay = deployment == Deployment.DISTANT
+                ? own(new Relay(primaries.get(0).port()))
+                : null;
+    }
+
+    <T extends AutoCloseable> T own(T resource) {
+        resources.push(resource);
+        return resource;
+    }
+
+    void slowDown() {
+        if (relay != null) {
+            relay.delay(Duration.ofMillis(1));
+        }
+    }
+
+    /** Returns the CPU time that the primaries have used. */
+    double cpuSeconds() {
+        return primaries.stream().mapToDouble(RedisServer::cpuSeconds).sum();
+    }
+
+    StringRedisTemplate lettuce() {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory(
+                cluster ? new RedisClusterConfiguration(addresses()) : standalone(),
+                LettuceClientConfiguration.defaultConfiguration());
+        factory.afterPropertiesSet();
+        own(factory::destroy);
+        return new StringRedisTemplate(factory);
+    }
+
+    /** The factory is not started, since the lock needs only its settings. */
+    StringRedisTemplate jedis() {
+        return new StringRedisTemplate(new JedisConnectionFactory(standalone()));
+    }
+
+    RedissonClient redisson() {
+        Config config = new Config();
+        String[] addresses = addresses().stream().map("redis://"::concat).toArray(String[]::new);
+        if (cluster) {
+            config.useClusterServers().addNodeAddress(addresses);
+        } else {
+            config.useSingleServer().setAddress(addresses[0]);
+        }
+        RedissonClient client = Redisson.create(config);
+        own(() -> client.shutdown(0, 2, SECONDS));
+        return client;
+    }
+
+    @Override
+    public void close() throws Exception {
+        while (!resources.isEmpty()) {
+            resources.pop().close();
+        }
+    }
+
+    private RedisStandaloneConfiguration standalone() {
+        return new RedisStandaloneConfiguration(
+                RedisServer.HOST, relay == null ? primaries.get(0).port() : relay.port());
+    }
+
+    private List<String> addresses() {
+        return cluster
+                ? primaries.stream()
+                        .map(server -> RedisServer.HOST + ":" + server.port())
+                        .toList()
+                : List.of(RedisServer.HOST + ":" + standalone().getPort());
+    }
+}
