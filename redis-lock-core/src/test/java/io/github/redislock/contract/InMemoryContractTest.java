@@ -57,6 +57,21 @@ class InMemoryContractTest extends LockContract {
     }
 
     @Test
+    void aDisagreementOnASizeIsWarnedOfOnce() {
+        List<ILoggingEvent> log = rig.log();
+        String key = key();
+        a().semaphore(key, 2).run(Rig.LONG, lease -> {
+            b().semaphore(key, 3).run(Rig.LONG, first -> {});
+            b().semaphore(key, 3).run(Rig.LONG, second -> {});
+        });
+        assertThat(log)
+                .filteredOn(event -> event.getFormattedMessage().contains(key))
+                .singleElement()
+                .asString()
+                .contains("WARN", "3 permits", "2 for others");
+    }
+
+    @Test
     void aNewInstanceSharesNothingAndSaysSo() {
         List<ILoggingEvent> log = rig.log();
         try (InMemoryRedisLock separate = new InMemoryRedisLock()) {

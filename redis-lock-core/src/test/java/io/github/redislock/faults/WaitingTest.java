@@ -21,9 +21,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -102,5 +104,19 @@ class WaitingTest {
 
     private RedisLock process(Stack stack) {
         return rig.lock(stack, Endpoint.at(server.port()), LockSettings.defaults());
+    }
+
+    @Test
+    void aWaitIsAnnouncedOnlyIfItIsLongAndItsCallerHoldsAKey() throws Exception {
+        RedisLock lock = rig.lock(Stack.TOKEN_JEDIS, server.port());
+        lock.tryLock("busy", "id", 60_000);
+        Callable<Boolean> announced = () -> server.calls("zremrangebyscore") > 0;
+
+        assertThat(lock.mutex("busy").tryAcquire(ofMillis(700))).isEmpty();
+        lock.mutex("held").run(Rig.LONG, lease -> lock.mutex("busy").tryAcquire(ofMillis(100)));
+        assertThat(announced.call()).isFalse();
+
+        lock.mutex("held").run(Rig.LONG, lease -> lock.mutex("busy").tryAcquire(ofMillis(900)));
+        assertThat(announced.call()).isTrue();
     }
 }

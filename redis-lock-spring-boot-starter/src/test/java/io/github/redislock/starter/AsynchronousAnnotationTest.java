@@ -4,21 +4,26 @@ import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockLostException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.RedisLocked;
+import io.github.redislock.transaction.ReactiveLocks;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +58,12 @@ class AsynchronousAnnotationTest extends StarterTestBase {
         @RedisLocked(value = "k", maxWait = "0", lease = "900ms")
         public Flux<String> flux(Flux<String> work) {
             return work;
+        }
+
+        @RedisLocked("k")
+        public Mono<Void> assembling(Runnable body) {
+            body.run();
+            return Mono.never();
         }
 
         @Async
@@ -143,6 +154,42 @@ class AsynchronousAnnotationTest extends StarterTestBase {
             assertThatThrownBy(() -> service.flux(losing).blockLast(LONG)).isInstanceOf(LockLostException.class);
             assertThat(cancelled).isTrue();
             assertThatThrownBy(service.flux(Flux.just("ran"))::blockLast).isInstanceOf(LockBusyException.class);
+        });
+    }
+
+    @Test
+    void cancellingWhileTheMethodItselfRunsDoesNotReleaseUnderIt() {
+        withService.run(context -> {
+            CompletableFuture<Disposable> subscription = new CompletableFuture<>();
+            CompletableFuture<Throwable> checked = new CompletableFuture<>();
+            subscription.complete(context.getBean(Service.class)
+                    .assembling(() -> {
+                        subscription.join().dispose();
+                        checked.complete(catchThrowable(() -> throughout(ofMillis(200), () -> held("k"))));
+                    })
+                    .subscribeOn(Schedulers.boundedElastic())
+                    .subscribe());
+            assertThat(checked.get(30, SECONDS)).isNull();
+            eventually(ofSeconds(3), () -> !held("k"));
+        });
+    }
+
+    @Test
+    void aCycleOfSubscriptionsIsADeadlock() {
+        withService.run(context -> {
+            RedisLock lock = context.getBean(RedisLock.class);
+            Mono<Void> bothHold = Mono.<Void>fromRunnable(() -> eventually(() -> held("a") && held("b")))
+                    .subscribeOn(Schedulers.boundedElastic());
+            BiFunction<String, String, Mono<String>> transfer = (from, to) -> ReactiveLocks.<String>mono(
+                            lock.mutex(from),
+                            LONG,
+                            outer ->
+                                    bothHold.then(ReactiveLocks.mono(lock.mutex(to), LONG, inner -> Mono.just("done"))))
+                    .onErrorReturn(LockDeadlockException.class, "gave up");
+            assertThat(Flux.merge(transfer.apply("a", "b"), transfer.apply("b", "a"))
+                            .collectList()
+                            .block(ofSeconds(10)))
+                    .containsExactlyInAnyOrder("done", "gave up");
         });
     }
 

@@ -76,7 +76,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
     static Call takeNamed(Protocol mutex, NamedLease lease, long leaseMillis) {
         return of(
                 mutex.take,
-                UpTo.FENCE,
+                UpTo.RECORD,
                 lease.owner(),
                 leaseMillis,
                 NO_QUEUE_ENTRY,

@@ -9,7 +9,7 @@ final class LockScript {
 
     /** The ledger is left out where it is not needed, so that a server which cannot evict pays nothing for it. */
     static String source(boolean withLedger) {
-        return Script.read(LockScript.class, "common", "token_quick")
+        return Script.read(LockScript.class, "common", "quick")
                 + (withLedger ? "ledger = {}\n" : "")
                 + "define_the_rest = function()\nif ops.wake then return end\n"
                 + Script.read(

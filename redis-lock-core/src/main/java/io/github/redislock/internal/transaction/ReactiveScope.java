@@ -58,10 +58,19 @@ public final class ReactiveScope {
         return Flux.deferContextual(context -> {
             Owner owner = context.get(Owner.class);
             Scope scope = owner.latestScope();
-            if (scope != null) {
-                scope.moveTo(ReactiveTransactions.in(context));
+            Lease lease = context.get(Lease.class);
+            Enlistment keeper = new Enlistment(owner);
+            try {
+                if (scope != null) {
+                    keeper.beganUnder(
+                            scope); // A cancellation cannot stop the call below, so it must not release under it.
+                    scope.moveTo(ReactiveTransactions.in(context));
+                }
+                lease.ensureHeld();
+                return Flux.<T>from(owner.lendTo(() -> work.apply(lease)));
+            } finally {
+                keeper.endAsync(true);
             }
-            return Flux.<T>from(owner.lendTo(() -> work.apply(context.get(Lease.class))));
         });
     }
 

@@ -2,6 +2,7 @@ package io.github.redislock.internal.trust;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.trust.Look.Eviction;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -64,22 +65,53 @@ public final class ServerTrust {
 
     private final Timing timing;
     private final Set<Rule> rules;
+
+    @GuardedBy("this")
     private final Deque<Progress> progress = new ArrayDeque<>();
 
+    @GuardedBy("this")
     private @Nullable Acquaintance primary;
+
+    @GuardedBy("this")
     private int replicas;
+
+    @GuardedBy("this")
     private int keepingUp;
+
+    @GuardedBy("this")
     private boolean open;
+
+    @GuardedBy("this")
     private String openedEpoch = "";
+
+    @GuardedBy("this")
     private long suspiciousUntil = NEVER;
+
+    @GuardedBy("this")
     private long promiseAssumedUntil = NEVER;
+
+    @GuardedBy("this")
     private long stragglersUntil = NEVER;
+
+    @GuardedBy("this")
     private long epochSeenAt = NEVER;
+
+    @GuardedBy("this")
     private long heardAt = NEVER;
+
+    @GuardedBy("this")
     private long intactAt = NEVER;
+
+    @GuardedBy("this")
     private boolean regranted;
+
+    @GuardedBy("this")
     private long promiseEndedAt = Long.MAX_VALUE;
+
+    @GuardedBy("this")
     private long vouchedAt = NEVER;
+
+    @GuardedBy("this")
     private long reliedOnAuthorityAt = NEVER;
 
     public ServerTrust(Timing timing) {
@@ -176,6 +208,7 @@ public final class ServerTrust {
         return steady;
     }
 
+    @GuardedBy("this")
     private boolean isSteady(long askedAt, long answeredAt, long serverTime) {
         Acquaintance server = primary();
         server.clockJumped |=
@@ -289,6 +322,7 @@ public final class ServerTrust {
     }
 
     /** Returns the replicas that are keeping up. */
+    @GuardedBy("this")
     private List<String> take(Look look, Witness witness) {
         Acquaintance server = primary();
         ReplicaPromise promise = witness.promise().including(look.replicasAt(0), look.serverTime(), timing);
@@ -314,6 +348,7 @@ public final class ServerTrust {
     }
 
     /** Returns an offset that every replica which is keeping up has acknowledged by now. */
+    @GuardedBy("this")
     private long offsetThatIsDue(Look look) {
         progress.add(new Progress(look.askedAt(), look.offset()));
         Progress due = null;
@@ -327,10 +362,12 @@ public final class ServerTrust {
         return due.offset();
     }
 
+    @GuardedBy("this")
     private boolean isVouchedFor(long time) {
         return vouchedAt + timing.freshness() >= time;
     }
 
+    @GuardedBy("this")
     private Acquaintance primary() {
         return requireNonNull(primary, "no server has been accepted");
     }

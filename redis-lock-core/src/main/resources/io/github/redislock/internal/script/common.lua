@@ -10,8 +10,8 @@ local ledger
 -- Set while an operation runs for a lease that the server may have forgotten: the microseconds since it surely had it.
 local unconfirmed_for
 
--- Redis runs a script from the top each time, and defining a function costs time. So the files that an uncontended
--- token lock does not need are wrapped in this function, which is called on first use.
+-- Redis runs a script from the top each time, and defining a function costs time. So the files that quick.lua
+-- does not need are wrapped in this function, which is called on first use.
 local define_the_rest
 
 local call = redis.call
@@ -24,13 +24,18 @@ local function decimal(number)
   return string.format('%.0f', number)
 end
 
+-- The time in microseconds, as text.
+local clock_text
+local function clock()
+  clock_text = clock_text or time[1] .. ('00000' .. time[2]):sub(-6)
+  return clock_text
+end
+
 -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
 -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
 -- `token_floor` does it.
-local clock_token
 local function reserve_tokens(count)
-  clock_token = clock_token or time[1] .. ('00000' .. time[2]):sub(-6)
-  local previous = tonumber(call('SET', fence, clock_token, 'PX', '60000', 'GET')) or 0
+  local previous = tonumber(call('SET', fence, clock(), 'PX', '60000', 'GET')) or 0
   if previous < micros and count == '1' and token_floor < micros then
     return micros
   end
@@ -38,4 +43,18 @@ local function reserve_tokens(count)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first
+end
+
+-- Returns the member of `shares` for one permit of a lease. It carries the size that its holder gave.
+local function share(owner, permits, number)
+  return permits == '0' and owner or owner .. '/' .. permits .. (number > 1 and '+' .. number or '')
+end
+
+-- Makes the lock key and its side record cover the shares, of which `last` ends last.
+local function cover(permits, last, ends)
+  local ttl = decimal(ends - now + 1)
+  call('SET', lock, ends, 'PX', ttl)
+  call('HSET', record, 'value', ends, 'until', ends, 'permits', permits, 'sharer', last)
+  call('PEXPIRE', record, ttl)
+  call('PEXPIRE', shares, ttl)
 end

@@ -103,7 +103,7 @@ ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would put it back after a restart, so
 -- it is told, unless it is the caller: that one gives the attempt that it `remembers`.
-function ops.release_named(owner, age, remembers, channel_prefix)
+function ops.release_any_named(owner, age, remembers, channel_prefix)
   local released, attempt = release_mutex(owner, nil, age)
   if attempt and attempt ~= remembers then
     redis.pcall('PUBLISH', channel_prefix .. attempt:match('^(.*)|'), 'l' .. lock)

@@ -7,11 +7,6 @@ local function seat(owner, number)
   return number == 1 and owner or owner .. '.' .. number
 end
 
--- Returns the member for one permit of a lease. It carries the size that its holder gave.
-local function share(owner, permits, number)
-  return permits == '0' and owner or owner .. '/' .. permits .. (number > 1 and '+' .. number or '')
-end
-
 -- Gives `owner` its permits until `ends`, or with nil takes them away. Returns whether it had them.
 local function set_shares(owner, permits, taken, ends)
   local had
@@ -39,11 +34,7 @@ local function cover_shares(permits)
     call('DEL', lock, record, shares)
     return false
   end
-  local value, ttl = decimal(ends), decimal(ends - now + 1)
-  call('SET', lock, value, 'PX', ttl)
-  call('HSET', record, 'value', value, 'until', value, 'permits', permits, 'sharer', last[1])
-  call('PEXPIRE', record, ttl)
-  call('PEXPIRE', shares, ttl)
+  cover(permits, last[1], decimal(ends))
   return true
 end
 
@@ -73,7 +64,7 @@ end
 
 -- Readers at the front of the queue enter together. Permits go to one process at a time, so that those who want few
 -- cannot starve one who wants many.
-function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
+function ops.share_contend(owner, millis, entry, stay, wanted, permits, taken)
   local on_time = keep_places(entry)
   local held = holder()
   local out, resent = 0, false
@@ -144,7 +135,7 @@ function ops.share_extend(owner, millis, permits, taken)
   return 1
 end
 
-function ops.share_release(owner, permits, taken)
+function ops.share_leave(owner, permits, taken)
   local size = share_of(owner, permits)
   if not size then
     local held = holder()

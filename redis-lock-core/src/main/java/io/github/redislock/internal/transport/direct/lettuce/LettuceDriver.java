@@ -119,6 +119,8 @@ public final class LettuceDriver implements DirectDriver {
     @Override
     public void close() {
         long millis = timeout.toMillis();
+        // First lets the connections that are closing finish, or Lettuce would close them again and warn of it.
+        loop.submit(() -> {}).awaitUninterruptibly(millis);
         client.shutdownAsync(0, millis, MILLISECONDS)
                 .exceptionally(failure -> null)
                 .join();
