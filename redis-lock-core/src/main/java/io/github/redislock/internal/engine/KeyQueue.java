@@ -80,9 +80,13 @@ final class KeyQueue {
     @GuardedBy("this")
     private @Nullable Kind queuedInStoreAs;
 
-    /** The last request that left this process in the store's queue, and which a release may yet grant. */
+    /** The request that a release may yet grant. It counts only until the next is sent, which may take that grant over. */
     @GuardedBy("this")
     private @Nullable Standing standing;
+
+    /** The owner id under which the key may have been granted without our hearing of it, or empty. */
+    @GuardedBy("this")
+    private String unclaimed = "";
 
     @GuardedBy("this")
     private @Nullable StrangerWatch stranger;
@@ -230,9 +234,9 @@ final class KeyQueue {
         if (queuedAs != null && (first == null || first.options.kind() != queuedAs)) {
             queuedInStoreAs = null;
             stopResting();
-            String unclaimed = unclaimed();
-            standing = null;
-            later(() -> store.leave(key, queuedAs, unclaimed));
+            String unwanted = unclaimed;
+            stand(null);
+            later(() -> store.leave(key, queuedAs, unwanted));
         }
         if (first == null) {
             stopResting();
@@ -260,7 +264,8 @@ final class KeyQueue {
                 members.size(),
                 stay,
                 stay && AcquireRound.suitsAGrantByMessage(options),
-                unclaimed());
+                unclaimed);
+        standing = null;
         later(() -> leases.take(request)
                 .whenComplete((verdict, failure) -> update(() -> answered(request, round, members, verdict, failure))));
     }
@@ -276,7 +281,7 @@ final class KeyQueue {
             seat(request, round, members, granted);
         } else if (verdict instanceof Busy busy) {
             queuedInStoreAs = request.stay() ? round.options.kind() : null;
-            standing = request.byMessage() ? new Standing(request, round) : null;
+            stand(request.byMessage() ? new Standing(request, round) : null);
             stranger = StrangerWatch.after(stranger, busy.stranger(), scheduler.now());
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
@@ -312,14 +317,15 @@ final class KeyQueue {
     }
 
     @GuardedBy("this")
-    private String unclaimed() {
-        return standing == null ? "" : standing.request().owner();
+    private void stand(@Nullable Standing request) {
+        standing = request;
+        unclaimed = request == null ? "" : request.request().owner();
     }
 
     @GuardedBy("this")
     private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
         queuedInStoreAs = null;
-        standing = null;
+        stand(null);
         long believable = leases.believableNanos(round.firstLeaseNanos);
         boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(believable);
         Iterator<String> owners = request.owners(granted.leases()).iterator();

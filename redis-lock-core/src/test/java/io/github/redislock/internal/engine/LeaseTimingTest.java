@@ -111,6 +111,20 @@ class LeaseTimingTest {
     }
 
     @Test
+    void aMessageGrantsNothingOnceALaterRequestMayHaveTakenItsGrantOver() {
+        granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
+        CompletableFuture<List<LeaseHandle>> wait = ask();
+        String earlier = store.last.owner();
+        advance(2);
+        store.lossRate = 1;
+        advance(400); // The second request has now failed, in doubt.
+
+        engine.granted("k", earlier, 7);
+
+        assertThat(wait).isNotDone();
+    }
+
+    @Test
     void aLateMessageAboutAnEarlierRequestGrantsNothing() {
         granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
         CompletableFuture<List<LeaseHandle>> wait = ask();
