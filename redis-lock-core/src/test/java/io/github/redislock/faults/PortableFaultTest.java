@@ -24,14 +24,19 @@ import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.cloud.context.scope.refresh.RefreshScope;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -188,5 +193,35 @@ class PortableFaultTest {
         RedisLock lock = rig.own(stack.lock(disguise.template(rig, stack.client, endpoint), settings));
         lock.mutex("warm-up").run(Rig.LONG, lease -> {});
         return lock;
+    }
+
+    @Test
+    void aSubscriptionThatTheClientNeverCompletesLeavesNoThread() throws InterruptedException {
+        RedisConnectionFactory real =
+                rig.template(Client.LETTUCE, Endpoint.at(rig.server().port())).getRequiredConnectionFactory();
+        CompletableFuture<Thread> subscriber = new CompletableFuture<>();
+        RedisConnectionFactory hanging = intercepted(
+                real,
+                RedisConnectionFactory.class,
+                call -> call.getMethod().getName().equals("getConnection")
+                        ? intercepted(real.getConnection(), RedisConnection.class, command -> {
+                            if (command.getMethod().getName().equals("subscribe")) {
+                                subscriber.complete(Thread.currentThread());
+                                new CountDownLatch(1).await();
+                            }
+                            return command.proceed();
+                        })
+                        : call.proceed());
+        RedisLock lock = rig.own(new TokenRedisLock(new StringRedisTemplate(hanging), SETTINGS));
+        lock.mutex("k").acquire(Rig.LONG);
+        assertThat(subscriber).succeedsWithin(Rig.LONG);
+
+        eventually(() -> !subscriber.join().isAlive());
+    }
+
+    private static <T> T intercepted(T target, Class<T> type, MethodInterceptor interceptor) {
+        ProxyFactory proxy = new ProxyFactory(type, interceptor);
+        proxy.setTarget(target);
+        return type.cast(proxy.getProxy());
     }
 }

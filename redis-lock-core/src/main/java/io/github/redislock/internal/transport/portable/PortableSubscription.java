@@ -44,13 +44,22 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
     CompletableFuture<Void> start(RedisConnectionFactory factory, byte[] channel, Duration timeout) {
         RedisConnection connection = factory.getConnection();
-        CompletableFuture.runAsync(() -> listen(connection, channel), NEW_THREAD)
-                .whenComplete((done, failure) -> closed.complete(null));
+        Thread listener = LockThreads.named("subscription").newThread(() -> {
+            try {
+                listen(connection, channel);
+            } finally {
+                closed.complete(null);
+            }
+        });
+        listener.start();
         try {
             subscribed.get(timeout.toNanos(), NANOSECONDS);
             return ended;
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
             ended.complete(null);
+            if (!subscribed.isDone()) {
+                listener.interrupt(); // Redisson would wait for ever if it were shut down now.
+            }
             throw new LockUnavailableException("could not subscribe", e);
         }
     }
@@ -78,6 +87,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
             connection.subscribe(this, channel);
             subscribed.complete(null);
         } catch (RuntimeException e) {
+            Thread.interrupted(); // It has had its effect, and would get in the way of closing.
             subscribed.completeExceptionally(e);
             ended.complete(null);
             if (Reply.isDenial(Errors.reason(e))) {
