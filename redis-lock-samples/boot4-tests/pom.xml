@@ -190,6 +190,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
+          <!-- Starts the contract first, so that its long waits overlap the other tests. -->
+          <runOrder>alphabetical</runOrder>
           <argLine>${short-lived.jvm}</argLine>
           <dependenciesToScan>
             <dependency>io.github.redislock:*:test-jar</dependency>
