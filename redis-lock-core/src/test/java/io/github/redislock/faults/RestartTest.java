@@ -113,9 +113,10 @@ class RestartTest {
         RedisLock taker = rig.lock(stack, relay.port());
         RedisLock other = rig.lock(stack, server.port());
         List.of("before", "during", "kept").forEach(key -> taker.tryLock(key, "id", 60_000));
-        long checks = server.calls("hmget");
+        eventually(() -> ((List<?>) server.call("PUBSUB", "CHANNELS")).size() == 2);
+        long scripts = server.scriptCalls();
         assertThat(other.releaseLock("before", "id")).isTrue();
-        eventually(() -> server.calls("hmget") > checks || server.calls("publish") > 0);
+        eventually(() -> server.scriptCalls() > scripts + 1); // The taker has heard, and looked.
         taker.mutex("a round trip").run(Rig.LONG, lease -> {});
 
         relay.refuse();

@@ -9,13 +9,17 @@ final class LockScript {
 
     /** The ledger is left out where it is not needed, so that a server which cannot evict pays nothing for it. */
     static String source(boolean withLedger) {
-        return Script.read(LockScript.class, "common", "quick")
-                + (withLedger ? "ledger = {}\n" : "")
-                + "define_the_rest = function()\nif ops.wake then return end\n"
-                + Script.read(
-                        LockScript.class, "holder", "queue", "mutex", "token", "timestamp", "shares", "waits", "admin")
-                + (withLedger ? Script.read(LockScript.class, "ledger") : "")
+        return read("common")
+                + (withLedger ? read("ledger") : "")
+                + read("token", "timestamp", "quick")
+                + "define_the_rest = function()\nif ops then return end\nops = {}\n"
+                + read("holder", "queue", "mutex", "shares", "waits", "admin")
+                + (withLedger ? read("restore") : "")
                 + "end\n"
-                + Script.read(LockScript.class, "batch");
+                + read("batch");
+    }
+
+    private static String read(String... files) {
+        return Script.read(LockScript.class, files);
     }
 }

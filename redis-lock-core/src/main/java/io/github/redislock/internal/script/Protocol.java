@@ -7,7 +7,7 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 public enum Protocol {
     TOKEN("token_take", "token_extend", UpTo.LOCK, "token_release"),
-    TIMESTAMP("timestamp_take", "timestamp_extend", UpTo.RECORD, "release");
+    TIMESTAMP("timestamp_take", "timestamp_extend", UpTo.RECORD, "timestamp_release");
 
     final String take;
     final String extend;

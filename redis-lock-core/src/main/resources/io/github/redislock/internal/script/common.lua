@@ -2,7 +2,7 @@
 -- A first line, written for each server, sets `token_floor`.
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
 local lock, queue, record, fence, shares, waits
-local ops = {}
+local ops
 
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger
@@ -43,6 +43,13 @@ local function reserve_tokens(count)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first
+end
+
+-- Replaces the side record, which says who owns a value that cannot say so itself.
+local function vouch(ttl, ...)
+  call('DEL', record)
+  call('HSET', record, ...)
+  call('PEXPIRE', record, ttl)
 end
 
 -- Returns the member of `shares` for one permit of a lease. It carries the size that its holder gave.

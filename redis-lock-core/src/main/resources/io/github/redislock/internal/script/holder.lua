@@ -44,13 +44,7 @@ function ops.forgotten(age, name, owner, ...)
   local value = ledger and call('EXISTS', record) == 0 and call('PTTL', lock) >= 0 and call('GET', lock)
   if value and (value == owner or (#value == 13 and tonumber(value))) and merely_forgotten() then
     call('DEL', lock)
+    ledger.drop()
   end
   return ops[name](owner, ...)
-end
-
--- Replaces the side record, which says who owns a value that cannot say so itself.
-local function vouch(ttl, ...)
-  call('DEL', record)
-  call('HSET', record, ...)
-  call('PEXPIRE', record, ttl)
 end

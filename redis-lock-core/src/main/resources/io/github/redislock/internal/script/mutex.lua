@@ -2,15 +2,15 @@
 
 -- Each strategy's own way to set the key, as `write(replace, since, owner, millis, attempt, deadline)`. Without
 -- `replace` it fails if the key exists.
-local writers = {}
 local TOKEN, TIMESTAMP = 0, 1
+local writers = {[TOKEN] = write_token, [TIMESTAMP] = write_timestamp}
 
 local function take_mutex(strategy, owner, millis, entry, stay, tokens, unclaimed, attempt, deadline)
   local write = writers[strategy]
   attempt, deadline = attempt or owner, deadline or ''
   local first = waiting('1', keep_places(entry))[1]
   local behind = first and first ~= entry
-  if behind or not write(false, micros, owner, millis, attempt, deadline) then
+  if behind or not write(false, clock(), owner, millis, attempt, deadline) then
     local held = holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
@@ -26,7 +26,7 @@ local function take_mutex(strategy, owner, millis, entry, stay, tokens, unclaime
       end
       return busy(entry, stay, id and held.left or entry_life(first), id and held)
     end
-    write(held ~= nil, micros, owner, millis, attempt, deadline)
+    write(held ~= nil, clock(), owner, millis, attempt, deadline)
   end
   if first then
     dequeue(entry)
@@ -44,7 +44,7 @@ local function pass_on(may_grant)
   end
   local strategy = -offer % 2
   local owner = first:match('^.*wake:(rl1|[^|]*|[^|]*|[^|]*)$') .. '|' .. decimal((-offer - strategy - 2) / 2)
-  writers[strategy](false, micros, owner, decimal(entry_life(first)), owner, '')
+  writers[strategy](false, clock(), owner, decimal(entry_life(first)), owner, '')
   dequeue(first)
   redis.pcall('PUBLISH', first:sub(2), 'g' .. decimal(reserve_tokens('16')) .. '\n' .. owner .. '\n' .. lock)
 end
@@ -60,7 +60,7 @@ local function extend_mutex(write, owner, millis, attempt, deadline)
     return 0
   end
   call('DEL', record) -- First, because at maxmemory a script may not start with a write that allocates.
-  write(held ~= nil, live and held.since or 0, owner, millis, attempt, deadline or '')
+  write(held ~= nil, decimal(live and held.since or 0), owner, millis, attempt, deadline or '')
   return 1
 end
 
@@ -86,8 +86,14 @@ local function release_mutex(owner, attempt, age, may_grant)
   return (held.left > 0 or merely_forgotten()) and 1 or 0, held.attempt
 end
 
-function ops.release(owner, may_grant)
+local function release(owner, may_grant)
   return (release_mutex(owner, nil, nil, may_grant))
+end
+
+for name, strategy in pairs({token = TOKEN, timestamp = TIMESTAMP}) do
+  ops[name .. '_take'] = function(...) return take_mutex(strategy, ...) end
+  ops[name .. '_extend'] = function(...) return extend_mutex(writers[strategy], ...) end
+  ops[name .. '_release'] = release
 end
 
 function ops.withdraw(owner, attempt)
@@ -96,14 +102,14 @@ end
 
 function ops.leave(entry, unclaimed)
   leave(entry)
-  return unclaimed == '' and 1 or ops.release(unclaimed)
+  return unclaimed == '' and 1 or release(unclaimed)
 end
 
 ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would put it back after a restart, so
 -- it is told, unless it is the caller: that one gives the attempt that it `remembers`.
-function ops.release_any_named(owner, age, remembers, channel_prefix)
+function ops.release_named(owner, age, remembers, channel_prefix)
   local released, attempt = release_mutex(owner, nil, age)
   if attempt and attempt ~= remembers then
     redis.pcall('PUBLISH', channel_prefix .. attempt:match('^(.*)|'), 'l' .. lock)

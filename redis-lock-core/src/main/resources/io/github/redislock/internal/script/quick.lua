@@ -1,6 +1,10 @@
--- The commonest operations, when nobody else is involved. Each leaves anything more to the full form in another file.
+-- The commonest operations, when nobody else is involved.
 
-local function after_release(may_grant)
+local function free(may_grant, ...)
+  call('DEL', ...)
+  if ledger then
+    ledger.drop()
+  end
   if call('EXISTS', queue) == 1 then
     define_the_rest()
     ops.pass_on(may_grant)
@@ -8,72 +12,59 @@ local function after_release(may_grant)
   return 1
 end
 
-function ops.token_take(owner, millis, entry, stay, tokens, unclaimed, attempt, deadline)
-  if not ledger and not attempt then
-    if call('EXISTS', queue) == 0 and call('SET', lock, owner, 'NX', 'PX', millis) then
-      return reserve_tokens(tokens)
+-- If this returns nothing it has changed nothing, and the work is left to the function of that name in `ops`. These
+-- are branches, not functions, because each function costs time whenever the script runs.
+local function quickly(name, owner, ...)
+  local write = name == 'token_take' and write_token or name == 'timestamp_take' and write_timestamp
+  if write then
+    local millis, _, _, tokens, _, attempt, deadline = ...
+    if call('EXISTS', queue) == 0 and not (ledger and ledger.copies('1')[1])
+        and write(false, clock(), owner, millis, attempt or owner, deadline or '') then
+      return tokens == '0' and 1 or reserve_tokens(tokens)
     end
-  elseif not ledger and deadline == '' then
-    if call('EXISTS', queue, record) == 0 and call('SET', lock, owner, 'NX', 'PX', millis) then
-      call('HSET', record, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', clock())
-      call('PEXPIRE', record, millis)
-      return 1
+
+  elseif name == 'token_release' then
+    if redis.pcall('GET', lock) == owner then
+      return free(..., lock)
     end
-  end
-  define_the_rest()
-  return ops.token_contend(owner, millis, entry, stay, tokens, unclaimed, attempt, deadline)
-end
+    return not ledger and 0
 
-function ops.token_extend(owner, millis, attempt, deadline)
-  if attempt or ledger or unconfirmed_for then
-    define_the_rest()
-    return ops.token_rewrite(owner, millis, attempt, deadline)
-  end
-  return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, millis) or 0
-end
-
-function ops.token_release(owner, may_grant)
-  if ledger or unconfirmed_for then
-    return ops.release(owner, may_grant)
-  elseif redis.pcall('GET', lock) ~= owner then
-    return 0
-  end
-  call('DEL', lock)
-  return after_release(may_grant)
-end
-
-function ops.release_named(owner, age, remembers, channel_prefix)
-  if not ledger and not unconfirmed_for then
-    local fields = call('HMGET', record, 'attempt', 'until')
-    if fields[1] == remembers and not fields[2] and redis.pcall('GET', lock) == owner then
-      call('DEL', lock, record)
-      return after_release()
+  elseif name == 'token_extend' then -- A lease's renewal is sent with the lock key alone, so it must be settled here.
+    local millis, attempt = ...
+    if not attempt and not ledger then
+      return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, millis) or 0
     end
-  end
-  define_the_rest()
-  return ops.release_any_named(owner, age, remembers, channel_prefix)
-end
 
-function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
-  if not ledger and wanted == '1' and taken == '1' and call('EXISTS', lock, queue, record, shares) == 0 then
-    local member, ends = share(owner, permits, 1), decimal(now + millis)
-    call('ZADD', shares, ends, member)
-    cover(permits, member, ends)
-    return reserve_tokens(wanted)
-  end
-  define_the_rest()
-  return ops.share_contend(owner, millis, entry, stay, wanted, permits, taken)
-end
+  elseif name == 'timestamp_release' or name == 'release_named' then
+    local may_grant, attempt = ..., owner
+    if name == 'release_named' then
+      may_grant, attempt = nil, select(2, ...)
+    end
+    local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'until')
+    if fields[2] == owner and fields[3] == attempt and (tonumber(fields[4]) or now) >= now
+        and redis.pcall('GET', lock) == fields[1] then
+      return free(may_grant, lock, record)
+    end
 
-function ops.share_release(owner, permits, taken)
-  if not ledger then
+  elseif name == 'share_take' then
+    local millis, _, _, wanted, permits, taken = ...
+    if wanted == '1' and taken == '1' and call('EXISTS', lock, queue, record, shares) == 0
+        and not (ledger and ledger.copies('1')[1]) then
+      local member, ends = share(owner, permits, 1), decimal(now + millis)
+      call('ZADD', shares, ends, member)
+      cover(permits, member, ends)
+      if ledger then
+        ledger.copy_share(member, permits, nil, ends)
+      end
+      return reserve_tokens(wanted)
+    end
+
+  elseif name == 'share_release' then
+    local permits = ...
     local fields = call('HMGET', record, 'sharer', 'value')
     if fields[1] == share(owner, permits, 1) and redis.pcall('GET', lock) == fields[2] and tonumber(fields[2]) >= now
         and call('ZCARD', shares) == 1 and call('ZREM', shares, fields[1]) == 1 then
-      call('DEL', lock, record)
-      return after_release()
+      return free(nil, lock, record)
     end
   end
-  define_the_rest()
-  return ops.share_leave(owner, permits, taken)
 end

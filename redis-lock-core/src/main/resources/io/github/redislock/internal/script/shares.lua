@@ -64,7 +64,7 @@ end
 
 -- Readers at the front of the queue enter together. Permits go to one process at a time, so that those who want few
 -- cannot starve one who wants many.
-function ops.share_contend(owner, millis, entry, stay, wanted, permits, taken)
+function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
   local on_time = keep_places(entry)
   local held = holder()
   local out, resent = 0, false
@@ -135,7 +135,7 @@ function ops.share_extend(owner, millis, permits, taken)
   return 1
 end
 
-function ops.share_leave(owner, permits, taken)
+function ops.share_release(owner, permits, taken)
   local size = share_of(owner, permits)
   if not size then
     local held = holder()

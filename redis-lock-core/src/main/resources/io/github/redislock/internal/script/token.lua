@@ -10,20 +10,10 @@ local function write_token(replace, since, owner, millis, attempt, deadline)
     return false
   end
   if attempt ~= owner then
-    vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', decimal(since))
+    vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', since)
   end
   if ledger then
-    ledger.copy_mutex(now + millis, owner, owner, attempt ~= owner and attempt or '', decimal(since), '')
+    ledger.copy_mutex(replace, decimal(now + millis), owner, owner, attempt ~= owner and attempt or '', since, '')
   end
   return true
-end
-
-writers[TOKEN] = write_token
-
-function ops.token_contend(...)
-  return take_mutex(TOKEN, ...)
-end
-
-function ops.token_rewrite(...)
-  return extend_mutex(write_token, ...)
 end
