@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,11 @@ import org.springframework.util.ClassUtils;
 /** Finds annotated methods on the stack that were entered past their proxy, and so hold no lock of their own. */
 final class SelfCalls {
 
-    private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+    /** Frames are fetched in batches, and this many reach from the body of a locked method to its proxy in one. */
+    private static final int USUAL_DEPTH = 10;
+
+    private static final StackWalker STACK =
+            StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE), USUAL_DEPTH);
 
     /** The methods of a class that have one name, and those of them that carry the annotation themselves. */
     private record Namesakes(int count, List<Method> annotated) {}
@@ -55,13 +60,15 @@ final class SelfCalls {
     static boolean occurredUnder(LockedMethod locked) {
         return STACK.walk(stack -> {
             List<Method> seen = new ArrayList<>(1);
+            Method method = null;
             for (Iterator<StackWalker.StackFrame> frames = stack.skip(2).iterator(); frames.hasNext(); ) {
                 StackWalker.StackFrame frame = frames.next();
-
-                if (frame.getDeclaringClass() == CurrentLease.class) {
+                Class<?> type = frame.getDeclaringClass();
+                boolean proxyCalledIt = method != null && type == AopUtils.class;
+                if (proxyCalledIt || type == CurrentLease.class) {
                     return false;
                 }
-                Method method = annotatedIn(frame);
+                method = annotatedIn(frame);
                 if (method != null && (seen.contains(method) || !isVersionOf(locked, method))) {
                     return true;
                 } else if (method != null) {
