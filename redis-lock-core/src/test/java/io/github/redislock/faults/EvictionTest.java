@@ -151,7 +151,7 @@ class EvictionTest {
 
     @ParameterizedTest
     @EnumSource
-    void aClusterKeepsOneLedgerOnEachPrimary(Client client) {
+    void aClusterKeepsLedgersToo(Client client) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "maxmemory 100mb", "maxmemory-policy volatile-lru"));
         RedisLock rival = rig.lock(Stack.token(client), Endpoint.cluster(group), LockSettings.defaults());
         EveryLock locks =

@@ -107,13 +107,12 @@ class FailoverTest {
         assertLocksSurvive(Endpoint.cluster(group), group, () -> {
             RedisServer from = group.servers().get(shardOfKey(group));
             RedisServer to = group.servers().get((shardOfKey(group) + 1) % 3);
-            Object slot = from.call("CLUSTER", "KEYSLOT", "lock:{k}");
-            to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", from.call("CLUSTER", "MYID"));
-            from.call("CLUSTER", "SETSLOT", slot, "MIGRATING", to.call("CLUSTER", "MYID"));
-            eventually(() -> !(from.info("errorstat_TRYAGAIN") + from.info("errorstat_ASK")).isEmpty());
-            from.migrateSlot((Long) slot, to);
-            to.call("CLUSTER", "SETSLOT", slot, "NODE", to.call("CLUSTER", "MYID"));
-            from.call("CLUSTER", "SETSLOT", slot, "NODE", to.call("CLUSTER", "MYID"));
+            int slot = ((Long) from.call("CLUSTER", "KEYSLOT", "lock:{k}")).intValue();
+            group.moveSlot(
+                    slot,
+                    from,
+                    to,
+                    () -> eventually(() -> !(from.info("errorstat_TRYAGAIN") + from.info("errorstat_ASK")).isEmpty()));
         });
     }
 

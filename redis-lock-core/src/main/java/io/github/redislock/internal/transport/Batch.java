@@ -87,21 +87,27 @@ final class Batch {
     private Request call(
             List<Operation> script, KeyNames names, long expiry, boolean mayGrant, ServerTrust.@Nullable Gap gap) {
         Witness witness = primary.witness;
-        boolean bySlot = primary.layout == Layout.PROXY;
+        boolean ofSlot = witness.ledger() && primary.layout != Layout.SINGLE;
+        boolean ofServer = primary.hasServerLedger();
+        byte[] slotLedger = ofSlot ? names.ledger(script.get(0).slot()) : NOTHING;
         List<byte[]> keys = new ArrayList<>(script.size() * 4);
-        List<byte[]> arguments = new ArrayList<>(4 + script.size() * 6);
+        List<byte[]> arguments = new ArrayList<>(5 + script.size() * 6);
         arguments.add(Request.bytes(expiry));
-        byte[] ledger = NOTHING;
         if (witness.ledger()) {
-            ledger = bySlot ? names.ledger(script.get(0).slot()) : primary.ledgerName();
-            arguments.addAll(List.of(ledger, bySlot ? NOTHING : Request.bytes(witness.epoch()), primary.witnessName()));
+            arguments.add(slotLedger);
+            arguments.addAll(
+                    ofServer
+                            ? List.of(primary.ledgerName(), Request.bytes(witness.epoch()), primary.witnessName())
+                            : List.of(NOTHING, NOTHING, NOTHING));
         }
         for (Operation operation : script) {
             operation.appendTo(keys, arguments, sentAt, witness.ledger(), mayGrant, gap);
         }
         // A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns.
-        if (witness.ledger() && primary.layout != Layout.CLUSTER) {
-            keys.addAll(bySlot ? List.of(ledger) : List.of(ledger, primary.witnessName()));
+        if (ofSlot) {
+            keys.add(slotLedger);
+        } else if (ofServer) {
+            keys.addAll(List.of(primary.ledgerName(), primary.witnessName()));
         }
         return primary.script.evalsha(keys, arguments);
     }

@@ -10,7 +10,6 @@ import io.github.redislock.internal.transport.primary.Connector;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.redis.Reply;
-import io.github.redislock.internal.trust.Witness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +56,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     private final Confirmations confirmations;
     private final Backlog backlog;
     private final RecentReleases recentReleases = new RecentReleases();
-    private final AtomicReference<@Nullable Witness> witness = new AtomicReference<>();
+    private final AtomicReference<@Nullable PrimaryConnection> latest = new AtomicReference<>();
     private final Runnable flush = this::flush;
 
     /** Keeps a release ahead of the take behind it. Not the backlog's monitor, which callers need during the socket write. */
@@ -134,7 +133,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
 
     @Override
     public void up(PrimaryConnection primary) {
-        Witness before = witness.getAndSet(primary.witness);
+        PrimaryConnection before = latest.getAndSet(primary);
         if (before != null) {
             recover(before, primary);
         }
@@ -162,18 +161,18 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     }
 
     /** If the server may have forgotten anything, sends the recent releases again and has the holders put their keys back. */
-    private void recover(Witness before, PrimaryConnection primary) {
-        if (!before.run().equals(primary.witness.run())) {
+    private void recover(PrimaryConnection before, PrimaryConnection primary) {
+        if (!before.witness.run().equals(primary.witness.run())) {
             backlog.serverReplaced();
         }
-        boolean newEpoch = !before.epoch().equals(primary.witness.epoch());
+        boolean newEpoch = !before.witness.epoch().equals(primary.witness.epoch());
         if (newEpoch) {
             log.warn(
                     "Redis at {} restarted, failed over, evicted its records or changed its clock. Locks are granted again in {} ms",
                     primary.address,
                     supervisor.trust.graceLeft(NANOSECONDS.toMillis(scheduler.now())));
         }
-        if (newEpoch || before.ledger() != primary.witness.ledger()) {
+        if (newEpoch || !before.hasSameLedgersAs(primary)) {
             FlushScope.during(() -> recentReleases
                     .takeAll()
                     .forEach(release -> router.submit(release.started(scheduler.now(), policy.answerNanos()))));

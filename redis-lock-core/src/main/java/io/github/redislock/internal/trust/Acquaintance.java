@@ -1,5 +1,7 @@
 package io.github.redislock.internal.trust;
 
+import org.jspecify.annotations.Nullable;
+
 /** What this process knows of the primary that it accepted last. It outlives the connection, to judge the next one. */
 final class Acquaintance {
 
@@ -8,6 +10,10 @@ final class Acquaintance {
 
     Witness witness;
     String history = "";
+
+    @Nullable
+    Integer clusterSlot;
+
     long lookedAt;
     long evictions;
     boolean waitsForReplicas;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.internal.trust.Look.Eviction;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,7 @@ final class Examination {
         this.jumped = rules.contains(Rule.CLOCK_JUMPS_COUNT)
                 && last != null
                 && (last.clockJumped || last.clock.isAhead(look.answeredAt(), now));
-        this.evicted = rules.contains(Rule.LEDGER_EVICTION_COUNTS) && recordsWereEvicted();
+        this.evicted = rules.contains(Rule.LEDGER_EVICTION_COUNTS) && (recordsWereEvicted() || ledgerWasLeftBehind());
     }
 
     /** Returns the witness of an epoch that can go on, or null if a new epoch must begin. */
@@ -120,7 +121,7 @@ final class Examination {
     }
 
     private boolean recordsWereEvicted() {
-        boolean evicting = survey.evictions() > (same ? requireNonNull(last).evictions : 0);
+        boolean evicting = hasEvicted();
         boolean ledgerGone = !survey.hasLedger() && found != null && found.ledger();
         return switch (look.eviction()) {
             case NONE -> false;
@@ -131,8 +132,30 @@ final class Examination {
         };
     }
 
+    /** After a resharding, a node's own ledger may be in another slot than before, and lack locks that were evicted. */
+    private boolean ledgerWasLeftBehind() {
+        boolean mayHaveEvicted =
+                look.eviction() == Eviction.UNKNOWN || (look.eviction() == Eviction.ANY_KEY && hasEvicted());
+        if (survey.clusterSlot() == null || !mayHaveEvicted) {
+            return false;
+        } else if (last == null) {
+            return !belongs;
+        }
+        boolean answered = belongs && requireNonNull(found).covers().contains(last.witness.epoch());
+        return hasMoved() && !answered;
+    }
+
+    private boolean hasEvicted() {
+        return survey.evictions() > (same ? requireNonNull(last).evictions : 0);
+    }
+
+    private boolean hasMoved() {
+        return same && !Objects.equals(requireNonNull(last).clusterSlot, survey.clusterSlot());
+    }
+
     private long grace() {
-        if (evicted && !jumped && (same || (last == null && belongs))) {
+        // Others follow a move only at their next look at the Cluster, which takes longer than the wait on loopback.
+        if (evicted && !jumped && !hasMoved() && (same || (last == null && belongs))) {
             return timing.shortenedOnLoopback(forgetfulGrace(), survey.loopback());
         } else if (last != null) {
             // Whatever was left of the old primary's own grace still has to pass.

@@ -26,7 +26,11 @@ public record Look(
         EXPIRING_KEYS,
         ANY_KEY,
         /** The server denies INFO, so its replicas are unknown too. */
-        UNKNOWN
+        UNKNOWN;
+
+        public boolean mayTakeAnyKey() {
+            return this == ANY_KEY || this == UNKNOWN;
+        }
     }
 
     /**

@@ -157,6 +157,7 @@ public final class ServerTrust {
         primary.clock.read(look.askedAt(), look.answeredAt(), look.serverTime());
         primary.history = survey.history();
         primary.evictions = survey.evictions();
+        primary.clusterSlot = survey.clusterSlot();
         if (suspicion > 0) {
             suspiciousUntil = look.answeredAt() + suspicion;
             promiseAssumedUntil = look.answeredAt() + Math.min(suspicion, timing.patience());

@@ -1,6 +1,7 @@
 package io.github.redislock.internal.trust;
 
 import lombok.Builder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a new connection found out about its server.
@@ -10,6 +11,7 @@ import lombok.Builder;
  * @param history its replication id
  * @param formerHistory the replication id that it had before that; empty unless it may once have been a replica
  * @param marked whether its script cache, which a restart empties, has the marker of the witness's epoch
+ * @param clusterSlot the slot of its witness and ledger, if it is a Cluster node and that slot can move
  * @param evictions how many keys it has evicted
  * @param loopback whether it was reached on a loopback address
  * @param wallTime this machine's time of day
@@ -26,6 +28,7 @@ public record Survey(
         String formerHistory,
         boolean marked,
         boolean hasLedger,
+        @Nullable Integer clusterSlot,
         long evictions,
         boolean loopback,
         long wallTime,

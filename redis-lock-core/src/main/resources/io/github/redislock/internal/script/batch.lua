@@ -1,4 +1,4 @@
--- ARGV: the server time after which this must not run; three arguments for the ledger, if there is one; then for each
+-- ARGV: the server time after which this must not run; four arguments for the ledger, if there is one; then for each
 -- operation a header and its arguments. A header is two digits, the numbers of keys and of arguments, and then the
 -- operation's name.
 -- Reply: the server time, then a result or an error text for each operation.
@@ -23,10 +23,10 @@ end
 local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
 local key, arg, count = 1, 2, 1
 if ledger then
-  if not ledger.open(ARGV[2], ARGV[3], ARGV[4]) then
+  if not ledger.open(ARGV[2], ARGV[3], ARGV[4], ARGV[5]) then
     return redis.error_reply('FORGOT the ledger is gone')
   end
-  arg = 5
+  arg = 6
 end
 while ARGV[arg] do
   local keys, args = byte(ARGV[arg], 1, 2)

@@ -1,36 +1,56 @@
--- The second copy of every lock, for a server that can evict. It is one sorted set with no TTL, which the volatile-*
--- policies never evict. If another policy does, the caller is told, and treats that like a restart.
+-- The second copy of every lock, for a server that can evict. It is a sorted set with no TTL, which the volatile-*
+-- policies never evict. Where slots can move, each has its own, which moves with it. Where any key can be evicted, the
+-- whole server has one: if that goes, the caller is told, and treats it like a restart. A Cluster node may need both.
 --
 -- All scores are zero, so that the members sort as text. Each is these fields, joined by the byte 255:
 --   lock key, deadline, permits, owner                                for a share
 --   lock key, deadline, '', owner, value, attempt, since, until       for a mutex
 -- A member that starts with that byte names an epoch.
 ledger = {}
-local ledger_key
+local main, spare
 local growth = 0
 
 local function add(ends, ...)
-  growth = growth + call('ZADD', ledger_key, '0', table.concat({lock, ends, ...}, '\255'))
+  local copy = table.concat({lock, ends, ...}, '\255')
+  growth = growth + call('ZADD', main, '0', copy)
+  if spare then
+    call('ZADD', spare, '0', copy)
+  end
 end
 
 local function remove(copy)
-  growth = growth - call('ZREM', ledger_key, copy)
+  growth = growth - call('ZREM', main, copy)
+  if spare then
+    call('ZREM', spare, copy)
+  end
 end
 
--- Returns false if the ledger has been evicted. Behind a proxy each slot has its own, and there is no `epoch`.
-function ledger.open(key, epoch, witness)
-  ledger_key = key
-  call('ZREM', key, '') -- A full server lets a script go on once it has written, and locks are small.
-  if epoch == '' then
+local function copies_in(key, limit)
+  return call('ZRANGE', key, '(' .. lock .. '\255:', '(' .. lock .. '\255', 'BYLEX', 'REV', 'LIMIT', '0', limit)
+end
+
+-- Either ledger's key may be empty. Returns false if the server's has been evicted.
+function ledger.open(of_slot, of_server, epoch, witness)
+  main = of_server ~= '' and of_server or of_slot
+  spare = of_slot ~= '' and of_slot ~= main and of_slot
+  call('ZREM', main, '') -- A full server lets a script go on once it has written, and locks are small.
+  if of_server == '' then
     return true
   end
   call('GET', witness) -- Keeps it in use, so that it is no likelier to be evicted than the ledger.
-  return call('ZSCORE', key, '\255' .. epoch)
+  return call('ZSCORE', main, '\255' .. epoch)
 end
 
--- Returns this lock's copies, the longest-lived first.
+-- Returns this lock's copies, the longest-lived first. If its slot has just arrived, only the spare has them.
 function ledger.copies(limit)
-  return call('ZRANGE', ledger_key, '(' .. lock .. '\255:', '(' .. lock .. '\255', 'BYLEX', 'REV', 'LIMIT', '0', limit)
+  local copies = copies_in(main, limit)
+  if spare and not copies[1] then
+    copies = copies_in(spare, '-1')
+    for _, copy in ipairs(copies) do
+      growth = growth + call('ZADD', main, '0', copy)
+    end
+  end
+  return copies
 end
 
 function ledger.drop()
@@ -58,11 +78,12 @@ end
 
 -- Nothing in the ledger expires. So for each member that it gained, this looks at three somewhere and removes the dead.
 function ledger.sweep()
-  if growth > 0 then
-    local from = micros % call('ZCARD', ledger_key)
-    for _, copy in ipairs(call('ZRANGE', ledger_key, decimal(from), decimal(from + 3 * growth - 1))) do
+  for _, key in ipairs(growth > 0 and {main, spare or nil} or {}) do
+    local size = call('ZCARD', key)
+    local from = size > growth and micros % size
+    for _, copy in ipairs(from and call('ZRANGE', key, decimal(from), decimal(from + 3 * growth - 1)) or {}) do
       if (tonumber(copy:match('^[^\255]+\255(%d+)')) or now) < now then
-        remove(copy)
+        call('ZREM', key, copy)
       end
     end
   end

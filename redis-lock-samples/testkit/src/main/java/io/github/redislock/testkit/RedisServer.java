@@ -129,7 +129,7 @@ public final class RedisServer implements AutoCloseable {
     }
 
     /** Moves the keys of a Cluster slot. They go through this class because helper keys are not valid text. */
-    public void migrateSlot(long slot, RedisServer target) {
+    void migrateSlot(long slot, RedisServer target) {
         for (Object key : (List<?>) Resp.call(port, ISO_8859_1, "CLUSTER", "GETKEYSINSLOT", slot, 1000)) {
             Resp.call(port, ISO_8859_1, "MIGRATE", HOST, target.port, key, 0, 5000);
         }

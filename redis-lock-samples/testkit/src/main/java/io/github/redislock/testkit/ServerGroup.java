@@ -107,6 +107,17 @@ public final class ServerGroup implements AutoCloseable {
         });
     }
 
+    /** Moves a Cluster slot and its keys, in the steps that {@code redis-cli} takes. */
+    public void moveSlot(int slot, RedisServer from, RedisServer to, Runnable halfway) {
+        Object target = to.call("CLUSTER", "MYID");
+        to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", from.call("CLUSTER", "MYID"));
+        from.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target);
+        halfway.run();
+        from.migrateSlot(slot, to);
+        to.call("CLUSTER", "SETSLOT", slot, "NODE", target);
+        from.call("CLUSTER", "SETSLOT", slot, "NODE", target);
+    }
+
     public List<RedisServer> sentinels() {
         return sentinels;
     }

@@ -81,6 +81,8 @@ final class Heartbeat {
     private void observe(Sighting seen) {
         if (primary.layout != Layout.PROXY && !seen.info().history().equals(primary.history)) {
             throw new LockUnavailableException("its replication id has changed");
+        } else if (primary.layout == Layout.CLUSTER && seen.look().eviction() != primary.eviction) {
+            throw new LockUnavailableException("its eviction policy has changed");
         }
         Step step = supervisor.observe(primary, seen.look());
         if (step instanceof Write write) {

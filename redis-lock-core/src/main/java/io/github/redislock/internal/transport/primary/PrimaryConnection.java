@@ -4,8 +4,10 @@ import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Script;
+import io.github.redislock.internal.trust.Look;
 import io.github.redislock.internal.trust.ServerTrust;
 import io.github.redislock.internal.trust.Witness;
+import java.util.Arrays;
 import java.util.Set;
 import lombok.AccessLevel;
 import lombok.Builder;
@@ -27,6 +29,7 @@ public final class PrimaryConnection {
     /** How long the last batch took, which tells how long the next may need to arrive. */
     public volatile long roundTripNanos;
 
+    final Look.Eviction eviction;
     final WitnessKey witnessKey;
     final Script witnessScript;
 
@@ -35,6 +38,22 @@ public final class PrimaryConnection {
 
     private final Set<String> suspectKeys;
     private final Warnings warnings;
+
+    /** Tells whether locks are copied to one ledger for the whole server. A Cluster node's slots have their own too. */
+    public boolean hasServerLedger() {
+        return witness.ledger()
+                && switch (layout) {
+                    case SINGLE -> true;
+                    case CLUSTER -> eviction.mayTakeAnyKey();
+                    case PROXY -> false;
+                };
+    }
+
+    public boolean hasSameLedgersAs(PrimaryConnection other) {
+        return witness.ledger() == other.witness.ledger()
+                && hasServerLedger() == other.hasServerLedger()
+                && (!hasServerLedger() || Arrays.equals(ledgerName(), other.ledgerName()));
+    }
 
     public byte[] witnessName() {
         return witnessKey.name;

@@ -1,7 +1,7 @@
 package io.github.redislock.internal.transport.direct.topology;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.CommandBatcher;
@@ -12,6 +12,7 @@ import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
+import io.github.redislock.internal.trust.Timing;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
@@ -28,7 +29,7 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 /** A batcher for each primary. A promoted replica takes over its predecessor's batcher, and with it that one's history. */
 public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
 
-    private static final long ROUTINE_NANOS = SECONDS.toNanos(5);
+    private static final long LONGEST_ROUTINE_MILLIS = 5000;
 
     private final DirectDriver driver;
     private final Policy policy;
@@ -42,7 +43,7 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
             CommandBatcher.Factory batchers,
             DirectDriver driver,
             Policy policy) {
-        super(scheduler, background, batchers, Authority.CLUSTER, ROUTINE_NANOS);
+        super(scheduler, background, batchers, Authority.CLUSTER, routineNanos(policy.timing()));
         this.driver = driver;
         this.policy = policy;
         this.seeds = Address.of(((RedisClusterConfiguration) driver.configuration()).getClusterNodes());
@@ -136,9 +137,14 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         }
     }
 
+    /** A witness can move to a slot that its primary has gained, and every process must follow well within a grace. */
+    private static long routineNanos(Timing timing) {
+        return MILLISECONDS.toNanos(Math.min(LONGEST_ROUTINE_MILLIS, Math.max(timing.freshness(), timing.grace() / 3)));
+    }
+
     /** Returns the slot of a primary's witness, or -1 if the key prefix puts every lock on another primary. */
     private int homeSlot(Node primary) {
-        int slot = policy.names().onlySlot().orElse(primary.slots().nextSetBit(0));
+        int slot = policy.names().onlySlot().orElseGet(primary::roundestSlot);
         return primary.slots().get(slot) ? slot : -1;
     }
 

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** One node's answer to CLUSTER NODES. */
 record ClusterView(String informant, long epoch, List<Node> nodes) implements DiscoveredTopology.View {
@@ -19,6 +20,21 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
 
         Address address() {
             return addresses.get(addresses.size() - 1);
+        }
+
+        /**
+         * Returns the lowest of its slots that end in the most zero bits. Resharding moves slots in order, so the lowest
+         * or the highest would change with every one of them. This changes about a dozen times at most.
+         */
+        int roundestSlot() {
+            for (int step = ClusterSlotHashUtil.SLOT_COUNT; step > 1; step /= 2) {
+                for (int slot = 0; slot < ClusterSlotHashUtil.SLOT_COUNT; slot += step) {
+                    if (slots.get(slot)) {
+                        return slot;
+                    }
+                }
+            }
+            return slots.nextSetBit(0);
         }
     }
 
