@@ -11,6 +11,7 @@ import io.github.redislock.LockBusyException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Contest;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -91,6 +93,22 @@ class ReshardingTest {
 
         locks.assertKeptFrom(rival);
         locks.assertReleasesTo(rival);
+    }
+
+    @Test
+    void aLockThatLeftAndCameBackIsFreedByItsRelease() throws InterruptedException {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, false, "maxmemory 100mb", "maxmemory-policy allkeys-lru"));
+        RedisLock lock = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.cluster(group), RARE_RENEWALS);
+        awaitEveryShard(lock);
+        Lockable mutex = lock.mutex(keyIn("lock:", 100)).expiringAfter(ofSeconds(40));
+        LockHandle held = mutex.acquire(Rig.LONG);
+
+        group.moveSlot(100, group.servers().get(0), group.servers().get(1), () -> {});
+        held.extend(ofSeconds(50));
+        group.moveSlot(100, group.servers().get(1), group.servers().get(0), () -> {});
+        held.close();
+
+        assertThat(mutex.tryAcquire()).isPresent();
     }
 
     /** The lock is in its server's ledger alone. That leaves the first primary, and takes the place of the second one's. */

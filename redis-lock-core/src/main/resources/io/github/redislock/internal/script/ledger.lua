@@ -7,7 +7,7 @@
 --   lock key, deadline, '', owner, value, attempt, since, until       for a mutex
 -- A member that starts with that byte names an epoch.
 ledger = {}
-local main, spare
+local main, spare, both
 local growth = 0
 
 local function add(ends, ...)
@@ -18,11 +18,9 @@ local function add(ends, ...)
   end
 end
 
-local function remove(copy)
-  growth = growth - call('ZREM', main, copy)
-  if spare then
-    call('ZREM', spare, copy)
-  end
+local function remove(key, copy)
+  local removed = call('ZREM', key, copy)
+  growth = growth - (key == main and removed or 0)
 end
 
 local function copies_in(key, limit)
@@ -33,6 +31,7 @@ end
 function ledger.open(of_slot, of_server, epoch, witness)
   main = of_server ~= '' and of_server or of_slot
   spare = of_slot ~= '' and of_slot ~= main and of_slot
+  both = {main, spare or nil}
   call('ZREM', main, '') -- A full server lets a script go on once it has written, and locks are small.
   if of_server == '' then
     return true
@@ -41,21 +40,22 @@ function ledger.open(of_slot, of_server, epoch, witness)
   return call('ZSCORE', main, '\255' .. epoch)
 end
 
--- Returns this lock's copies, the longest-lived first. If its slot has just arrived, only the spare has them.
+-- Returns this lock's copies, the longest-lived first. Those that were made on another node are only in the spare.
 function ledger.copies(limit)
-  local copies = copies_in(main, limit)
-  if spare and not copies[1] then
-    copies = copies_in(spare, '-1')
-    for _, copy in ipairs(copies) do
+  local latest = spare and copies_in(spare, '1')[1]
+  if latest and not call('ZSCORE', main, latest) then
+    for _, copy in ipairs(copies_in(spare, '-1')) do
       growth = growth + call('ZADD', main, '0', copy)
     end
   end
-  return copies
+  return copies_in(main, limit)
 end
 
 function ledger.drop()
-  for _, copy in ipairs(ledger.copies('-1')) do
-    remove(copy)
+  for _, key in ipairs(both) do
+    for _, copy in ipairs(copies_in(key, '-1')) do
+      remove(key, copy)
+    end
   end
 end
 
@@ -68,8 +68,8 @@ function ledger.copy_mutex(replace, ends, ...)
 end
 
 function ledger.copy_share(owner, permits, old_ends, ends)
-  if old_ends then
-    remove(table.concat({lock, decimal(tonumber(old_ends)), permits, owner}, '\255'))
+  for _, key in ipairs(old_ends and both or {}) do
+    remove(key, table.concat({lock, decimal(tonumber(old_ends)), permits, owner}, '\255'))
   end
   if ends then
     add(ends, permits, owner)
@@ -78,7 +78,7 @@ end
 
 -- Nothing in the ledger expires. So for each member that it gained, this looks at three somewhere and removes the dead.
 function ledger.sweep()
-  for _, key in ipairs(growth > 0 and {main, spare or nil} or {}) do
+  for _, key in ipairs(growth > 0 and both or {}) do
     local size = call('ZCARD', key)
     local from = size > growth and micros % size
     for _, copy in ipairs(from and call('ZRANGE', key, decimal(from), decimal(from + 3 * growth - 1)) or {}) do

@@ -93,6 +93,7 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         if (!newest.nodes().equals(nodes)) {
             nodes = newest.nodes();
             assignBatchers(newest, primaries);
+            doubt(); // In a resharding one change follows another, and all processes should keep up with them.
         }
         Set<String> voters = primaries.stream().map(Node::id).collect(Collectors.toSet());
         for (Node primary : primaries) {
