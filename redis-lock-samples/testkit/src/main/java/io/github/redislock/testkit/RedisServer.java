@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -101,9 +102,21 @@ public final class RedisServer implements AutoCloseable {
     }
 
     public String info(String field) {
-        Matcher match = Pattern.compile("(?m)^" + Pattern.quote(field) + ":(.*)$")
-                .matcher(call("INFO", "ALL").toString());
+        Matcher match =
+                Pattern.compile("(?m)^" + Pattern.quote(field) + ":(.*)$").matcher(infoText("ALL"));
         return match.find() ? match.group(1) : "";
+    }
+
+    /** Sentinel closes every client's connection when it changes a server's role, so a question that is cut off is repeated. */
+    private String infoText(String section) {
+        try {
+            return call("INFO", section).toString();
+        } catch (UncheckedIOException failure) {
+            if (failure.getCause() instanceof SocketTimeoutException) {
+                throw failure;
+            }
+            return call("INFO", section).toString();
+        }
     }
 
     /** Counts the calls of a command since the server started, those made by scripts included. */
@@ -121,8 +134,7 @@ public final class RedisServer implements AutoCloseable {
     }
 
     public int onlineReplicas() {
-        return (int) call("INFO", "replication")
-                .toString()
+        return (int) infoText("replication")
                 .lines()
                 .filter(line -> line.contains("state=online"))
                 .count();
