@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -196,6 +197,33 @@ class RestartTest {
         RedisLock lock = rig.newcomer(Stack.token(client), endpoint, LockSettings.defaults());
 
         assertThat(lock.tryLock("k", "id", 1000)).isTrue();
+    }
+
+    /** Each step is answered in time, but all of them together take longer than one call may. */
+    @ParameterizedTest
+    @EnumSource
+    void norIsOneThatIsSlowToConnect(Client client) {
+        Relay relay = rig.relay(server);
+        relay.delay(ofMillis(500));
+
+        RedisLock lock = rig.newcomer(Stack.token(client), Endpoint.at(relay.port()), LockSettings.defaults());
+        relay.delay(Duration.ZERO);
+
+        assertThat(lock.tryLock("k", "id", 1000)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"LETTUCE, DIRECT", "JEDIS, DIRECT", "LETTUCE, PORTABLE"})
+    void aSilentServerDoesNotHoldUpTheStart(Client client, LockSettings.Transport transport) {
+        Relay relay = rig.relay(server);
+        relay.stall();
+
+        assertThat(inThread(() -> rig.newcomer(
+                        Stack.token(client), Endpoint.at(relay.port()), Rig.QUICK.withTransport(transport))))
+                .succeedsWithin(Rig.LONG);
+
+        // Spring's connection factory cannot stop while it is still connecting.
+        relay.refuse();
     }
 
     @ParameterizedTest

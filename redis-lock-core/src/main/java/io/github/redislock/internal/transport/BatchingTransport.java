@@ -37,6 +37,11 @@ public final class BatchingTransport implements Transport {
     private final Connector connector;
     private final Topology topology;
     private final Subscription subscription;
+
+    /** Each of its steps has a timeout, but together they can take longer than one call may wait. */
+    private final CompletableFuture<Void> firstAttempt;
+
+    /** Completes when calls have waited long enough for the first attempt. */
     private final CompletableFuture<Void> tried;
 
     public BatchingTransport(Transport.Needs needs, Policy policy, Driver driver, Topology.Factory topologies) {
@@ -58,13 +63,17 @@ public final class BatchingTransport implements Transport {
                 connector,
                 (router, authority) -> new CommandBatcher(
                         scheduler, policy, connector, router, authority, subscription::renew, serverChanged));
-        this.tried = topology.connect();
+        this.firstAttempt = topology.connect();
+        this.tried = firstAttempt.copy();
         scheduler.after(policy.answerNanos(), () -> tried.complete(null));
     }
 
     @Override
     public void awaitStart() {
-        tried.join();
+        long limit = scheduler.now() + MILLISECONDS.toNanos(MAX_STARTUP_WAIT_MILLIS);
+        Scheduler.Timer giveUp = scheduler.at(limit, () -> firstAttempt.complete(null));
+        firstAttempt.join();
+        giveUp.cancel();
         long wait = Math.min(graceLeft(), MAX_STARTUP_WAIT_MILLIS);
         if (wait > 2000) {
             log.info(
@@ -72,7 +81,7 @@ public final class BatchingTransport implements Transport {
                     wait);
         }
         CompletableFuture<Void> open = new CompletableFuture<>();
-        completeWhenOpen(open, scheduler.now() + MILLISECONDS.toNanos(MAX_STARTUP_WAIT_MILLIS));
+        completeWhenOpen(open, limit);
         open.join();
     }
 
@@ -141,7 +150,7 @@ public final class BatchingTransport implements Transport {
         subscription.close();
         topology.close();
         driver.close();
-        tried.complete(null);
+        firstAttempt.complete(null);
     }
 
     private void start(Operation operation) {
