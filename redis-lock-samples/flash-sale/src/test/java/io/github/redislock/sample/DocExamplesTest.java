@@ -107,7 +107,8 @@ class DocExamplesTest {
     @Test
     void aDeadlock() {
         CompletableFuture<String> other = inThread(() -> lock.mutex("account:7").call(Duration.ZERO, to -> {
-            eventually(() -> lock.admin().waiters() == 1);
+            // The later wait gives up, so this one starts once the transfer's is on record in Redis.
+            eventually(() -> server.call("KEYS", "*}daccount:3") instanceof List<?> keys && !keys.isEmpty());
             return lock.mutex("account:3").call(Duration.ofSeconds(30), Lease::key);
         }));
         eventually(() -> lock.admin().holders() == 1);
