@@ -1,6 +1,7 @@
 package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -22,11 +23,14 @@ import io.github.redislock.support.EveryLock;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -96,6 +100,25 @@ class PortableFaultTest {
             }
             contest.awaitGrants(10);
         }
+    }
+
+    /** Each lock needs a script of its own there, and one after another they would take two leases to renew. */
+    @Test
+    void manyLeasesAreKeptOnSeveralDistantServers() {
+        Relay relay = rig.own(new Relay(rig.proxy(rig.server(), rig.server()).port()));
+        RedisLock lock = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), SETTINGS);
+        List<LockHandle> held =
+                IntStream.range(0, 400)
+                        .mapToObj(number -> lock.mutex("k" + number).acquireAsync(Rig.LONG))
+                        .toList()
+                        .stream()
+                        .map(CompletableFuture::join)
+                        .toList();
+
+        relay.delay(ofMillis(20));
+
+        throughout(ofSeconds(5), () -> held.stream().allMatch(LockHandle::isHeld));
+        relay.delay(Duration.ZERO);
     }
 
     @ParameterizedTest

@@ -1,7 +1,6 @@
 package io.github.redislock.internal.transport.portable;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.concurrent.LockThreads;
 import io.github.redislock.internal.transport.primary.ServerInfo;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
@@ -12,13 +11,8 @@ import io.github.redislock.internal.transport.redis.Script;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -29,9 +23,9 @@ import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.ReturnType;
 
 /**
- * Sends requests through a factory, one after another on a thread of its own, so that no caller's interrupt, pipeline
- * or transaction touches them. Every request goes as a script: only those are sure to reach a primary, and in a
- * Cluster the one that has their key.
+ * Sends requests through a factory, on threads of its own, so that no caller's interrupt, pipeline or transaction
+ * touches them. Every request goes as a script: only those are sure to reach a primary, and in a Cluster the one
+ * that has their key.
  */
 @RequiredArgsConstructor
 final class PortableConnection implements Connection {
@@ -52,22 +46,14 @@ final class PortableConnection implements Connection {
 
     private final RedisConnectionFactory factory;
     private final KeyNames names;
-    private final ExecutorService thread = Executors.newSingleThreadExecutor(LockThreads.named("portable"));
-    private final Queue<CompletableFuture<?>> unanswered = new ConcurrentLinkedQueue<>();
+    private final BatchThreads threads = new BatchThreads(this::run);
 
-    /** A key on each server, as the last scan found them. Only the thread uses it. */
+    /** A key on each server, as the last scan found them. Only one batch at a time uses it. */
     private List<byte[]> servers = List.of();
 
     @Override
     public CompletableFuture<List<Reply>> send(List<Request> requests) {
-        try {
-            CompletableFuture<List<Reply>> replies = CompletableFuture.supplyAsync(() -> run(requests), thread);
-            unanswered.add(replies);
-            replies.whenComplete((done, failure) -> unanswered.removeIf(CompletableFuture::isDone));
-            return replies;
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(closed);
-        }
+        return threads.send(requests);
     }
 
     @Override
@@ -75,12 +61,9 @@ final class PortableConnection implements Connection {
         return true;
     }
 
-    /** The thread is not interrupted, since some clients would then break a connection that the application shares. */
     @Override
     public void close() {
-        thread.shutdown();
-        unanswered.forEach(
-                replies -> replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
+        threads.close();
     }
 
     /** A connection for each batch, so that a pool gets it back and a refreshed factory is followed. */
@@ -101,7 +84,7 @@ final class PortableConnection implements Connection {
     }
 
     private Reply script(RedisScriptingCommands redis, Request request) {
-        if (thread.isShutdown()) {
+        if (threads.isClosed()) {
             throw new LockUnavailableException("the connection was given up");
         }
         List<byte[]> all = request.arguments();

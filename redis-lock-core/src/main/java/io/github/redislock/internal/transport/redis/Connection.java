@@ -12,7 +12,10 @@ import java.util.concurrent.TimeoutException;
 /** One connection to one server. Once broken it stays broken. */
 public interface Connection extends AutoCloseable {
 
-    /** Sends the requests after all earlier ones, without blocking. The future fails only if the connection breaks. */
+    /**
+     * Sends the requests after all earlier ones, without blocking. They run in order, unless all of them are EVALSHA.
+     * The future fails only if the connection breaks.
+     */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
     /** Tells whether a request may be sent twice without our knowing, as a client that reconnects by itself does. */

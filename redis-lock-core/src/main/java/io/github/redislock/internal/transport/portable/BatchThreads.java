@@ -1,0 +1,77 @@
+package io.github.redislock.internal.transport.portable;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
+
+/** Sends batches through a client that blocks: one batch after another, and never on a caller's thread. */
+@RequiredArgsConstructor
+final class BatchThreads {
+
+    private static final int MAX_SIDE_BY_SIDE = 16;
+
+    private final Function<List<Request>, List<Reply>> client;
+    private final ExecutorService sender = Executors.newSingleThreadExecutor(LockThreads.named("portable"));
+    private final ExecutorService helpers = Executors.newCachedThreadPool(LockThreads.named("portable-helper"));
+    private final Queue<CompletableFuture<?>> unanswered = new ConcurrentLinkedQueue<>();
+
+    CompletableFuture<List<Reply>> send(List<Request> requests) {
+        try {
+            CompletableFuture<List<Reply>> replies = CompletableFuture.supplyAsync(() -> run(requests), sender)
+                    .thenApplyAsync(Function.identity(), this::deliver);
+            unanswered.add(replies);
+            replies.whenComplete((done, failure) -> unanswered.removeIf(CompletableFuture::isDone));
+            return replies;
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
+        }
+    }
+
+    boolean isClosed() {
+        return sender.isShutdown();
+    }
+
+    /** No thread is interrupted, since some clients would then break a connection that the application shares. */
+    void close() {
+        sender.shutdown();
+        helpers.shutdown();
+        unanswered.forEach(
+                replies -> replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
+    }
+
+    /** If another batch is waiting, the sender goes on to that while a helper wakes this one's callers. */
+    private void deliver(Runnable completion) {
+        if (unanswered.size() > 1) {
+            helpers.execute(completion);
+        } else {
+            completion.run();
+        }
+    }
+
+    /** Several calls of a loaded script are for different locks, so they need not wait for each other's round trips. */
+    private List<Reply> run(List<Request> requests) {
+        int size = requests.size();
+        if (size == 1
+                || !requests.stream().allMatch(request -> request.command().equals("EVALSHA"))) {
+            return client.apply(requests);
+        }
+        int lanes = Math.min(size, MAX_SIDE_BY_SIDE);
+        List<CompletableFuture<List<Reply>>> parts = IntStream.range(0, lanes)
+                .mapToObj(lane -> requests.subList(size * lane / lanes, size * (lane + 1) / lanes))
+                .map(part -> CompletableFuture.supplyAsync(() -> client.apply(part), helpers))
+                .toList();
+        CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).join();
+        return parts.stream().flatMap(part -> part.join().stream()).toList();
+    }
+}
