@@ -56,11 +56,12 @@ class RestartTest {
     @EnumSource
     void holdersKeepTheirLocksThroughASlowLoadOfAStaleSnapshot(Stack stack) {
         RedisLock rival = rig.lock(stack, endpoint, Rig.QUICK.withLease(ofSeconds(4)));
-        server.call("EVAL", "for i = 1, 500 do redis.call('SET', i, redis.sha1hex(i)) end", 0);
+        // While it loads, Redis answers clients once for every 2 MB that it has read.
+        server.call("CONFIG", "SET", "rdbcompression", "no");
+        server.call("EVAL", "for i = 1, 500 do redis.call('SETRANGE', i, 40000, 'x') end", 0);
         server.call("SAVE");
         EveryLock locks = new EveryLock(rig.lock(stack, endpoint, Rig.QUICK.withLease(ofSeconds(4))));
         server.reconfigure("key-load-delay 2000");
-        server.reconfigure("loading-process-events-interval-bytes 1024");
 
         server.kill();
         server.launch();

@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -227,13 +228,18 @@ public final class RedisServer implements AutoCloseable {
         }
     }
 
+    /** Returns the {@code redis-server} on the PATH, if that is what tests use. */
+    static Optional<Path> installed() {
+        return Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getenv().getOrDefault("PATH", ""))
+                .map(folder -> Path.of(folder, "redis-server"))
+                .filter(path -> Files.isExecutable(path) && IMAGE.isEmpty() && !Boolean.getBoolean("redis.embedded"))
+                .findFirst();
+    }
+
     private static synchronized Path executable() {
         if (executable == null) {
-            executable = Pattern.compile(File.pathSeparator)
-                    .splitAsStream(System.getenv().getOrDefault("PATH", ""))
-                    .map(folder -> Path.of(folder, "redis-server"))
-                    .filter(path -> Files.isExecutable(path) && !Boolean.getBoolean("redis.embedded"))
-                    .findFirst()
+            executable = installed()
                     .orElseGet(() -> Io.get(() ->
                             ExecutableProvider.newJarResourceProvider().get().toPath()));
         }

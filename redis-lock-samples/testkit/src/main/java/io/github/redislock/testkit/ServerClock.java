@@ -11,7 +11,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
 
-/** A time of day that a test can move, for a server that it is given to. It needs Linux and a C compiler. */
+/**
+ * A time of day that a test can move, for a server that it is given to. It needs Linux, a C compiler and an installed
+ * Redis: some of the embedded binaries are statically linked, so nothing can be preloaded into them.
+ */
 public final class ServerClock implements AutoCloseable {
 
     private final Path directory = Io.get(() -> Files.createTempDirectory("redis-lock-clock-"));
@@ -35,7 +38,7 @@ public final class ServerClock implements AutoCloseable {
 
     public static boolean isAvailable() {
         return System.getProperty("os.name").equals("Linux")
-                && System.getProperty("redis.image", "").isEmpty()
+                && RedisServer.installed().isPresent()
                 && Files.isExecutable(Path.of("/usr/bin/cc"));
     }
 
