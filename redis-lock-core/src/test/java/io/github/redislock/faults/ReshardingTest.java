@@ -132,6 +132,11 @@ class ReshardingTest {
         RedisServer full = group.servers().get(shard);
         full.call("SETRANGE", keyIn("", shard * SECOND_SHARD + 1), 110_000_000, "more than fits");
         eventually(() -> !full.info("evicted_keys").equals("0"));
+        if (!newcomer) {
+            // On a new connection the rival reads the count of evictions, which then does not rise before the move.
+            full.call("CLIENT", "KILL", "TYPE", "normal");
+            awaitEveryShard(rival.get());
+        }
         LockHandle held = holder.mutex(keyOn(shard)).acquire(Rig.LONG);
         evict(
                 full,

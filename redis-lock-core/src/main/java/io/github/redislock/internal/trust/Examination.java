@@ -134,8 +134,9 @@ final class Examination {
 
     /** After a resharding, a node's own ledger may be in another slot than before, and lack locks that were evicted. */
     private boolean ledgerWasLeftBehind() {
+        // Evictions from before the last connection count too: until the move, the ledger made up for them.
         boolean mayHaveEvicted =
-                look.eviction() == Eviction.UNKNOWN || (look.eviction() == Eviction.ANY_KEY && hasEvicted());
+                look.eviction() == Eviction.UNKNOWN || (look.eviction() == Eviction.ANY_KEY && survey.evictions() > 0);
         if (survey.clusterSlot() == null || !mayHaveEvicted) {
             return false;
         } else if (last == null) {
