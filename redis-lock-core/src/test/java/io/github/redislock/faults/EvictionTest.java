@@ -8,16 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.redislock.Lease;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
+import io.github.redislock.internal.trust.Witness;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Contest;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.EveryLock;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisProxy;
 import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -114,6 +118,38 @@ class EvictionTest {
         server.call("CONFIG", "SET", "maxmemory", "100mb");
 
         locks.assertKeptFrom(rival);
+    }
+
+    /** A flush would keep the epoch, and pause nothing. */
+    @ParameterizedTest
+    @EnumSource
+    void anEvictionWhileAProcessConnectsIsNotTakenForAFlush(Client client) {
+        RedisServer server = rig.server("maxmemory 100mb", "maxmemory-policy allkeys-random");
+        RedisProxy proxy = rig.proxy(server);
+        Relay relay = rig.own(new Relay(proxy.port()));
+        RedisLock lock = rig.lock(Stack.token(client), relay.port());
+        String before = epoch(server);
+        AtomicBoolean evicted = new AtomicBoolean();
+        proxy.rewrite((command, reply) -> {
+            if (command.toString().contains("uptime_in_seconds") && !evicted.get()) {
+                server.call("CONFIG", "SET", "maxmemory", 1);
+                server.call("CONFIG", "SET", "maxmemory", "100mb");
+                evicted.set(true);
+            }
+            return reply;
+        });
+
+        relay.cut();
+        lock.mutex("k").run(Rig.LONG, lease -> {});
+
+        assertThat(evicted).isTrue();
+        assertThat(epoch(server)).isNotEmpty().isNotEqualTo(before);
+    }
+
+    private static String epoch(RedisServer server) {
+        Object text = server.call("EVAL", "return redis.call('GET', redis.call('KEYS', '*}w')[1] or '') or ''", 0);
+        Witness witness = Witness.parse(text.toString());
+        return witness == null ? "" : witness.epoch();
     }
 
     @ParameterizedTest

@@ -58,8 +58,6 @@ final class Handshake {
     /** Each round that is lost is a round that another process has won, so a few are plenty. */
     private static final int MAX_ROUNDS = 8;
 
-    private static final Request STATS = Request.of("INFO", "stats");
-
     private final Scheduler scheduler;
     private final Policy policy;
     private final Driver driver;
@@ -167,7 +165,7 @@ final class Handshake {
                                 .isEmpty())
                 .hasLedger(reply.number(2) > 0)
                 .clusterSlot(layout == Layout.CLUSTER ? homeSlot : null)
-                .evictions(evicts ? ServerInfo.of(List.of(exchange(STATS))).number("evicted_keys") : 0)
+                .evictions(evicts ? reply.number(5) : 0)
                 .wallTime(System.currentTimeMillis())
                 .canWait(canWait(seen))
                 .loopback(loopback)

@@ -1,6 +1,9 @@
 -- Reports on the server that really runs scripts, whatever a proxy in front of it says. KEYS: the witness, the ledger.
--- Reply: the time in milliseconds, the witness, the ledger's size, the server's identity, the uptime in seconds.
+-- Reply: the time in milliseconds, the witness, the ledger's size, the server's identity, the uptime in seconds,
+-- and the count of evictions. That is read here so that a witness which is evicted later always raises it.
+-- Where scripts may not read it, the time stands in, so that it always seems to have risen.
 local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function info(section, pattern)
   local text = redis.pcall('INFO', section)
@@ -15,9 +18,10 @@ end
 
 local run = id('server', 'run_id', '')
 return {
-  time[1] * 1000 + math.floor(time[2] / 1000),
+  now,
   redis.call('GET', KEYS[1]) or '',
   redis.call('ZCARD', KEYS[2]),
   run and run .. (id('replication', 'master_replid2', '/') or '') or '',
-  tonumber(info('server', 'uptime_in_seconds:(%d+)')) or 0
+  tonumber(info('server', 'uptime_in_seconds:(%d+)')) or 0,
+  tonumber(info('stats', 'evicted_keys:(%d+)')) or now
 }
