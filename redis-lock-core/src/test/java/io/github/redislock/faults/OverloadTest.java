@@ -8,6 +8,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockSettings;
@@ -71,7 +72,8 @@ class OverloadTest {
         throughout(ofSeconds(7), () -> lost.get() == 0);
 
         held.get(0).close();
-        assertThat(lock.mutex("one more").tryAcquire()).isPresent();
+        // Past the limit even a call that waits is refused. This one may have to wait, since renewals go first.
+        assertThat(lock.mutex("one more").call(Rig.LONG, Lease::isHeld)).isTrue();
     }
 
     @Test
