@@ -30,9 +30,11 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Three workers, each with a relay of its own to every server, and the faults that befall them all. */
 final class Fleet implements AutoCloseable {
@@ -77,6 +79,7 @@ final class Fleet implements AutoCloseable {
     private final ChildJvm[] workers = new ChildJvm[STACKS.size()];
     private final AtomicIntegerArray reports = new AtomicIntegerArray(STACKS.size());
     private final Deque<Fault> deck = new ArrayDeque<>();
+    private final Supplier<RedisLock> observer = SingletonSupplier.of(this::startObserver);
 
     Fleet(Deployment deployment, long seed, boolean broken) {
         this.deployment = deployment;
@@ -134,13 +137,16 @@ final class Fleet implements AutoCloseable {
         eventually(ofMinutes(5), () -> history.acquisitions() >= total);
     }
 
+    /** First waits until every shard grants again, so that afterwards only a stuck lock can keep a key. */
     void killWorkers() {
+        Worker.KEYS.forEach(
+                key -> observer.get().mutex("{lock:" + key + "}beside").run(Rig.LONG, lease -> {}));
         Stream.of(workers).forEach(ChildJvm::close);
     }
 
     /** The longest that Redis says any key will still be held. */
     long longestTimeLeftMillis() {
-        LockAdmin admin = Rig.admin(observer());
+        LockAdmin admin = Rig.admin(observer.get());
         return Worker.KEYS.stream()
                 .flatMap(key -> admin.describe(key).stream())
                 .mapToLong(LockAdmin.HeldLock::millisLeft)
@@ -149,7 +155,7 @@ final class Fleet implements AutoCloseable {
     }
 
     boolean allKeysCanBeTaken() {
-        return observer().allOf(Worker.KEYS).call(Worker.LEASE.multipliedBy(2), Lease::isHeld);
+        return observer.get().allOf(Worker.KEYS).call(Worker.LEASE.multipliedBy(2), Lease::isHeld);
     }
 
     @Override
@@ -231,7 +237,7 @@ final class Fleet implements AutoCloseable {
                         .allMatch(number -> reports.get(number) > before[number] + 200));
     }
 
-    private RedisLock observer() {
+    private RedisLock startObserver() {
         Endpoint endpoint = deployment == Deployment.SENTINEL ? Endpoint.sentinels(group) : Endpoint.cluster(group);
         return rig.lock(Stack.TOKEN_LETTUCE, endpoint, LockSettings.defaults().withLease(Worker.LEASE));
     }
