@@ -1,6 +1,7 @@
 package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -35,25 +36,29 @@ class HandOffTest {
 
     @ParameterizedTest
     @EnumSource
-    void theWaiterHoldsWithoutAskingAgainAndThenExtendsItsLease(Stack stack) throws Exception {
+    void theWaiterHoldsWithoutAskingAgainAndForItsWholeLease(Stack stack) throws Exception {
         Relay relay = rig.relay(server);
         RedisLock holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), DEFAULTS);
         LockHandle first = holder.mutex("k").acquire(Rig.LONG);
         CompletableFuture<LockHandle> waiter =
                 listening(stack, relay.port()).mutex("k").acquireAsync(Rig.LONG);
         Rig.awaitQueue(holder, "k", 1);
+        relay.stallReplies();
 
         first.close();
 
-        assertThat(server.call("EXISTS", "lock:k"))
-                .as("taken as the release returns")
-                .isEqualTo(1L);
+        assertThat(holder.admin().describe("k").orElseThrow().millisLeft())
+                .as("as the release returns")
+                .isGreaterThan(9000);
+        relay.heal();
         assertThat((String) server.call("GET", "lock:k")).matches(stack.isToken() ? "rl1\\|.*" : "\\d{13}");
         try (LockHandle second = waiter.join()) {
             assertThat(second.fencingToken()).isGreaterThan(first.fencingToken());
-            eventually(
-                    ofSeconds(1),
-                    () -> holder.admin().describe("k").orElseThrow().millisLeft() > 5000);
+            relay.stall();
+            throughout(
+                    ofSeconds(2),
+                    () -> second.isHeld() && holder.mutex("k").tryAcquire().isEmpty());
+            relay.heal();
         }
     }
 
@@ -77,17 +82,38 @@ class HandOffTest {
     }
 
     @Test
-    void aDeadWaiterHoldsOthersUpOnlyUntilItsPlaceExpires() throws Exception {
+    void aDeadWaiterIsGrantedNothing() throws Exception {
         Relay relay = rig.relay(server);
-        RedisLock holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), DEFAULTS);
+        RedisLock holder = listening(Stack.TOKEN_JEDIS, server.port());
         LockHandle first = holder.mutex("k").acquire(Rig.LONG);
         listening(Stack.TOKEN_LETTUCE, relay.port()).mutex("k").acquireAsync(Rig.LONG);
         Rig.awaitQueue(holder, "k", 1);
         relay.refuse();
+        eventually(() -> ((List<?>) server.call("PUBSUB", "CHANNELS")).size() == 1);
 
         first.close();
 
-        assertThat((Long) server.call("PTTL", "lock:k")).isBetween(1L, 901L);
+        assertThat(server.call("EXISTS", "lock:k")).isEqualTo(0L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aGrantToAWaiterThatGaveUpDuringAnOutageIsGivenBack(Stack stack) throws Exception {
+        Relay relay = rig.relay(server);
+        RedisLock holder = listening(Stack.TOKEN_JEDIS, server.port());
+        LockHandle first = holder.mutex("k").acquire(Rig.LONG);
+        CompletableFuture<LockHandle> waiter =
+                listening(stack, relay.port()).mutex("k").renewing(ofMinutes(1)).acquireAsync(Rig.LONG);
+        Rig.awaitQueue(holder, "k", 1);
+        relay.stallReplies();
+        first.close();
+        relay.refuse();
+        waiter.cancel(false);
+        throughout(ofMillis(2500), () -> server.call("EXISTS", "lock:k").equals(1L));
+
+        relay.heal();
+
+        eventually(ofSeconds(5), () -> server.call("EXISTS", "lock:k").equals(0L));
     }
 
     @Test

@@ -22,30 +22,27 @@ final class AcquireRound {
     /** Read before the request is sent: Redis starts its countdown later, so ours errs short. */
     final long sentAt;
 
-    /** How long the lease that it wins lasts from then. */
-    final long firstLeaseNanos;
-
     private final long beganAt;
 
     AcquireRound(LockOptions options, long sentAt) {
-        this(options, sentAt, options.leaseNanos(), sentAt);
+        this(options, sentAt, sentAt);
     }
 
-    private AcquireRound(LockOptions options, long sentAt, long firstLeaseNanos, long beganAt) {
+    private AcquireRound(LockOptions options, long sentAt, long beganAt) {
         this.options = options;
         this.sentAt = sentAt;
-        this.firstLeaseNanos = firstLeaseNanos;
+
         this.beganAt = beganAt;
     }
 
-    /** Tells whether a caller could start on the short lease that a release grants, and extend it as it works. */
+    /** A grant by message is counted from the last request, some time before, which only a renewal makes up for. */
     static boolean suitsAGrantByMessage(LockOptions options) {
-        return options.mode().isMutex() && options.renewing() && options.leaseMillis() >= Take.FIRST_LEASE_MILLIS;
+        return options.mode().isMutex() && options.renewing();
     }
 
     /** Returns the round that begins now, because a release has granted what this one asked for. */
-    AcquireRound grantedByMessage(LockOptions current, long now) {
-        return new AcquireRound(current, sentAt, MILLISECONDS.toNanos(Take.FIRST_LEASE_MILLIS), now);
+    AcquireRound grantedByMessage(long now) {
+        return new AcquireRound(options, sentAt, now);
     }
 
     /** Picks the leading waiters that one grant could serve. */
@@ -61,9 +58,9 @@ final class AcquireRound {
         return members;
     }
 
-    /** Tells whether enough would be left of a lease by message for its holder to extend it. */
+    /** Tells whether a lease that is counted from this request would not be due for renewal yet. */
     boolean isRecent(long now) {
-        return now - sentAt < MILLISECONDS.toNanos(Take.FIRST_LEASE_MILLIS) / 2;
+        return now - sentAt < options.leaseNanos() / 3;
     }
 
     boolean spokeFor(Waiter overdue) {

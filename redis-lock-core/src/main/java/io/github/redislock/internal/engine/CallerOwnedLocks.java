@@ -6,8 +6,10 @@ import io.github.redislock.Limits;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Ownership;
@@ -102,7 +104,9 @@ final class CallerOwnedLocks {
                 lease,
                 endsAt,
                 scheduler.now(),
-                confirmedAt -> store.extendNamed(lease, endsAt, confirmedAt));
+                (confirmedAt, putBack) -> putBack
+                        ? store.extendNamed(lease, endsAt, confirmedAt)
+                        : store.check(new Holding(lease.key(), Mode.MUTEX, lease.attempt(), confirmedAt)));
     }
 
     private boolean release(String key, String owner) {

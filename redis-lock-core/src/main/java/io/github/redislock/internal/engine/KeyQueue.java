@@ -89,6 +89,9 @@ final class KeyQueue {
     private String unclaimed = "";
 
     @GuardedBy("this")
+    private String lastAskedAs = "";
+
+    @GuardedBy("this")
     private @Nullable StrangerWatch stranger;
 
     @GuardedBy("this")
@@ -113,8 +116,9 @@ final class KeyQueue {
         update(this::stopResting);
     }
 
-    void granted(String owner, long firstToken) {
-        update(() -> accept(owner, firstToken));
+    /** Returns false if the queue has retired, and so did nothing with the grant. */
+    boolean granted(String owner, long firstToken) {
+        return update(() -> accept(owner, firstToken));
     }
 
     /** Fails those who would wait past an instant. An overdue waiter is only awaiting an answer, and may still get it. */
@@ -236,7 +240,10 @@ final class KeyQueue {
             stopResting();
             String unwanted = unclaimed;
             stand(null);
-            later(() -> store.leave(key, queuedAs, unwanted));
+            later(() -> store.leave(key, queuedAs));
+            if (!unwanted.isEmpty()) {
+                later(() -> leases.disown(key, unwanted));
+            }
         }
         if (first == null) {
             stopResting();
@@ -266,6 +273,7 @@ final class KeyQueue {
                 stay && AcquireRound.suitsAGrantByMessage(options),
                 unclaimed);
         standing = null;
+        lastAskedAs = request.owner();
         later(() -> leases.take(request)
                 .whenComplete((verdict, failure) -> update(() -> answered(request, round, members, verdict, failure))));
     }
@@ -300,20 +308,28 @@ final class KeyQueue {
         setTimer(members.get(0));
     }
 
-    /** In any case but the plain one, it asks again, and that request finds the key already ours. */
+    /** A grant that cannot be used at once is claimed by the next request. One that nobody expects is given back. */
     private synchronized void accept(String owner, long firstToken) {
         Standing granted = standing;
         Waiter first = first(waiters);
         stopResting();
-        if (!asking
-                && granted != null
+        if (granted != null
                 && granted.request().owner().equals(owner)
                 && first != null
-                && AcquireRound.suitsAGrantByMessage(first.options)
+                && first.options.interchangeable(granted.round().options)
                 && granted.round().isRecent(scheduler.now())) {
-            AcquireRound round = granted.round().grantedByMessage(first.options, scheduler.now());
+            AcquireRound round = granted.round().grantedByMessage(scheduler.now());
             seat(granted.request(), round, round.members(waiters), new Granted(1, firstToken, 0));
+        } else if (!expects(owner)) {
+            later(() -> leases.disown(key, owner));
         }
+    }
+
+    @GuardedBy("this")
+    private boolean expects(String owner) {
+        return owner.equals(unclaimed)
+                || (asking && owner.equals(lastAskedAs))
+                || held.stream().anyMatch(lease -> lease.identity().owner().equals(owner));
     }
 
     @GuardedBy("this")
@@ -326,7 +342,7 @@ final class KeyQueue {
     private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
         queuedInStoreAs = null;
         stand(null);
-        long believable = leases.believableNanos(round.firstLeaseNanos);
+        long believable = leases.believableNanos(round.options.leaseNanos());
         boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(believable);
         Iterator<String> owners = request.owners(granted.leases()).iterator();
         long token = granted.firstToken();

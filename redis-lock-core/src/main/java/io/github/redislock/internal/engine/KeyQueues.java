@@ -65,8 +65,8 @@ final class KeyQueues implements KeyQueue.Registry {
 
     void granted(String key, String owner, long firstToken) {
         KeyQueue queue = queues.get(key);
-        if (queue != null) {
-            queue.granted(owner, firstToken);
+        if (queue == null || !queue.granted(owner, firstToken)) {
+            leases.disown(key, owner);
         }
     }
 

@@ -11,6 +11,7 @@ import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
@@ -27,6 +28,9 @@ final class Leases {
 
     /** At the default lease, two small cores can catch up with this many renewals after a stall of several seconds. */
     static final int LIMIT = 120_000;
+
+    /** The length of such a lease is not known, so the retries need a limit of their own. */
+    private static final long DISOWN_NANOS = Duration.ofMinutes(5).toNanos();
 
     private final LockStore store;
     private final Scheduler scheduler;
@@ -72,6 +76,17 @@ final class Leases {
         giveBack(holding, MILLISECONDS.toNanos(request.leaseMillis()), 0);
     }
 
+    /** Gives back a mutex that a release may have granted to a request which nobody is waiting on any more. */
+    void disown(String key, String owner) {
+        if (!unattended.has(key, owner)) {
+            giveBack(new Holding(key, Mode.MUTEX, owner, Long.MAX_VALUE), DISOWN_NANOS, 0);
+        }
+    }
+
+    CompletableFuture<Ownership> check(Holding lease) {
+        return store.check(lease);
+    }
+
     CompletableFuture<Ownership> extend(Extension request) {
         return store.extend(request);
     }
@@ -91,8 +106,10 @@ final class Leases {
     /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
     CompletableFuture<Ownership> giveBack(Holding held, long leaseNanos, long keepUntil) {
         if (keepUntil > 0) {
-            UnattendedLeases.Keeper keeper = confirmedAt -> store.extend(new Extension(
-                    new Holding(held.key(), held.mode(), held.owner(), confirmedAt), keepUntil, keepUntil, false));
+            UnattendedLeases.Keeper keeper = (confirmedAt, putBack) -> {
+                Holding lease = new Holding(held.key(), held.mode(), held.owner(), confirmedAt);
+                return putBack ? store.extend(new Extension(lease, keepUntil, keepUntil, false)) : store.check(lease);
+            };
             unattended.remember(held.key(), held.owner(), null, keepUntil, held.confirmedAt(), keeper);
         }
         return releases.send(new ReleaseRetrier.Release(

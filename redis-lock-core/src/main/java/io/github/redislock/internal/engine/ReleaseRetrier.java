@@ -1,6 +1,7 @@
 package io.github.redislock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockUnavailableException;
@@ -72,9 +73,8 @@ final class ReleaseRetrier {
         CompletableFuture<Void> done = new CompletableFuture<>();
         settled = done;
         if (pending.get() > 0) {
-            Scheduler.Timer timer = scheduler.at(scheduler.now() + limit.toNanos(), () -> done.complete(null));
-            done.join();
-            timer.cancel();
+            // Not on the scheduler, which has stopped if the lock is closed already.
+            done.completeOnTimeout(null, limit.toNanos(), NANOSECONDS).join();
         }
     }
 

@@ -50,14 +50,12 @@ final class RenewingLease {
             long from,
             long sentAt,
             boolean downgrade,
+            boolean onlyCheck,
             @Nullable CompletableFuture<Void> change) {}
 
     static final String CLOSED = "the RedisLock was closed";
 
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
-
-    /** Brief work is over before this, and costs no extension. Longer work has its full lease almost at once. */
-    private static final long FIRST_EXTENSION_NANOS = MILLISECONDS.toNanos(10);
 
     private static final long RENEWING = Long.MAX_VALUE;
 
@@ -116,8 +114,9 @@ final class RenewingLease {
     @GuardedBy("this")
     private boolean ended;
 
+    /** Set when it is given back, and completed with what that release found. */
     @GuardedBy("this")
-    private boolean givenBack;
+    private @Nullable CompletableFuture<Ownership> givenBack;
 
     @GuardedBy("this")
     private @Nullable String lossReason;
@@ -146,10 +145,7 @@ final class RenewingLease {
         this.mode = round.options.mode();
         this.leaseNanos = round.options.leaseNanos();
         this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
-        confirmed(round.sentAt, round.sentAt, round.firstLeaseNanos);
-        if (round.firstLeaseNanos < leaseNanos) {
-            renewAt = now() + FIRST_EXTENSION_NANOS;
-        }
+        confirmed(round.sentAt, round.sentAt, leaseNanos);
     }
 
     synchronized void assign(Holder next, LockOptions options) {
@@ -277,7 +273,7 @@ final class RenewingLease {
     void giveBack(long lingerNanos, CompletableFuture<Ownership> found) {
         synchronized (this) {
             end();
-            givenBack = true;
+            givenBack = found;
             keepUntil = lingerNanos > 0 ? now() + lingerNanos : 0;
         }
         // No answer is no loss: the lease was valid until the holder let go.
@@ -321,6 +317,7 @@ final class RenewingLease {
             long sentAt = now();
             if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
                 extending = true;
+                boolean onlyCheck = fixedFrom != RENEWING && !recheckWanted && !troubled;
                 recheckWanted = false;
                 long from = Math.min(fixedFrom, sentAt);
                 attempt = new Attempt(
@@ -328,6 +325,7 @@ final class RenewingLease {
                         from,
                         sentAt,
                         downgrading,
+                        onlyCheck,
                         change);
                 change = null;
             }
@@ -339,7 +337,11 @@ final class RenewingLease {
     }
 
     private void send(Attempt attempt) {
-        (attempt.downgrade() ? leases.downgrade(attempt.extension()) : leases.extend(attempt.extension()))
+        (attempt.downgrade()
+                        ? leases.downgrade(attempt.extension())
+                        : attempt.onlyCheck()
+                                ? leases.check(attempt.extension().holding())
+                                : leases.extend(attempt.extension()))
                 .whenComplete((ownership, failure) -> {
                     extended(attempt, ownership, failure);
                     CompletableFuture<Void> awaited = attempt.change();
@@ -357,10 +359,10 @@ final class RenewingLease {
             return;
         }
         Holder live = lossReason() == null ? holder() : null;
-        boolean overtaken;
+        CompletableFuture<Ownership> release;
         boolean again;
         synchronized (this) {
-            overtaken = givenBack;
+            release = givenBack;
             extending = false;
             troubled = failure != null;
             if (troubled) {
@@ -373,8 +375,9 @@ final class RenewingLease {
             again = recheckWanted;
             schedule();
         }
-        if (overtaken) {
-            letGo(); // This extension may have landed last, and put the key back or replaced its minimum hold.
+        if (release != null) {
+            // This extension may have landed last, and undone that release. The holder's own must find the key first.
+            release.thenRun(this::letGo);
         } else if (failure == null) {
             if (attempt.downgrade()) {
                 onDowngrade.run();

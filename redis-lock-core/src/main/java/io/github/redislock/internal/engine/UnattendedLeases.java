@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 @Slf4j
 final class UnattendedLeases {
 
-    /** Makes a lease end at its time in Redis, putting it back if need be. */
+    /** Finds out whether Redis has a lease. Only after it may have forgotten is anything written. */
     interface Keeper {
 
-        CompletableFuture<Ownership> keep(long confirmedAt);
+        CompletableFuture<Ownership> keep(long confirmedAt, boolean putBack);
     }
 
     /** One remembered lease. */
@@ -94,13 +94,17 @@ final class UnattendedLeases {
         return entry != null && remove(key, owner, entry) ? entry : null;
     }
 
+    boolean has(String key, String owner) {
+        return byKey.getOrDefault(key, Map.of()).containsKey(owner);
+    }
+
     void recheck(String key) {
-        byKey.getOrDefault(key, Map.of()).forEach((owner, entry) -> check(key, owner, entry, true));
+        byKey.getOrDefault(key, Map.of()).forEach((owner, entry) -> check(key, owner, entry, false));
     }
 
     void recheckAll() {
         changedAt = scheduler.now();
-        byKey.keySet().forEach(this::recheck);
+        byKey.forEach((key, owners) -> owners.forEach((owner, entry) -> check(key, owner, entry, true)));
     }
 
     /** For a process that stops: it must keep no timer that would open its connections again. */
@@ -137,7 +141,7 @@ final class UnattendedLeases {
             return;
         }
         long askedAt = scheduler.now();
-        entry.keeper.keep(entry.confirmedAt).whenComplete((kept, failure) -> {
+        entry.keeper.keep(entry.confirmedAt, urgent).whenComplete((kept, failure) -> {
             if (kept == Ownership.OURS) {
                 entry.confirmedAt = scheduler.now();
             } else if (failure == null) {

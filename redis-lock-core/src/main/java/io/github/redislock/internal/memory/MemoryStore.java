@@ -89,12 +89,20 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> check(Holding lease) {
+        return run(
+                lease.key(),
+                (key, now, afterwards) -> Ownership.of(key.seats.values().stream()
+                        .anyMatch(seat -> seat.attempt().equals(lease.owner()))));
+    }
+
+    @Override
     public CompletableFuture<Ownership> release(Holding lease) {
         return release(lease.key(), lease.owner(), seat -> true);
     }
 
     @Override
-    public void leave(String name, Kind kind, String unclaimed) {
+    public void leave(String name, Kind kind) {
         run(name, (key, now, afterwards) -> {
             if (key.queue.remove(new Place(this, kind)) != null) {
                 MemoryServer.wake(name, key, afterwards);

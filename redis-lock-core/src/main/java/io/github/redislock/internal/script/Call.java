@@ -129,8 +129,12 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("obstacles", UpTo.WAITS);
     }
 
-    static Call leave(byte[] queueEntry, String unclaimed) {
-        return of("leave", UpTo.RECORD, queueEntry, unclaimed);
+    static Call leave(byte[] queueEntry) {
+        return of("leave", UpTo.QUEUE, queueEntry);
+    }
+
+    static Call check(Holding lease) {
+        return of("holds", UpTo.SHARES, lease.owner(), lease.mode().permits());
     }
 
     static Call wake() {

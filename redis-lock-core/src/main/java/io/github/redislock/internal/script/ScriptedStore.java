@@ -85,6 +85,13 @@ public final class ScriptedStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> check(Holding lease) {
+        return runExtension(operation(lease.key(), Call.check(lease), Promise.RENEWAL)
+                .confirmedAt(lease.confirmedAt())
+                .lapsingAt(Long.MAX_VALUE, false));
+    }
+
+    @Override
     public CompletableFuture<Ownership> release(Holding lease) {
         Supplier<Operation> release = () -> operation(lease.key(), Call.release(mutex, lease), Promise.NONE);
         return runRelease(release.get().confirmedAt(lease.confirmedAt()).repeatedAs(release))
@@ -93,8 +100,8 @@ public final class ScriptedStore implements LockStore {
 
     /** Not retried: the entry expires within a second. */
     @Override
-    public void leave(String key, Kind kind, String unclaimed) {
-        run(operation(key, Call.leave(presence.get().queueEntry(kind), unclaimed), Promise.NONE), Results::succeeded);
+    public void leave(String key, Kind kind) {
+        run(operation(key, Call.leave(presence.get().queueEntry(kind)), Promise.NONE), Results::succeeded);
     }
 
     @Override

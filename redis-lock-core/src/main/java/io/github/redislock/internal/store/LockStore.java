@@ -26,10 +26,13 @@ public interface LockStore {
     /** Moves the end of a lease, and puts it back if the store has just forgotten it. */
     CompletableFuture<Ownership> extend(Extension request);
 
+    /** Finds out whether the store still has a lease, and changes nothing. A named lock goes by its attempt. */
+    CompletableFuture<Ownership> check(Holding lease);
+
     CompletableFuture<Ownership> release(Holding lease);
 
-    /** Gives up this process's place in the key's queue, and the key itself if it was granted to {@code unclaimed}. */
-    void leave(String key, Kind kind, String unclaimed);
+    /** Gives up this process's place in the key's queue. */
+    void leave(String key, Kind kind);
 
     /** Wakes the first process in the key's queue, as a release would. It is only a hint. */
     void wakeNext(String key);

@@ -6,7 +6,7 @@ public interface StoreEvents {
     /** The key's waiters should ask again. */
     void mayBeFree(String key);
 
-    /** A release has granted the key to a request that allowed it. Ignoring this is safe: the next request claims it. */
+    /** A release has granted the key to a request that allowed it. The grant must be used, claimed or given back. */
     void granted(String key, String owner, long firstToken);
 
     /** The key's holders should check that they still have it. */

@@ -22,9 +22,6 @@ public record Take(
         boolean byMessage,
         String unclaimed) {
 
-    /** A lease that a release grants lasts at least this long from the request, and its holder must extend it. */
-    public static final long FIRST_LEASE_MILLIS = 900;
-
     /** A release reserves this many fencing tokens with it. */
     public static final int TOKENS_BY_MESSAGE = 16;
 

@@ -17,9 +17,9 @@ local function take_mutex(strategy, owner, millis, entry, stay, tokens, unclaime
     -- since only a write can be confirmed by replicas.
     if (id and id ~= attempt and (id ~= unclaimed or id == '')) or (behind and not id) then
       if stay == '2' then -- The owner id is the process's name and a number, so the number is all that need be kept.
-        call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '!' .. entry)
-      elseif first then
-        call('ZREM', queue, '!' .. entry)
+        call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '#' .. entry, '-' .. millis, '$' .. entry)
+      elseif entry ~= '' then
+        call('ZREM', queue, '#' .. entry)
       end
       if id and not behind and not held.permits then
         held.stranger = '?' .. redis.sha1hex(id):sub(1, 8)
@@ -34,17 +34,17 @@ local function take_mutex(strategy, owner, millis, entry, stay, tokens, unclaime
   return tokens == '0' and 1 or reserve_tokens(tokens)
 end
 
--- Gives a key that has just been released to the first waiting process, which saves it a round trip. Its first lease
--- ends with its queue entry, so a dead one holds nobody up for longer than it would have anyway.
+-- Gives a key that has just been released to the first waiting process, which saves it a round trip. A process that
+-- has died would keep the key for a whole lease, so a message that says nothing first tests that it is listening.
 local function pass_on(may_grant)
   local first = may_grant == '1' and waiting('1')[1]
-  local offer = first and tonumber(call('ZSCORE', queue, '!' .. first))
-  if not offer then
+  local offer = first and tonumber(call('ZSCORE', queue, '#' .. first))
+  if not offer or (tonumber(redis.pcall('PUBLISH', first:sub(2), 't')) or 0) == 0 then
     return wake()
   end
   local strategy = -offer % 2
   local owner = first:match('^.*wake:(rl1|[^|]*|[^|]*|[^|]*)$') .. '|' .. decimal((-offer - strategy - 2) / 2)
-  writers[strategy](false, clock(), owner, decimal(entry_life(first)), owner, '')
+  writers[strategy](false, clock(), owner, decimal(-call('ZSCORE', queue, '$' .. first)), owner, '')
   dequeue(first)
   redis.pcall('PUBLISH', first:sub(2), 'g' .. decimal(reserve_tokens('16')) .. '\n' .. owner .. '\n' .. lock)
 end
@@ -98,11 +98,6 @@ end
 
 function ops.withdraw(owner, attempt)
   return (release_mutex(owner, attempt))
-end
-
-function ops.leave(entry, unclaimed)
-  leave(entry)
-  return unclaimed == '' and 1 or release(unclaimed)
 end
 
 ops.pass_on = pass_on

@@ -1,10 +1,15 @@
 -- The processes waiting for a key, in one sorted set. Each has two members: its entry, scored by arrival in
 -- microseconds, and '~' plus its entry, scored by expiry in milliseconds, which is a thousand times smaller.
 -- An entry is 'm', 'r' or 'p' (mutex, reader, permit) followed by the process's wake-up channel.
--- A process that would accept a grant by message has a third: '!' plus its entry, with a negative score. See mutex.lua.
+-- A process that would accept a grant by message has two more, with negative scores: '#' and '$' plus its entry. See
+-- mutex.lua. The '!' that 0.2.0 has in their place is only cleaned up, since it expects a short lease.
 
 -- An entry lives for 900 ms after its process last asked, which it does every 300 ms. Entries expire when Redis stalls
 -- too, so an expired one is only passed over, until a waiter that has been asking on time shows that there was no stall.
+
+local function dequeue(entry)
+  return call('ZREM', queue, entry, '~' .. entry, '#' .. entry, '$' .. entry, '!' .. entry) > 0
+end
 
 -- Returns the first `limit` live entries in order, or all of them for -1. With `prune`, it removes the expired ones.
 local function waiting(limit, prune)
@@ -17,7 +22,7 @@ local function waiting(limit, prune)
   for _, expiry in ipairs(expired) do
     dead[expiry:sub(2)] = true
     if prune then
-      call('ZREM', queue, expiry, expiry:sub(2), '!' .. expiry:sub(2))
+      dequeue(expiry:sub(2))
     end
   end
   for _, entry in ipairs(call('ZRANGEBYSCORE', queue, '100000000000000', '+inf')) do
@@ -39,10 +44,6 @@ local function keep_places(entry)
     call('ZADD', queue, decimal(now + 400), other)
   end
   return false
-end
-
-local function dequeue(entry)
-  return call('ZREM', queue, entry, '~' .. entry, '!' .. entry) > 0
 end
 
 -- Wakes the first waiting process, or all the readers at the front. It is only a hint, so a refusal is ignored.
@@ -69,7 +70,10 @@ local function leave(entry)
   if dequeue(entry) then
     wake()
   end
+  return 1
 end
+
+ops.leave = leave
 
 -- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
 -- the key, given as `held`, unless that is other code's value: for that it gives only `stranger`, a digest.

@@ -163,3 +163,13 @@ function ops.downgrade(owner, millis)
   wake()
   return 1
 end
+
+-- Tells whether a lease of any kind is still there, and changes nothing: other code may have extended its key.
+function ops.holds(id, permits)
+  local held = holder()
+  local live = held and held.left > 0
+  if live and (held.attempt or held.owner) == id or share_of(id, permits) then
+    return 1
+  end
+  return merely_forgotten() and error('it has yet to be put back', 0) or 0
+end

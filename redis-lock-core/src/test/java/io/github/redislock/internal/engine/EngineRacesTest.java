@@ -5,6 +5,7 @@ import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.f
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Ownership;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -35,6 +36,7 @@ public class EngineRacesTest {
                 ReleaseDuringRequest.class,
                 CancelDuringGrant.class,
                 PutBackDuringRelease.class,
+                ExtensionsReplyDuringRelease.class,
                 CloseDuringGrant.class
             })
     void noInterleavingBreaksIt(Class<? extends Race> race) throws NoSuchMethodException {
@@ -219,6 +221,36 @@ public class EngineRacesTest {
         @Override
         boolean endedWell() {
             return store.isFree();
+        }
+    }
+
+    /** The holder's own release is the one that finds the key. */
+    public static class ExtensionsReplyDuringRelease extends Race {
+        final CompletableFuture<Ownership> found = new CompletableFuture<>();
+        final CompletableFuture<Void> reply = new CompletableFuture<>();
+        RenewingLease lease;
+
+        @Override
+        public void prepare() {
+            ask(engine);
+            lease = onlyGrant();
+            store.extensionsAnswerAfter = reply;
+            lease.recheck();
+        }
+
+        @Override
+        public void one() {
+            lease.giveBack(0, found);
+        }
+
+        @Override
+        public void other() {
+            reply.complete(null);
+        }
+
+        @Override
+        boolean endedWell() {
+            return found.getNow(null) == Ownership.OURS && store.isFree();
         }
     }
 

@@ -36,6 +36,7 @@ final class InstantStore extends LeaseOnlyStore {
     private String owner = "";
     private long tokens;
     private boolean forgotten;
+    CompletableFuture<Void> extensionsAnswerAfter = completedFuture(null);
 
     KeyQueues engine(LockSettings settings) {
         KeyQueues engine = process(settings, FROZEN);
@@ -70,7 +71,13 @@ final class InstantStore extends LeaseOnlyStore {
         if (forgotten && owner.isEmpty()) {
             owner = extension.holding().owner();
         }
-        return completedFuture(Ownership.of(owner.equals(extension.holding().owner())));
+        Ownership found = Ownership.of(owner.equals(extension.holding().owner()));
+        return extensionsAnswerAfter.thenApply(now -> found);
+    }
+
+    @Override
+    public synchronized CompletableFuture<Ownership> check(Holding holding) {
+        return completedFuture(Ownership.of(owner.equals(holding.owner())));
     }
 
     @Override
@@ -85,7 +92,7 @@ final class InstantStore extends LeaseOnlyStore {
     }
 
     @Override
-    public void leave(String key, Kind kind, String unclaimed) {}
+    public void leave(String key, Kind kind) {}
 
     @Override
     public void wakeNext(String key) {

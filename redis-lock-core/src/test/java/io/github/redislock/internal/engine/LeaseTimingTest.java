@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Exactly when leases end and turns stop. */
 class LeaseTimingTest {
@@ -92,22 +91,36 @@ class LeaseTimingTest {
         assertThat(second.isHeld()).isFalse();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aGrantByMessageIsBelievedOnlyForItsShortLeaseUntilItIsExtended(boolean reachable) {
+    @Test
+    void aGrantByMessageLastsAWholeLeaseWithNoFurtherWordFromTheStore() {
         LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
         CompletableFuture<List<LeaseHandle>> wait =
-                engine.acquire(List.of("k"), OPTIONS.withLeaseMillis(10_000), SECONDS.toNanos(60), null);
+                engine.acquire(List.of("k"), OPTIONS.withLeaseMillis(5000), SECONDS.toNanos(60), null);
         advance(2);
-        store.lossRate = reachable ? 0 : 1;
+        store.lossRate = 1;
+
         engine.granted("k", store.handOver(rival), 7);
 
         LeaseHandle handle = wait.getNow(List.of()).get(0);
         assertThat(handle.fencingToken()).isEqualTo(7);
-        advance(807);
+        advance(4792);
         assertThat(handle.isHeld()).isTrue();
         advance(1);
-        assertThat(handle.isHeld()).isEqualTo(reachable);
+        assertThat(handle.isHeld()).isFalse();
+    }
+
+    @Test
+    void aGrantByMessageThatNobodyExpectsIsGivenBack() {
+        LeaseHandle rival = granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
+        CompletableFuture<List<LeaseHandle>> wait = ask();
+        advance(2);
+        wait.cancel(false);
+        advance(10);
+
+        engine.granted("k", store.handOver(rival), 7);
+
+        advance(2);
+        assertThat(store.seatsTaken()).isZero();
     }
 
     @Test

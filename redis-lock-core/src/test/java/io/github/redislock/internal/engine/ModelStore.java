@@ -80,12 +80,17 @@ final class ModelStore extends LeaseOnlyStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> check(Holding held) {
+        return send(() -> Ownership.of(seats.containsKey(held.owner())));
+    }
+
+    @Override
     public CompletableFuture<Ownership> release(Holding held) {
         return send(() -> Ownership.of(seats.remove(held.owner()) != null));
     }
 
     @Override
-    public void leave(String key, Kind kind, String unclaimed) {}
+    public void leave(String key, Kind kind) {}
 
     @Override
     public void wakeNext(String key) {}
@@ -93,7 +98,7 @@ final class ModelStore extends LeaseOnlyStore {
     /** Moves a key to the last request, as a release does, and returns that request's owner. */
     String handOver(LeaseHandle from) {
         seats.remove(from.holding().owner());
-        seats.put(last.owner(), new Seat(last.key(), Kind.MUTEX, in(Take.FIRST_LEASE_MILLIS)));
+        seats.put(last.owner(), new Seat(last.key(), Kind.MUTEX, in(last.leaseMillis())));
         return last.owner();
     }
 
