@@ -5,7 +5,7 @@
 
   <groupId>io.github.redislock</groupId>
   <artifactId>redis-lock-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>redis-lock</name>
