@@ -1,6 +1,7 @@
 package io.github.redislock;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -34,4 +35,14 @@ public interface LockListener {
 
     /** A renewal got no usable answer, and will be retried while the lease lasts. */
     default void renewalFailed(String name) {}
+
+    /** A primary may have forgotten locks, and grants none until it has recovered. In a Cluster several may at once. */
+    default void recoveryBegan(String cause) {}
+
+    /**
+     * A recovery is over, or its primary is no longer used. This is called once for each {@link #recoveryBegan}.
+     *
+     * @param absent up to ten of the processes that did not answer the roll call
+     */
+    default void recoveryEnded(Duration length, List<LockAdmin.Party> absent) {}
 }

@@ -35,6 +35,8 @@ public final class LockSettings {
     private final String applicationName;
     private final Transport transport;
     private final boolean releaseWithoutWaiting;
+    private final boolean assumeNewRedis;
+    private final boolean fullGrace;
 
     /** Returns the prefix {@code lock:}, a lease of 10 s and a command timeout of 2 s. */
     public static LockSettings defaults() {
@@ -87,7 +89,7 @@ public final class LockSettings {
                 .build();
     }
 
-    /** Returns the fewest replicas that must acknowledge a grant or renewal, or null for all that are keeping up. */
+    /** Returns the fewest replicas that must acknowledge a grant or renewal, or null to wait for none. */
     public @Nullable Integer replicaAcks() {
         return replicaAcks;
     }
@@ -99,7 +101,10 @@ public final class LockSettings {
         return toBuilder().replicaAcks(replicaAcks).build();
     }
 
-    /** Returns how long nothing is granted after Redis may have lost locks, or null for the lease. */
+    /**
+     * Returns how long a recovery waits for a process that does not answer, or null for 10 s. That is also how long a
+     * lease outlasts an outage. A value below 10 s is ignored.
+     */
     public @Nullable Duration restartGrace() {
         return restartGrace;
     }
@@ -141,5 +146,26 @@ public final class LockSettings {
 
     public LockSettings withReleaseWithoutWaiting(boolean releaseWithoutWaiting) {
         return toBuilder().releaseWithoutWaiting(releaseWithoutWaiting).build();
+    }
+
+    /**
+     * Tells whether the caller has just started Redis, so that no other process can hold a lock which it has forgotten.
+     * The first start then does not wait for a grace. A restart that this process sees is recovered from as usual.
+     */
+    public boolean assumeNewRedis() {
+        return assumeNewRedis;
+    }
+
+    public LockSettings withAssumeNewRedis(boolean assumeNewRedis) {
+        return toBuilder().assumeNewRedis(assumeNewRedis).build();
+    }
+
+    /** Tells whether every recovery lasts the whole grace, for the sake of other lock code that answers no roll call. */
+    public boolean fullGrace() {
+        return fullGrace;
+    }
+
+    public LockSettings withFullGrace(boolean fullGrace) {
+        return toBuilder().fullGrace(fullGrace).build();
     }
 }
