@@ -1,0 +1,321 @@
+package io.github.redislock.internal.recovery;
+
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process's session with the primary of one shard, whichever server that is. Six rules keep a lock to one holder.
+ *
+ * <ol>
+ *   <li>A server is believed only for a short time after the <em>authority</em> has named it. Each heartbeat extends
+ *       the session to one grace after that naming, and leases count only within a session.
+ *   <li>A process takes no lock until it has joined the {@link MemberList}.
+ *   <li>Any doubt starts a recovery, in which the server grants nothing. It sees most reasons for itself, and {@link
+ *       KnownServer} has the rest.
+ *   <li>Each process replays its locks, and then answers the {@link RollCall} with its copy of the list.
+ *   <li>The server opens when all have answered and one copy was complete, or else after the grace.
+ *   <li>A process that comes too late has lost its leases.
+ * </ol>
+ *
+ * <p>Callers report only on the connection that is in use, and have one heartbeat out at a time.
+ */
+public final class PrimarySession {
+
+    /** How long a heartbeat may be on its way, besides twice the last round trip. */
+    private static final long WINDOW = 250;
+
+    private final Member member;
+    private final KnownServer server;
+    private final MemberList members;
+    private final RollCall rollCall;
+
+    private boolean connected;
+    private boolean closed;
+    private long namedAt = Timing.NEVER;
+    private BitSet named = Slots.NONE;
+    private long sentAt = Timing.NEVER;
+    private long heardAt = Timing.NEVER;
+    private long roundTrip;
+    private long endsAt = Timing.NEVER;
+    private boolean urgent;
+
+    /** The last answer on this connection. */
+    private @Nullable ServerState state;
+
+    /** The slots in which the server has this process's locks. */
+    private BitSet restored = Slots.NONE;
+
+    /** Those of them in which the last heartbeat counted. */
+    private BitSet counted = Slots.NONE;
+
+    private volatile Clearance clearance = Clearance.NONE;
+
+    PrimarySession(Member member, @Nullable PrimarySession predecessor) {
+        this.member = member;
+        this.server = new KnownServer(member);
+        this.members = new MemberList(member);
+        this.rollCall = new RollCall(member);
+        if (predecessor != null) {
+            server.inherit(predecessor.server);
+            members.inherit(predecessor.members);
+            endsAt = predecessor.endsAt;
+        }
+    }
+
+    public Clearance clearance() {
+        return clearance;
+    }
+
+    public void connected(Server reached) {
+        synchronized (member) {
+            server.connected(reached);
+            roundTrip = reached.answeredAt() - reached.askedAt();
+            connected = true;
+            urgent = true;
+        }
+    }
+
+    public void disconnected() {
+        synchronized (member) {
+            connected = false;
+            state = null;
+            publish();
+        }
+    }
+
+    /** The authority, asked at {@code askedAt}, named this server as the primary of these slots. */
+    public void named(long askedAt, BitSet slots) {
+        synchronized (member) {
+            if (askedAt < namedAt) {
+                return;
+            }
+            boolean changed = !slots.equals(named);
+            urgent |= changed || askedAt > members.seenByAllAt();
+            namedAt = askedAt;
+            for (PrimarySession other : changed ? member.primaries : List.<PrimarySession>of()) {
+                other.named = Slots.without(other.named, slots);
+                other.publish();
+            }
+            named = slots;
+            publish();
+        }
+    }
+
+    /** What the authority said was about another server than the next connection may reach. */
+    public void forgetNaming() {
+        synchronized (member) {
+            namedAt = Timing.NEVER;
+            publish();
+        }
+    }
+
+    /** Returns null while the server is not believed: a recovery must not begin before the authority has switched. */
+    public @Nullable Heartbeat heartbeat(long now) {
+        synchronized (member) {
+            if (closed || !connected || !isNamed(now)) {
+                return null;
+            }
+            sentAt = now;
+            urgent = false;
+            Heartbeat.HeartbeatBuilder heartbeat = Heartbeat.builder()
+                    .member(member.name)
+                    .sentAt(now)
+                    .namedAt(namedAt)
+                    .slots(named)
+                    .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip))
+                    .answer(rollCall.answer());
+            server.describeTo(heartbeat);
+            members.describeTo(heartbeat);
+            if (rollCall.answer() != 0) {
+                Member.Copy copy = member.copy(this, now);
+                heartbeat.names(copy.names()).complete(copy.complete()).refill(false);
+            }
+            return heartbeat.build();
+        }
+    }
+
+    /** The heartbeat came after its deadline, and did nothing. */
+    public void ignored(Heartbeat sent, long serverTime, long now) {
+        synchronized (member) {
+            roundTrip = now - sent.sentAt();
+            readClock(sent.sentAt(), now, serverTime);
+        }
+    }
+
+    /** Takes in the answer to a heartbeat, and returns a replay to start now, if there is one. */
+    public @Nullable Replay heard(Heartbeat sent, ServerState answer, long now) {
+        synchronized (member) {
+            roundTrip = now - sent.sentAt();
+            server.delivered(sent);
+            server.readClock(sent.sentAt(), now, answer.time());
+            boolean flushed =
+                    answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
+            BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
+            BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
+            if (member.follows(Rule.TOO_LATE_LOSES) && member.sessions.anyLastsPast(member.recently(now), missed)) {
+                server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
+            }
+            if (closed || server.isInDoubt()) {
+                urgent = true;
+                publish();
+                return null;
+            }
+            if (answer.epoch() != server.epoch()) {
+                beginEpoch(answer, flushed);
+            }
+            restored = kept;
+            giveUp(missed);
+            state = answer;
+            heardAt = sent.sentAt();
+            server.take(answer);
+            rollCall.take(answer, named, now);
+            extend(sent, answer, now);
+            Replay replay = rollCall.nextReplay(named, server.clock().whenItShows(answer.until()));
+            publish();
+            return replay;
+        }
+    }
+
+    public void replayEnded(Replay replay, boolean succeeded) {
+        synchronized (member) {
+            if (rollCall.replayEnded(replay, succeeded)) {
+                restore(Slots.both(replay.slots(), rollCall.closed()));
+                urgent = true;
+            }
+            publish();
+        }
+    }
+
+    /** Takes in the server's time from a script's reply. If it returns false, that reply does not count. */
+    public boolean readClock(long askedAt, long answeredAt, long serverTime) {
+        synchronized (member) {
+            boolean steady = server.readClock(askedAt, answeredAt, serverTime);
+            if (!steady) {
+                urgent = true;
+                publish();
+            }
+            return steady;
+        }
+    }
+
+    /** Runs {@code judge} while no roll call can begin, so that a replay has every lease which it lets count. */
+    public <T extends @Nullable Object> T count(Function<Clearance, T> judge) {
+        synchronized (member) {
+            return judge.apply(clearance);
+        }
+    }
+
+    /** Returns a time that the server's clock reaches no later than ours reaches {@code time}. */
+    public long serverTimeAt(long time) {
+        synchronized (member) {
+            return server.clock().earliestAt(time);
+        }
+    }
+
+    /** Returns when the next heartbeat is due, given the usual time between two. */
+    public long nextHeartbeatAt(long period) {
+        synchronized (member) {
+            boolean calm = state != null && state.call() == 0 && members.hasJoined() && counted.equals(named);
+            return urgent ? sentAt : sentAt + (calm ? period : Timing.HURRY);
+        }
+    }
+
+    /** Tells whether something waits for the authority's next answer. */
+    public boolean wantsTheAuthority(long now) {
+        synchronized (member) {
+            boolean disagree = state != null
+                    && !Slots.either(state.open(), state.calling()).equals(named);
+            return connected
+                    && (!isNamed(now)
+                            || disagree
+                            || (members.seenByAllAt() != Long.MAX_VALUE && namedAt <= members.seenByAllAt()));
+        }
+    }
+
+    public boolean isNamed(long now) {
+        synchronized (member) {
+            return now < believedUntil(namedAt);
+        }
+    }
+
+    Member.Copy copy(long now) {
+        return members.copy(now, now < endsAt);
+    }
+
+    void close() {
+        closed = true;
+        publish();
+    }
+
+    /** A slot that left the server has to be replayed again if it comes back, and so has one in a new roll call. */
+    private BitSet stillRestored(ServerState answer) {
+        return Slots.both(
+                restored,
+                answer.call() == rollCall.call() ? Slots.either(answer.open(), answer.calling()) : answer.open());
+    }
+
+    private void beginEpoch(ServerState answer, boolean flushed) {
+        members.newEpoch(flushed);
+        rollCall.newEpoch();
+        if (!answer.recovering() && !flushed) {
+            members.sessionEnded();
+        }
+    }
+
+    /** Rule 6: others may have been granted what this process held in slots that opened without it. */
+    private void giveUp(BitSet missed) {
+        if (!missed.isEmpty()) {
+            member.sessions.end(member.follows(Rule.TOO_LATE_LOSES) ? missed : Slots.NONE);
+            restore(missed);
+        }
+    }
+
+    private void restore(BitSet slots) {
+        for (PrimarySession other : member.primaries) {
+            other.restored = Slots.without(other.restored, slots);
+            other.publish();
+        }
+        restored = Slots.either(restored, slots);
+    }
+
+    /** Rule 1. */
+    private void extend(Heartbeat sent, ServerState answer, long now) {
+        if (now >= endsAt) {
+            members.sessionEnded();
+        }
+        urgent |= members.take(sent, answer, now);
+        BitSet settled = rollCall.settled(sent.sentAt());
+        counted = Slots.both(Slots.both(restored, sent.slots()), Slots.either(answer.open(), settled));
+        long from = member.follows(Rule.SESSION_NEEDS_THE_AUTHORITY) ? sent.namedAt() : sent.sentAt();
+        long until = from + member.grace - Timing.MARGIN - member.grace / 1000;
+        if (!answer.recovering() || !settled.isEmpty()) {
+            endsAt = Math.max(endsAt, until);
+        }
+        if (members.hasJoined()) {
+            member.sessions.extend(counted, now, until);
+        }
+    }
+
+    private long believedUntil(long since) {
+        return since + (member.follows(Rule.BELIEF_IS_SHORT) ? Timing.BELIEF : member.grace);
+    }
+
+    private void publish() {
+        ServerState last = state;
+        if (last == null || closed || server.isInDoubt()) {
+            clearance = Clearance.NONE;
+            return;
+        }
+        BitSet renewals = Slots.both(Slots.both(counted, restored), named);
+        clearance = new Clearance(
+                last.epoch(),
+                believedUntil(Math.min(namedAt, heardAt)),
+                members.hasJoined() ? Slots.both(renewals, last.open()) : Slots.NONE,
+                renewals,
+                restored,
+                rollCall.call(),
+                rollCall.replaying());
+    }
+}

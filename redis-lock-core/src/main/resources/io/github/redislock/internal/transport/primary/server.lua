@@ -1,0 +1,38 @@
+-- What the scripts that look at a server start with. They report on the server that really runs scripts, whatever a
+-- proxy in front of it says. KEYS: the recovery record, the member list, the ledger. Lines before this one set GRACE
+-- and BELIEF, in milliseconds.
+local record, members, ledger = KEYS[1], KEYS[2], KEYS[3]
+local call = redis.call
+
+-- A replica refuses this write, and a server at maxmemory lets a script go on once it has written.
+call('ZREM', members, '')
+
+local time = call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- Lua's own conversions round numbers of this size.
+local function decimal(number)
+  return string.format('%.0f', number)
+end
+
+-- Returns a field of INFO, or nothing where the server will not say.
+local sections = {}
+local function info(section, field)
+  if not sections[section] then
+    local text = redis.pcall('INFO', section)
+    sections[section] = type(text) == 'string' and text or ''
+  end
+  local _, last = sections[section]:find('\n' .. field .. ':', 1, true)
+  return last and sections[section]:match('^[^\r\n]*', last + 1)
+end
+
+-- An id of zeros is no id.
+local function id(section, field)
+  local value = info(section, field) or ''
+  return value:find('[^0]') and value:match('^%x+$') or ''
+end
+
+-- Returns a Cluster node's id, and the rest of its own line in CLUSTER NODES.
+local function own_node()
+  return call('CLUSTER', 'NODES'):match('(%x+) %S+ myself,([^\n]*)')
+end
