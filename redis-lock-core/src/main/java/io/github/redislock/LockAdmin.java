@@ -100,7 +100,8 @@ public interface LockAdmin {
 
     /**
      * Closes the connections to Redis, as a JVM must before a snapshot is taken of it. The next call opens new ones,
-     * under a new identity. Locks from {@code tryLock} and {@code lock} stay in Redis, but are no longer put back if
+     * under a new identity. Leases that are still held are lost, since two copies of a snapshot would both have them.
+     * Locks from {@code tryLock} and {@code lock} stay in Redis, but are no longer put back if
      * it restarts.
      */
     void disconnect();

@@ -58,8 +58,8 @@ class ArchitectureTest {
                 .definedBy("..transport.portable")
                 .layer("direct")
                 .definedBy("..transport.direct..")
-                .layer("trust")
-                .definedBy("..internal.trust")
+                .layer("recovery")
+                .definedBy("..internal.recovery")
                 .whereLayer("strategy")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("transaction")
@@ -77,8 +77,8 @@ class ArchitectureTest {
                 .whereLayer("portable")
                 .mayOnlyBeAccessedByLayers("strategy")
                 .whereLayer("direct")
-                .mayOnlyBeAccessedByLayers("strategy")
-                .whereLayer("trust")
+                .mayOnlyBeAccessedByLayers("strategy", "portable")
+                .whereLayer("recovery")
                 .mayOnlyBeAccessedByLayers("transport", "portable", "direct")
                 .check(MAIN);
     }
@@ -102,10 +102,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void theEngineAndTheTrustKnowNothingOfRedisClientsOrSpring() {
+    void theEngineAndTheRecoveryKnowNothingOfRedisClientsOrSpring() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..internal.engine", "..internal.store", "..internal.memory", "..internal.trust")
+                .resideInAnyPackage("..internal.engine", "..internal.store", "..internal.memory", "..internal.recovery")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "reactor..")

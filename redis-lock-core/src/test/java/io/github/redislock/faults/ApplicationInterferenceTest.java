@@ -5,7 +5,6 @@ import static io.github.redislock.testkit.Threads.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.LockHandle;
-import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
 import io.github.redislock.support.Client;
@@ -38,7 +37,7 @@ class ApplicationInterferenceTest {
     void aPipelineOrMultiDefersNoLockCommand(Client client) {
         StringRedisTemplate template = rig.template(client, Endpoint.at(server.port()));
         template.setEnableTransactionSupport(true);
-        RedisLock lock = rig.own(new TokenRedisLock(template));
+        RedisLock lock = rig.own(new TokenRedisLock(template, Rig.DEFAULTS));
         template.executePipelined(session(operations -> assertWorks(lock)));
         template.execute(session(operations -> {
             operations.multi();
@@ -56,14 +55,14 @@ class ApplicationInterferenceTest {
             inThread(() -> template.opsForList().leftPop("empty", Rig.LONG));
         }
         eventually(() -> server.info("blocked_clients").equals("" + size));
-        assertWorks(rig.own(new TokenRedisLock(template)));
+        assertWorks(rig.own(new TokenRedisLock(template, Rig.DEFAULTS)));
     }
 
     @Test
     void waitingForReplicasDoesNotStallTheApplicationsConnection() {
         StringRedisTemplate template = rig.template(Client.LETTUCE, Endpoint.at(server.port()));
-        RedisLock lock = rig.own(new TokenRedisLock(
-                template, LockSettings.defaults().withReplicaAcks(1).withCommandTimeout(Rig.LONG)));
+        RedisLock lock = rig.own(
+                new TokenRedisLock(template, Rig.DEFAULTS.withReplicaAcks(1).withCommandTimeout(Rig.LONG)));
         CompletableFuture<LockHandle> wait = lock.mutex("k").acquireAsync(Duration.ZERO);
         eventually(() -> server.info("blocked_clients").equals("1"));
         assertThat(template.opsForValue().increment("counter")).isOne();

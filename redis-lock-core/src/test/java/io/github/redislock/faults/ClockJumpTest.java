@@ -1,21 +1,25 @@
 package io.github.redislock.faults;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Lease;
+import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
+import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.EveryLock;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerClock;
+import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -36,9 +40,9 @@ class ClockJumpTest {
         RedisLock rival = rig.lock(stack, server.port());
         EveryLock locks = new EveryLock(rig.lock(stack, server.port()));
 
-        clock.setAhead(3600);
+        clock.setAhead(Duration.ofHours(1));
 
-        assertThatThrownBy(() -> rival.tryLock("MUTEX", "id", 1000)).hasMessageContaining("restart-grace");
+        assertThat(Rig.takes(rival, "MUTEX")).isFalse();
         locks.assertKeptFrom(rival);
         locks.assertReleasesTo(rival);
     }
@@ -51,7 +55,7 @@ class ClockJumpTest {
         EveryLock locks = new EveryLock(rig.lock(Stack.token(client), relay.port()));
 
         relay.stall();
-        clock.setAhead(3600);
+        clock.setAhead(Duration.ofHours(1));
 
         locks.assertToldBefore(rival);
     }
@@ -62,7 +66,7 @@ class ClockJumpTest {
         RedisLock lock = rig.lock(Stack.token(client), server.port());
         EveryLock locks = new EveryLock(lock);
 
-        clock.setAhead(-3600);
+        clock.setAhead(Duration.ofHours(-1));
 
         throughout(ofSeconds(1), () -> lock.mutex("k").call(ofMillis(300), Lease::isHeld) && locks.allHeld());
     }
@@ -74,9 +78,35 @@ class ClockJumpTest {
         long before = lock.mutex("k").call(Rig.LONG, Lease::fencingToken);
 
         server.kill();
-        clock.setAhead(-3600);
+        clock.setAhead(Duration.ofHours(-1));
         server.restart();
 
         assertThat(lock.mutex("k").call(Rig.LONG, Lease::fencingToken)).isGreaterThan(before);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSmallStepIsRecoveredFromByRollCall(Client client) {
+        RedisLock rival = rig.lock(Stack.token(client), Endpoint.at(server.port()), Rig.ENDLESS_GRACE);
+        EveryLock locks =
+                new EveryLock(rig.lock(Stack.timestamp(client), Endpoint.at(server.port()), Rig.ENDLESS_GRACE));
+
+        clock.setAhead(ofMillis(150));
+
+        eventually(
+                () -> rival.admin().status().protections().get("lastRecovery").contains("clock"));
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+    }
+
+    @Test
+    void aNewProcessTakesNothingFromAHolderThatIsCutOffDuringAJump() {
+        Relay relay = rig.relay(server);
+        EveryLock locks = new EveryLock(rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(relay.port()), Rig.DEFAULTS));
+        relay.stall();
+
+        clock.setAhead(Duration.ofHours(1));
+
+        locks.assertToldBefore(rig.newcomer(Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), LockSettings.defaults()));
     }
 }

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.redislock.Lease;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
-import io.github.redislock.internal.trust.Witness;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Contest;
 import io.github.redislock.support.Endpoint;
@@ -147,9 +146,8 @@ class EvictionTest {
     }
 
     private static String epoch(RedisServer server) {
-        Object text = server.call("EVAL", "return redis.call('GET', redis.call('KEYS', '*}w')[1] or '') or ''", 0);
-        Witness witness = Witness.parse(text.toString());
-        return witness == null ? "" : witness.epoch();
+        return server.call("EVAL", "return redis.call('HGET', redis.call('KEYS', '*}c')[1] or '', 'epoch') or ''", 0)
+                .toString();
     }
 
     @ParameterizedTest

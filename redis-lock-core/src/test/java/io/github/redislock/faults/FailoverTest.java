@@ -3,7 +3,6 @@ package io.github.redislock.faults;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Threads.inParallel;
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,9 +29,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Real Sentinel and Cluster failovers, and slot migration, under locks that are in use. */
 class FailoverTest {
 
-    /** A pause would outlast every wait here, so these tests also show that a confirmed failover causes none. */
-    private static final LockSettings SETTINGS =
-            LockSettings.defaults().withLease(Rig.LONG).withRestartGrace(ofMinutes(10));
+    /** The grace would outlast every wait here, so these tests also show that the roll call ends each recovery. */
+    private static final LockSettings SETTINGS = Rig.ENDLESS_GRACE.withLease(Rig.LONG);
 
     @AutoClose
     final Rig rig = new Rig();
@@ -41,13 +39,13 @@ class FailoverTest {
     void sentinelsReplaceAKilledPrimary() throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
         assertLocksSurvive(
-                Endpoint.sentinels(group), group, () -> group.servers().get(0).kill());
+                Endpoint.sentinels(group), () -> group.servers().get(0).kill());
     }
 
     @Test
     void sentinelsReplaceAPrimaryThatIsStillAlive() throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
-        assertLocksSurvive(Endpoint.sentinels(group), group, () -> {
+        assertLocksSurvive(Endpoint.sentinels(group), () -> {
             group.failOver();
             eventually(() -> group.sentinels().stream()
                     .noneMatch(any -> any.info("master0")
@@ -65,7 +63,6 @@ class FailoverTest {
         EveryLock locks = new EveryLock(holder);
         LockHandle releasedMidway = holder.mutex("midway").acquire(Rig.LONG);
         holder.tryLock("midway by id", "id", 60_000);
-        awaitUptime(group);
 
         try (Contest contest = new Contest("hot", ofMillis(20), holder, rival, rival)) {
             contest.awaitGrants(5);
@@ -74,7 +71,7 @@ class FailoverTest {
             releasedMidway.close();
             assertThat(holder.releaseLock("midway by id", "id")).isTrue();
 
-            rival.allOf(List.of("midway", "midway by id")).run(ofSeconds(2), lease -> {});
+            rival.allOf(List.of("midway", "midway by id")).run(ofSeconds(8), lease -> {});
             contest.awaitGrants(20);
             assertThat(contest.losses()).isZero();
         }
@@ -83,18 +80,33 @@ class FailoverTest {
     }
 
     @Test
+    void aReplicaThatCameBackAtANewAddressDelaysNoPlannedFailover() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        RedisServer primary = group.servers().get(0);
+
+        assertLocksSurvive(Endpoint.sentinels(group), () -> {
+            group.servers().get(1).kill();
+            RedisServer moved = rig.server("replicaof " + RedisServer.HOST + " " + primary.port());
+            eventually(() -> group.sentinels().stream()
+                    .allMatch(sentinel -> sentinel.info("master0").contains("slaves=2")));
+            group.failOver();
+            eventually(() -> group.sentinels().stream()
+                    .allMatch(sentinel -> sentinel.info("master0").contains(":" + moved.port())));
+        });
+    }
+
+    @Test
     void aClusterReplacesAKilledPrimary() throws Exception {
         ServerGroup group = rig.own(ServerGroup.cluster(3, true));
         assertLocksSurvive(
                 Endpoint.cluster(group),
-                group,
                 () -> group.servers().get(shardOfKey(group)).kill());
     }
 
     @Test
     void aClusterSwapsAPrimaryForItsReplica() throws Exception {
         ServerGroup group = rig.own(ServerGroup.cluster(3, true));
-        assertLocksSurvive(Endpoint.cluster(group), group, () -> {
+        assertLocksSurvive(Endpoint.cluster(group), () -> {
             RedisServer replica = group.servers().get(shardOfKey(group) + 3);
             replica.call("CLUSTER", "FAILOVER");
             eventually(() -> replica.info("role").equals("master"));
@@ -104,7 +116,7 @@ class FailoverTest {
     @Test
     void aSlotMigratesWithItsLocks() throws Exception {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false));
-        assertLocksSurvive(Endpoint.cluster(group), group, () -> {
+        assertLocksSurvive(Endpoint.cluster(group), () -> {
             RedisServer from = group.servers().get(shardOfKey(group));
             RedisServer to = group.servers().get((shardOfKey(group) + 1) % 3);
             int slot = ((Long) from.call("CLUSTER", "KEYSLOT", "lock:{k}")).intValue();
@@ -117,10 +129,9 @@ class FailoverTest {
     }
 
     /** On both clients at once: held locks stay held, a contended one never overlaps, and both work afterwards. */
-    private void assertLocksSurvive(Endpoint endpoint, ServerGroup group, Runnable fault) throws Exception {
+    private void assertLocksSurvive(Endpoint endpoint, Runnable fault) throws Exception {
         List<RedisLock> locks = List.of(
                 rig.lock(Stack.TOKEN_LETTUCE, endpoint, SETTINGS), rig.lock(Stack.TIMESTAMP_JEDIS, endpoint, SETTINGS));
-        awaitUptime(group);
         List<LockHandle> held = List.of(
                 locks.get(0).mutex("{k}0").acquire(Rig.LONG),
                 locks.get(1).mutex("{k}1").acquire(Rig.LONG));
@@ -149,12 +160,6 @@ class FailoverTest {
         assertThat(locks.get(0).mutex("{k}1").tryAcquire()).isEmpty();
         assertThat(locks.get(1).mutex("{k}0").tryAcquire()).isEmpty();
         held.forEach(LockHandle::close);
-    }
-
-    /** Waits until each server has run long enough to be told apart from one that restarted. */
-    private static void awaitUptime(ServerGroup group) {
-        eventually(() ->
-                group.servers().stream().allMatch(server -> Long.parseLong(server.info("uptime_in_seconds")) > 2));
     }
 
     private static int shardOfKey(ServerGroup group) {

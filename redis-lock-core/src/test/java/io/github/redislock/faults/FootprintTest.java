@@ -15,6 +15,8 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
+import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +24,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
@@ -60,7 +63,7 @@ class FootprintTest {
                     .forEach(CompletableFuture::join);
         }
         assertThat(server.info("db0"))
-                .startsWith("keys=102,expires=101,"); // A hundred slots, the warm-up's, and the witness.
+                .startsWith("keys=103,expires=101,"); // A hundred slots, the warm-up's, the record and the list.
     }
 
     @ParameterizedTest
@@ -86,12 +89,16 @@ class FootprintTest {
 
     @ParameterizedTest
     @EnumSource
-    void aFreeLockCostsTwoRoundTripsAndReentryNone(Stack stack) {
-        RedisLock lock = lock(stack);
-        long before = server.scriptCalls();
-        lock.mutex("k").run(Rig.LONG, outer -> lock.mutex("k").run(Rig.LONG, inner -> {}));
-        assertThat(server.scriptCalls() - before).isEqualTo(2);
-        assertThat(server.calls("wait")).isZero();
+    void aFreeLockCostsTwoRoundTripsAndReentryNoneAlsoWithAReplica(Stack stack) {
+        RedisServer primary = rig.own(ServerGroup.replicated(1)).servers().get(0);
+        Relay relay = rig.relay(primary);
+        RedisLock lock = rig.lock(stack, Endpoint.at(relay.port()), Rig.DEFAULTS);
+        AtomicInteger roundTrips = relay.count("lock:stock");
+
+        lock.mutex("stock").run(Rig.LONG, outer -> lock.mutex("stock").run(Rig.LONG, inner -> {}));
+
+        assertThat(roundTrips).hasValue(2);
+        assertThat(primary.calls("wait")).isZero();
     }
 
     @ParameterizedTest

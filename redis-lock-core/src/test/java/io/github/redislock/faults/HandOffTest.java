@@ -19,9 +19,11 @@ import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A release that grants the key to the next process, and a release that is not waited for. */
@@ -116,21 +118,22 @@ class HandOffTest {
         eventually(ofSeconds(5), () -> server.call("EXISTS", "lock:k").equals(0L));
     }
 
-    @Test
-    void withAReplicaTheWaiterTakesTheKeyItself() throws Exception {
+    @ParameterizedTest
+    @CsvSource({", 1", "1, 0"})
+    void withAReplicaTheKeyIsGrantedByMessageUnlessThatMustAcknowledgeIt(@Nullable Integer acks, long granted)
+            throws Exception {
         RedisServer primary = rig.own(ServerGroup.replicated(1)).servers().get(0);
         Relay relay = rig.relay(primary);
-        RedisLock holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(primary.port()), DEFAULTS);
+        RedisLock holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(primary.port()), DEFAULTS.withReplicaAcks(acks));
         LockHandle first = holder.mutex("k").acquire(Rig.LONG);
-        rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), DEFAULTS)
-                .mutex("k")
-                .acquireAsync(Rig.LONG);
+        listening(Stack.TOKEN_LETTUCE, relay.port()).mutex("k").acquireAsync(Rig.LONG);
         Rig.awaitQueue(holder, "k", 1);
-        relay.refuse();
+        relay.stall();
 
         first.close();
 
-        assertThat(primary.call("EXISTS", "lock:k")).isEqualTo(0L);
+        assertThat(primary.call("EXISTS", "lock:k")).isEqualTo(granted);
+        relay.heal();
     }
 
     @Test

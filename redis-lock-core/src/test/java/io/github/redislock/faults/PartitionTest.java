@@ -18,6 +18,7 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.time.Duration;
 import java.util.Set;
@@ -114,7 +115,7 @@ class PartitionTest {
 
         group.servers().stream().skip(1).forEach(RedisServer::pause);
 
-        assertThat(Rig.lossOf(holder)).succeedsWithin(Rig.LEASE);
+        assertThat(Rig.lossOf(holder)).succeedsWithin(Rig.LEASE.plusSeconds(3));
         assertThatThrownBy(() -> cutOff.tryLock("{b}new", "id", 1000))
                 .isInstanceOf(LockUnavailableException.class)
                 .hasMessageContaining("most of the Cluster's primaries");
@@ -135,12 +136,34 @@ class PartitionTest {
 
     @ParameterizedTest
     @EnumSource
-    void sentinelsAreNotNeededWhileEveryReplicaAcknowledges(Client client) {
+    void withoutTheSentinelsLocksStopAndWithThemTheyGoOn(Client client) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         RedisLock lock = rig.lock(Stack.token(client), Endpoint.sentinels(group), Rig.QUICK);
 
-        group.sentinels().forEach(RedisServer::kill);
+        group.sentinels().forEach(RedisServer::pause);
 
-        throughout(Rig.LEASE, () -> lock.mutex("k").call(Duration.ZERO, Lease::isHeld));
+        eventually(
+                ofSeconds(5), () -> lock.admin().status().obstacle().orElse("").contains("most Sentinels"));
+        group.sentinels().forEach(RedisServer::resume);
+        assertThat(lock.mutex("k").call(Rig.LONG, Lease::isHeld)).isTrue();
+    }
+
+    @Test
+    void aServerWithNoReplicaGoesOnAtItsConnectionLimitAndOneWithAReplicaStops() {
+        RedisServer lone = rig.server();
+        RedisServer primary = rig.own(ServerGroup.replicated(1)).servers().get(0);
+        RedisServer down = rig.server();
+        down.kill();
+        Relay toLone = rig.relay(lone);
+        Relay toPrimary = rig.relay(primary);
+        RedisLock goesOn = rig.lock(Stack.TOKEN_LETTUCE, toLone.port());
+        RedisLock stops = rig.lock(Stack.TOKEN_JEDIS, toPrimary.port());
+
+        toLone.redirect(down.port());
+        toPrimary.redirect(down.port());
+
+        throughout(ofSeconds(5), () -> goesOn.mutex("k").call(Duration.ZERO, Lease::isHeld));
+        assertThatThrownBy(() -> stops.tryLock("k", "id", 1000))
+                .hasMessageContaining("a new connection has not confirmed");
     }
 }

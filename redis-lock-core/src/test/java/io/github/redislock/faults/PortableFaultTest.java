@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -42,6 +43,7 @@ import org.springframework.cloud.context.scope.refresh.RefreshScope;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -59,8 +61,8 @@ class PortableFaultTest {
         RedisServer server = rig.server();
         Endpoint endpoint = Endpoint.at(server.port());
         LockSettings settings = SETTINGS.withLease(ofSeconds(8));
-        RedisLock rival = process(disguise, stack, endpoint, settings);
-        EveryLock locks = new EveryLock(process(disguise, stack, endpoint, settings));
+        RedisLock rival = rig.lock(disguise, stack, endpoint, settings);
+        EveryLock locks = new EveryLock(rig.lock(disguise, stack, endpoint, settings));
 
         server.restart();
 
@@ -68,45 +70,98 @@ class PortableFaultTest {
         locks.assertReleasesTo(rival);
     }
 
-    /** Its client stays with the old primary until Sentinel demotes that, long after the others have moved on. */
+    /** Its client would stay with the old primary until Sentinel demotes that, long after the others have moved on. */
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
-    void aPlannedFailoverKeepsOneHolder(Disguise disguise, Stack stack) {
+    void aFleetWithBothTransportsKeepsEveryLockThroughAPlannedFailover(Disguise disguise, Stack stack) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
         Endpoint endpoint = Endpoint.sentinels(group);
-        RedisLock portable = process(disguise, stack, endpoint, Rig.QUICK);
-        RedisLock direct = rig.lock(stack, endpoint, Rig.QUICK);
+        RedisLock portable = rig.lock(disguise, stack, endpoint, Rig.ENDLESS_GRACE);
+        RedisLock direct = rig.lock(stack, endpoint, Rig.ENDLESS_GRACE);
 
-        try (Contest contest = new Contest("hot", ofMillis(20), portable, direct)) {
-            contest.awaitGrants(5);
+        assertKeptThrough(portable, direct, () -> {
             group.failOver();
             eventually(() -> group.servers().get(0).info("role").equals("slave"));
-            contest.awaitGrants(10);
-        }
-        assertThat(portable.mutex("after").call(Rig.LONG, Lease::isHeld)).isTrue();
+        });
     }
 
-    @Test
-    void aClusterFailoverKeepsOneHolder() {
-        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
-        RedisLock holder = process(Disguise.WRAPPER, Stack.TOKEN_JEDIS, Endpoint.cluster(group), SETTINGS);
-        RedisLock rival = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.cluster(group), SETTINGS);
+    /** To the first Sentinel, the primary and the process, frozen peers look just like peers beyond a partition. */
+    @ParameterizedTest
+    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_JEDIS"})
+    void aProcessThatIsCutOffWithThePrimaryAndOneSentinelStopsWithinTheGrace(Disguise disguise, Stack stack)
+            throws Exception {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        List<RedisServer> sentinels = group.sentinels();
+        RedisSentinelConfiguration firstAsked = new RedisSentinelConfiguration().master(ServerGroup.PRIMARY_NAME);
+        sentinels.forEach(sentinel -> firstAsked.sentinel(RedisServer.HOST, sentinel.port()));
+        RedisLock lock = rig.lock(disguise, stack, Endpoint.of(firstAsked), Rig.DEFAULTS);
+        LockHandle leader = lock.mutex("leader").renewing(ofMinutes(1)).acquire(Rig.LONG);
+        throughout(ofSeconds(5), () -> lock.mutex("k").call(Duration.ZERO, Lease::isHeld));
 
-        try (Contest contest = new Contest("hot", ofMillis(20), holder, rival)) {
-            contest.awaitGrants(5);
+        Stream.of(sentinels.get(1), sentinels.get(2), group.servers().get(1)).forEach(RedisServer::pause);
+
+        assertThat(Rig.lossOf(leader)).succeedsWithin(ofSeconds(10));
+        assertThatThrownBy(() -> lock.tryLock("k", "id", 1000)).hasMessageContaining("most Sentinels");
+        sentinels.forEach(RedisServer::resume);
+        assertThat(lock.mutex("k").call(Rig.LONG, Lease::isHeld)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-info, +info", "resetchannels, __sentinel__:hello"})
+    void whereItCannotHearTheSentinelsItNamesThePermission(String rule, String cure) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        group.servers()
+                .forEach(server -> server.call("ACL", "SETUSER", "app", "on", ">secret", "~*", "&*", "+@all", rule));
+        RedisSentinelConfiguration sentinels =
+                (RedisSentinelConfiguration) Endpoint.sentinels(group).configuration();
+        sentinels.setUsername("app");
+        sentinels.setPassword("secret");
+
+        RedisLock lock = rig.own(new TokenRedisLock(
+                Disguise.WRAPPER.template(rig, Client.LETTUCE, Endpoint.of(sentinels)), Rig.DEFAULTS));
+
+        assertThatThrownBy(() -> lock.tryLock("k", "id", 1000)).hasMessageContaining(cure);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    void aFleetWithBothTransportsKeepsEveryLockThroughClusterFailovers(Disguise disguise, Stack stack) {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        RedisLock portable = rig.lock(disguise, stack, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+        RedisLock direct = rig.lock(stack, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+
+        assertKeptThrough(portable, direct, () -> {
             for (RedisServer replica : group.servers().subList(3, 6)) {
                 replica.call("CLUSTER", "FAILOVER");
                 eventually(() -> replica.info("role").equals("master"));
             }
-            contest.awaitGrants(10);
+        });
+    }
+
+    /** Each holds locks of every kind from before, and both keep taking keys and holding them for a while. */
+    private static void assertKeptThrough(RedisLock portable, RedisLock direct, Runnable failover) {
+        EveryLock ofPortable = new EveryLock(portable, "portable ");
+        EveryLock ofDirect = new EveryLock(direct, "direct ");
+        List<Contest> contests = IntStream.range(0, 8)
+                .mapToObj(key -> new Contest("hot " + key, ofMillis(20 + 200 * key), portable, direct))
+                .toList();
+        try {
+            failover.run();
+            contests.forEach(contest -> contest.awaitGrants(2));
+        } finally {
+            contests.forEach(Contest::close);
         }
+        assertThat(contests).allMatch(contest -> contest.losses() == 0);
+        ofPortable.assertKeptFrom(direct);
+        ofDirect.assertKeptFrom(portable);
+        ofPortable.assertReleasesTo(direct);
     }
 
     /** Each lock needs a script of its own there, and one after another they would take two leases to renew. */
     @Test
     void manyLeasesAreKeptOnSeveralDistantServers() {
         Relay relay = rig.own(new Relay(rig.proxy(rig.server(), rig.server()).port()));
-        RedisLock lock = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), SETTINGS);
+        RedisLock lock = rig.lock(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), SETTINGS);
         List<LockHandle> held =
                 IntStream.range(0, 400)
                         .mapToObj(number -> lock.mutex("k" + number).acquireAsync(Rig.LONG))
@@ -149,7 +204,7 @@ class PortableFaultTest {
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_JEDIS", "REFRESH_SCOPE, TOKEN_LETTUCE"})
     void wakeUpsAndLossesArriveByMessage(Disguise disguise, Stack stack) {
         RedisServer server = rig.server();
-        RedisLock lock = process(
+        RedisLock lock = rig.lock(
                 disguise,
                 stack,
                 Endpoint.at(server.port()),
@@ -181,8 +236,8 @@ class PortableFaultTest {
                 "-subscribe",
                 "-publish");
         Endpoint endpoint = Endpoint.asUser(server.port(), "app", "secret");
-        RedisLock holder = process(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, endpoint, Rig.QUICK);
-        RedisLock rival = process(Disguise.WRAPPER, Stack.TOKEN_JEDIS, endpoint, Rig.QUICK);
+        RedisLock holder = rig.lock(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, endpoint, Rig.QUICK);
+        RedisLock rival = rig.lock(Disguise.WRAPPER, Stack.TOKEN_JEDIS, endpoint, Rig.QUICK);
 
         holder.mutex("k").run(Rig.LONG, lease -> {
             server.call("DEL", "lock:k");
@@ -210,12 +265,6 @@ class PortableFaultTest {
         ((LettuceConnectionFactory) plain.getRequiredConnectionFactory()).stop();
         assertThat(direct.tryLock("b", "id", 1000)).isTrue();
         assertThatThrownBy(() -> forced.tryLock("c", "id", 1000)).isInstanceOf(LockUnavailableException.class);
-    }
-
-    private RedisLock process(Disguise disguise, Stack stack, Endpoint endpoint, LockSettings settings) {
-        RedisLock lock = rig.own(stack.lock(disguise.template(rig, stack.client, endpoint), settings));
-        lock.mutex("warm-up").run(Rig.LONG, lease -> {});
-        return lock;
     }
 
     @Test

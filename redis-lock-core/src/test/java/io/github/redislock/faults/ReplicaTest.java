@@ -40,15 +40,14 @@ class ReplicaTest {
 
     @ParameterizedTest
     @EnumSource
-    void anUnconfirmedGrantIsRefusedAndUndoneAndAConfirmedFailoverCausesNoPause(Stack stack) throws Exception {
+    void aGrantThatTooFewReplicasConfirmIsRefusedAndUndone(Stack stack) throws Exception {
         RedisServer primary = rig.server();
         Relay replication = rig.relay(primary);
-        RedisServer replica = replicaThrough(replication, primary);
-        Relay endpoint = rig.relay(primary);
-        LockSettings settings =
-                LockSettings.defaults().withCommandTimeout(ofMillis(600)).withRestartGrace(ofMinutes(10));
-        RedisLock lock = rig.lock(stack, Endpoint.at(endpoint.port()), settings);
-        LockHandle confirmed = lock.mutex("confirmed").renewing(Rig.LONG).acquire(Rig.LONG);
+        replicaThrough(replication, primary);
+        RedisLock lock = rig.lock(
+                stack,
+                Endpoint.at(primary.port()),
+                Rig.DEFAULTS.withCommandTimeout(ofMillis(600)).withReplicaAcks(1));
         LockHandle starved = lock.mutex("starved").renewing(ofMillis(900)).acquire(Rig.LONG);
 
         replication.stall();
@@ -65,32 +64,47 @@ class ReplicaTest {
         eventually(
                 ofSeconds(5), () -> primary.call("EXISTS", "lock:k", "lock:id").equals(0L));
         assertThat(Rig.lossOf(starved)).succeedsWithin(ofSeconds(1));
-
-        primary.kill();
-        replica.call("REPLICAOF", "NO", "ONE");
-        endpoint.retarget(replica.port());
-
-        assertThat(lock.mutex("k").call(ofSeconds(5), Lease::isHeld)).isTrue();
-        confirmed.close();
     }
 
     @ParameterizedTest
     @EnumSource
-    void aFrozenReplicaStopsGrantsForUnderFiveSecondsAndCostsNoLease(Stack stack) {
-        List<RedisServer> servers =
-                rig.own(ServerGroup.replicated(stack.isToken() ? 1 : 2)).servers();
-        Endpoint endpoint = Endpoint.at(servers.get(0).port());
-        RedisLock rival = rig.lock(stack, endpoint, LockSettings.defaults());
-        EveryLock locks = new EveryLock(rig.lock(stack, endpoint, LockSettings.defaults()));
+    void aFailoverToAReplicaThatMissedEverythingEndsByRollCall(Stack stack) throws Exception {
+        RedisServer primary = rig.server();
+        Relay replication = rig.relay(primary);
+        RedisServer replica = replicaThrough(replication, primary);
+        Relay address = rig.relay(primary);
+        RedisLock rival = rig.lock(stack, Endpoint.at(address.port()), Rig.ENDLESS_GRACE);
+        RedisLock holder = rig.lock(stack, Endpoint.at(address.port()), Rig.ENDLESS_GRACE);
+        LockHandle released = holder.mutex("released").renewing(ofMinutes(5)).acquire(Rig.LONG);
+        eventually(() -> replica.call("EXISTS", "lock:released").equals(1L));
+        replication.refuse();
+        released.close();
+        EveryLock locks = new EveryLock(holder);
+
+        primary.kill();
+        replica.call("REPLICAOF", "NO", "ONE");
+        address.retarget(replica.port());
+
+        locks.assertKeptFrom(rival);
+        assertThat(rival.mutex("released").tryAcquire()).isPresent();
+        locks.assertReleasesTo(rival);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aFrozenReplicaHasNoEffect(Client client) {
+        List<RedisServer> servers = rig.own(ServerGroup.replicated(1)).servers();
+        RedisLock lock =
+                rig.lock(Stack.token(client), Endpoint.at(servers.get(0).port()), Rig.DEFAULTS);
+        EveryLock locks = new EveryLock(lock);
+        servers.get(0).call("CONFIG", "RESETSTAT");
 
         servers.get(1).pause();
-        long frozenAt = System.nanoTime();
 
-        rival.mutex("new").run(Rig.LONG, lease -> {});
-        assertThat(Rig.since(frozenAt)).isBetween(ofSeconds(2), ofSeconds(5));
-        throughout(LockSettings.defaults().lease().minus(Rig.since(frozenAt)), locks::allHeld);
-        servers.get(1).resume();
-        locks.assertKeptFrom(rival);
+        throughout(ofSeconds(5), () -> lock.mutex("new").call(Duration.ZERO, Lease::isHeld) && locks.allHeld());
+        assertThat(Long.parseLong(servers.get(0).info("total_connections_received")))
+                .as("about one a second")
+                .isLessThan(15);
     }
 
     @ParameterizedTest
@@ -138,11 +152,11 @@ class ReplicaTest {
     void aProcessFollowsItsAddressToAnUnrelatedServerAndTakesItsLocksAlong(Client client) {
         RedisServer next = rig.server();
         Relay address = rig.relay(rig.server());
-        EveryLock locks = new EveryLock(rig.lock(Stack.token(client), address.port()));
+        EveryLock locks = new EveryLock(rig.lock(Stack.token(client), Endpoint.at(address.port()), Rig.DEFAULTS));
 
         address.redirect(next.port());
 
-        eventually(ofSeconds(3), () -> next.call("EXISTS", "lock:named").equals(1L));
+        eventually(() -> next.call("EXISTS", "lock:named").equals(1L));
         locks.assertKeptFrom(rig.lock(Stack.token(client), address.port()));
     }
 
@@ -167,10 +181,10 @@ class ReplicaTest {
 
     @ParameterizedTest
     @EnumSource
-    void aNumberOfAcksFailsClosedAndZeroNeverWaits(Client client) {
+    void aNumberOfAcksFailsClosedAndTheDefaultNeverWaits(Client client) {
         RedisServer primary = rig.own(ServerGroup.replicated(1)).servers().get(0);
         Endpoint endpoint = Endpoint.at(primary.port());
-        rig.lock(Stack.token(client), endpoint, Rig.QUICK.withReplicaAcks(0));
+        rig.lock(Stack.token(client), endpoint, Rig.QUICK);
         assertThat(primary.calls("wait")).isZero();
         RedisLock two = rig.own(Stack.token(client).lock(rig.template(client, endpoint), Rig.QUICK.withReplicaAcks(2)));
         assertThatThrownBy(() -> two.mutex("k").tryAcquire())
@@ -185,7 +199,8 @@ class ReplicaTest {
         Relay replication = rig.relay(primary);
         replicaThrough(replication, primary);
         Relay link = rig.relay(primary);
-        RedisLock lock = rig.lock(stack, Endpoint.at(link.port()), LockSettings.defaults());
+        RedisLock lock = rig.lock(
+                stack, Endpoint.at(link.port()), LockSettings.defaults().withReplicaAcks(1));
         replication.stall();
         link.cutAfter("_take");
         assertThatThrownBy(() -> lock.tryLock("k", "id", 30_000))
@@ -210,10 +225,9 @@ class ReplicaTest {
         assertThat(waiter).succeedsWithin(ofSeconds(1));
     }
 
-    /** Waits until it has run long enough to be told apart from a server that restarted. */
     private RedisServer replicaThrough(Relay replication, RedisServer primary) {
         RedisServer replica = rig.server("replicaof " + RedisServer.HOST + " " + replication.port());
-        eventually(() -> primary.onlineReplicas() == 1 && Long.parseLong(replica.info("uptime_in_seconds")) > 2);
+        eventually(() -> primary.onlineReplicas() == 1);
         return replica;
     }
 

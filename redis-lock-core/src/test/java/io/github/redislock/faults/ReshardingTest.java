@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Slots move between the primaries of a real Cluster, and take each one's witness and ledger with them. */
+/** Slots move between the primaries of a real Cluster, and take each one's recovery record and ledger with them. */
 class ReshardingTest {
 
     /** The first slot of the second of three shards. */
@@ -69,6 +69,74 @@ class ReshardingTest {
             group.moveSlot(
                     next, group.servers().get(shard), group.servers().get(1 - shard), () -> contest.awaitGrants(5));
         }
+
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+    }
+
+    /** The promoted replica has neither the keys nor any sign that they were on their way. */
+    @ParameterizedTest
+    @CsvSource({"TOKEN_LETTUCE, true", "TIMESTAMP_JEDIS, false"})
+    void aSourceThatFailsOverAfterItsKeysHaveMigratedKeepsOneHolder(Stack stack, boolean finished) {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        RedisLock holder = rig.lock(stack, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+        RedisLock rival = rig.lock(stack, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+        EveryLock locks = new EveryLock(holder, "{" + keyIn("", 100) + "}");
+        RedisServer source = group.servers().get(0);
+        RedisServer target = group.servers().get(1);
+        RedisServer successor = group.servers().get(3);
+        Object targetId = target.call("CLUSTER", "MYID");
+        target.call("CLUSTER", "SETSLOT", 100, "IMPORTING", source.call("CLUSTER", "MYID"));
+        source.call("CLUSTER", "SETSLOT", 100, "MIGRATING", targetId);
+        source.migrateSlot(100, target);
+
+        successor.call("CLUSTER", "FAILOVER");
+        eventually(() -> successor.info("role").equals("master"));
+        if (finished) {
+            eventually(() -> target.call("CLUSTER", "NODES")
+                    .toString()
+                    .lines()
+                    .anyMatch(line -> line.contains(":" + successor.port() + "@") && line.contains(" master")));
+            target.call("CLUSTER", "SETSLOT", 100, "NODE", targetId);
+        }
+
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+    }
+
+    @Test
+    void aMigrationThatIsGivenUpHalfwayKeepsOneHolder() {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, false));
+        RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+        String tag = "{" + keyIn("", 100) + "}";
+        EveryLock locks = new EveryLock(rig.lock(Stack.TOKEN_LETTUCE, Endpoint.cluster(group), Rig.ENDLESS_GRACE), tag);
+        RedisServer source = group.servers().get(0);
+        RedisServer target = group.servers().get(1);
+        target.call("CLUSTER", "SETSLOT", 100, "IMPORTING", source.call("CLUSTER", "MYID"));
+        source.call("CLUSTER", "SETSLOT", 100, "MIGRATING", target.call("CLUSTER", "MYID"));
+        source.migrateSlot(100, target);
+        throughout(ofSeconds(1), () -> !Rig.takes(rival, tag + "free"));
+
+        source.call("CLUSTER", "SETSLOT", 100, "STABLE");
+
+        locks.assertKeptFrom(rival);
+    }
+
+    @Test
+    void aNewPrimaryTakesLocksOverByRollCall() {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, false));
+        RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
+        EveryLock locks = new EveryLock(
+                rig.lock(Stack.TOKEN_LETTUCE, Endpoint.cluster(group), Rig.ENDLESS_GRACE), "{" + keyIn("", 100) + "}");
+        RedisServer added = rig.server("cluster-enabled yes");
+        group.servers().forEach(node -> added.call("CLUSTER", "MEET", RedisServer.HOST, node.port()));
+        String id = added.call("CLUSTER", "MYID").toString();
+        eventually(() -> added.call("CLUSTER", "INFO").toString().contains("cluster_state:ok")
+                && group.servers().stream()
+                        .allMatch(
+                                node -> node.call("CLUSTER", "NODES").toString().contains(id)));
+
+        group.moveSlot(100, group.servers().get(0), added, () -> {});
 
         locks.assertKeptFrom(rival);
         locks.assertReleasesTo(rival);

@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.redislock.Lease;
 import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
-import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.AnyKind;
@@ -96,7 +95,7 @@ class ServerRefusalTest {
     @ParameterizedTest
     @EnumSource
     void aDeniedOrBrokenKeyFailsNoOtherInItsBatch(Client client) {
-        RedisLock lock = asUser(client, "~lock:*open*", "~lock:*}[fwe]", "~lock:*}x*");
+        RedisLock lock = asUser(client, "~lock:*open*", "~lock:*}[fcme]", "~lock:*}x*");
         server.call("LPUSH", "lock:open list", "x");
         List<CompletableFuture<LockHandle>> denied = new ArrayList<>();
         List<CompletableFuture<LockHandle>> open = new ArrayList<>();
@@ -163,6 +162,6 @@ class ServerRefusalTest {
         server.call(Stream.concat(Stream.of("ACL", "SETUSER", "app", "on", ">secret", "+@all"), Stream.of(rules))
                 .toArray());
         return rig.own(Stack.token(client)
-                .lock(rig.template(client, Endpoint.asUser(server.port(), "app", "secret")), LockSettings.defaults()));
+                .lock(rig.template(client, Endpoint.asUser(server.port(), "app", "secret")), Rig.DEFAULTS));
     }
 }

@@ -5,7 +5,10 @@ import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockLostException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Rig;
@@ -71,5 +74,15 @@ class SnapshotTest {
 
     private static long sequenceOf(String owner) {
         return Long.parseLong(owner.substring(owner.lastIndexOf('|') + 1));
+    }
+
+    @Test
+    void aLeaseThatIsHeldAcrossADisconnectIsLost() {
+        RedisLock lock = rig.lock(Stack.TOKEN_JEDIS, server.port());
+        LockHandle handle = lock.mutex("k").tryAcquire().orElseThrow();
+
+        lock.admin().disconnect();
+
+        assertThatThrownBy(handle::close).isInstanceOf(LockLostException.class).hasMessageContaining("disconnected");
     }
 }

@@ -23,6 +23,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -108,9 +109,11 @@ class WaitingTest {
 
     @Test
     void aWaitIsAnnouncedOnlyIfItIsLongAndItsCallerHoldsAKey() throws Exception {
-        RedisLock lock = rig.lock(Stack.TOKEN_JEDIS, server.port());
+        Relay relay = rig.relay(server);
+        AtomicInteger announcements = relay.count("4announce");
+        RedisLock lock = rig.lock(Stack.TOKEN_JEDIS, relay.port());
         lock.tryLock("busy", "id", 60_000);
-        Callable<Boolean> announced = () -> server.calls("zremrangebyscore") > 0;
+        Callable<Boolean> announced = () -> announcements.get() > 0;
 
         assertThat(lock.mutex("busy").tryAcquire(ofMillis(700))).isEmpty();
         lock.mutex("held").run(Rig.LONG, lease -> lock.mutex("busy").tryAcquire(ofMillis(100)));

@@ -33,8 +33,6 @@ class WarningsTest {
     @CsvSource({
         "LETTUCE, -info, denies INFO",
         "JEDIS, -info, denies INFO",
-        "LETTUCE, -wait, denies WAIT",
-        "JEDIS, -wait, denies WAIT",
         "LETTUCE, resetchannels, denies SUBSCRIBE",
         "JEDIS, resetchannels, denies SUBSCRIBE"
     })

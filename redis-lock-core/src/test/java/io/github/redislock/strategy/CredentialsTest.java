@@ -86,7 +86,7 @@ class CredentialsTest {
     @ParameterizedTest
     @MethodSource("factories")
     void theLockConnectsAsTheUserAndToTheDatabaseOfItsFactory(RedisConnectionFactory factory) {
-        try (RedisLock lock = new TokenRedisLock(new StringRedisTemplate(factory))) {
+        try (RedisLock lock = new TokenRedisLock(new StringRedisTemplate(factory), Rig.DEFAULTS)) {
             lock.mutex("k")
                     .run(
                             Rig.LONG,

@@ -69,17 +69,56 @@ class StoredFormatTest {
     }
 
     @Test
-    void theWitnessAndTheLedgerOfFormatTwo() {
+    void theLedgerTheRecoveryRecordAndTheMemberList() {
         server.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
         server.call("CONFIG", "SET", "maxmemory", "100mb");
         rig.lock(Stack.TOKEN_JEDIS, server.port()).tryLock("stock", "me", 30_000);
         String read = "return redis.call(ARGV[2], 'lock:\\255{1bz}' .. ARGV[1], unpack(ARGV, 3))";
+        Object epoch = server.call("EVAL", read, 0, "c", "HGET", "epoch");
 
-        assertThat((String) server.call("EVAL", read, 0, "w", "GET"))
-                .matches("rl2 \\w+ \\p{XDigit}{16}  \\d{13} \\d{13} 0 true 0  \\d{13} \\d{13} 0");
+        assertThat((List<?>) server.call("EVAL", read, 0, "c", "HKEYS"))
+                .map(String::valueOf)
+                .containsExactlyInAnyOrder(
+                        "epoch",
+                        "server",
+                        "behind",
+                        "call",
+                        "cause",
+                        "open",
+                        "calling",
+                        "absent",
+                        "recovering",
+                        "began",
+                        "from",
+                        "grace",
+                        "complete",
+                        "full",
+                        "ended",
+                        "version",
+                        "eviction",
+                        "floor",
+                        "at");
+        assertThat(server.call(
+                                "EVAL",
+                                read,
+                                0,
+                                "c",
+                                "HMGET",
+                                "epoch",
+                                "server",
+                                "call",
+                                "cause",
+                                "open",
+                                "grace",
+                                "eviction")
+                        .toString())
+                .matches("\\[\\d{16}, \\p{XDigit}{80}, , FIRST_START, 0-16383, 10000, 1]");
+        assertThat(server.call("EVAL", read, 0, "m", "ZRANGE", 0, -1, "WITHSCORES")
+                        .toString())
+                .matches("\\[e" + epoch + ", 2, a(10000 " + ID + "), \\d, h\\1, \\d{13}]");
         // The byte 0xFF is not text, and is read as the replacement character.
         assertThat(server.call("EVAL", read, 0, "e", "ZRANGE", 0, -1).toString().replace('\uFFFD', '^'))
-                .matches("\\[lock:stock\\^\\d{13}\\^\\^me\\^me\\^" + ID + "\\|\\d+\\^\\d{16}\\^, \\^\\w+]");
+                .matches("\\[lock:stock\\^\\d{13}\\^\\^me\\^me\\^" + ID + "\\|\\d+\\^\\d{16}\\^, \\^" + epoch + "]");
     }
 
     private Object onHelper(String suffix, Object... command) {

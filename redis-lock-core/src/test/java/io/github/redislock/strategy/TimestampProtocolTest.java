@@ -100,8 +100,8 @@ class TimestampProtocolTest {
     @ValueSource(ints = {15, -15})
     void aSkewedClockNeitherTakesNorShortensALiveLock(int seconds) {
         Clock clock = Clock.offset(Clock.systemUTC(), ofSeconds(seconds));
-        RedisLock skewed = rig.own(new TimestampRedisLock(
-                rig.template(Client.LETTUCE, Endpoint.at(server.port())), LockSettings.defaults(), clock));
+        RedisLock skewed = rig.own(
+                new TimestampRedisLock(rig.template(Client.LETTUCE, Endpoint.at(server.port())), Rig.DEFAULTS, clock));
         RedisLock right = lock(Client.JEDIS);
         assertThat(right.lock("theirs", deadlineIn(10_000))).isTrue();
         assertThat(skewed.lock("theirs", "" + (clock.millis() + 10_000))).isFalse();

@@ -16,6 +16,7 @@ import org.springframework.beans.factory.config.BeanDefinitionHolder;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.cloud.context.scope.refresh.RefreshScope;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -70,6 +71,13 @@ public enum Disguise {
                     .setMasterConnectionMinimumIdleSize(1)
                     .setSlaveConnectionMinimumIdleSize(1)
                     .addSentinelAddress(sentinels.getSentinels().stream()
+                            .map(node -> "redis://" + node.asString())
+                            .toArray(String[]::new));
+        } else if (where instanceof RedisClusterConfiguration cluster) {
+            config.useClusterServers()
+                    .setMasterConnectionMinimumIdleSize(1)
+                    .setSlaveConnectionMinimumIdleSize(1)
+                    .addNodeAddress(cluster.getClusterNodes().stream()
                             .map(node -> "redis://" + node.asString())
                             .toArray(String[]::new));
         } else {

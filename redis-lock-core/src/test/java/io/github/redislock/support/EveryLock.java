@@ -28,6 +28,10 @@ public final class EveryLock {
     }
 
     public EveryLock(RedisLock holder, String prefix) {
+        this(holder, prefix, true);
+    }
+
+    public EveryLock(RedisLock holder, String prefix, boolean withMinimumHold) {
         this.holder = holder;
         this.prefix = prefix;
         for (AnyKind kind : AnyKind.values()) {
@@ -41,7 +45,11 @@ public final class EveryLock {
         assertThat(holder.tryLock(prefix + "named", "id", 2 * MINUTE.toMillis()))
                 .isTrue();
         assertThat(holder.lock(prefix + "deadline", deadline)).isTrue();
-        holder.mutex(prefix + "minimum").holdingAtLeast(MINUTE.multipliedBy(2)).run(Rig.LONG, lease -> {});
+        if (withMinimumHold) {
+            holder.mutex(prefix + "minimum")
+                    .holdingAtLeast(MINUTE.multipliedBy(2))
+                    .run(Rig.LONG, lease -> {});
+        }
     }
 
     public List<LockHandle> handles() {

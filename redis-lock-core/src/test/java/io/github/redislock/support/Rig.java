@@ -1,6 +1,7 @@
 package io.github.redislock.support;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import ch.qos.logback.classic.Logger;
@@ -9,6 +10,7 @@ import ch.qos.logback.core.read.ListAppender;
 import io.github.redislock.Lease;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.testkit.RedisProxy;
 import io.github.redislock.testkit.RedisServer;
@@ -31,9 +33,15 @@ public final class Rig implements AutoCloseable {
     public static final Duration TIMEOUT = ofSeconds(1);
     public static final Duration LONG = ofSeconds(30);
 
-    /** Short enough for a test to outlive a lease. */
+    /** Short enough for a test to outlive a lease, and for a server that the test has started. */
     public static final LockSettings QUICK =
-            LockSettings.defaults().withLease(LEASE).withCommandTimeout(TIMEOUT);
+            LockSettings.defaults().withLease(LEASE).withCommandTimeout(TIMEOUT).withAssumeNewRedis(true);
+
+    /** The default settings, for a server that the test has started. */
+    public static final LockSettings DEFAULTS = LockSettings.defaults().withAssumeNewRedis(true);
+
+    /** With a grace that outlasts every wait, so that a recovery which ends at all has ended by roll call. */
+    public static final LockSettings ENDLESS_GRACE = DEFAULTS.withRestartGrace(ofMinutes(10));
 
     private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
 
@@ -71,7 +79,15 @@ public final class Rig implements AutoCloseable {
 
     /** Returns once the lock has served a call, so that a fault injected next hits an open connection. */
     public RedisLock lock(Stack stack, Endpoint endpoint, LockSettings settings) {
-        RedisLock lock = newcomer(stack, endpoint, settings);
+        RedisLock lock = newcomer(stack, endpoint, settings.withAssumeNewRedis(true));
+        lock.mutex("warm-up").run(LONG, lease -> {});
+        return lock;
+    }
+
+    /** Does the same through a factory that gets the portable transport. */
+    public RedisLock lock(Disguise disguise, Stack stack, Endpoint endpoint, LockSettings settings) {
+        RedisLock lock =
+                own(stack.lock(disguise.template(this, stack.client, endpoint), settings.withAssumeNewRedis(true)));
         lock.mutex("warm-up").run(LONG, lease -> {});
         return lock;
     }
@@ -81,10 +97,22 @@ public final class Rig implements AutoCloseable {
         ListAppender<ILoggingEvent> log = new ListAppender<>();
         log.list = new CopyOnWriteArrayList<>();
         log.start();
-        Logger logger = (Logger) LoggerFactory.getLogger("io.github.redislock");
+        Logger logger;
+        synchronized (LoggerFactory.class) { // While another thread initialises it, it gives out stand-ins.
+            logger = (Logger) LoggerFactory.getLogger("io.github.redislock");
+        }
         logger.addAppender(log);
         own(() -> logger.detachAppender(log));
         return log.list;
+    }
+
+    /** Tries for a key once. It is not taken if it is busy, or if locks are unavailable. */
+    public static boolean takes(RedisLock lock, String key) {
+        try {
+            return lock.tryLock(key, "rival", 1000);
+        } catch (LockUnavailableException recovering) {
+            return false;
+        }
     }
 
     public static LockAdmin admin(RedisLock lock) {

@@ -3,17 +3,11 @@ package io.github.redislock.internal.concurrent;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
-import java.time.Duration;
-import java.util.Objects;
 
 /** The periods that follow from the settings, on which the engine and the transport must agree. */
 public final class Periods {
 
     private Periods() {}
-
-    public static Duration grace(LockSettings settings) {
-        return Objects.requireNonNullElse(settings.restartGrace(), settings.lease());
-    }
 
     /** The command timeout less a little, so that a call has returned, and not just timed out, by its bound. */
     public static long answerNanos(LockSettings settings) {

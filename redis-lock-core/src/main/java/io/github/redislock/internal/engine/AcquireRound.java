@@ -45,6 +45,11 @@ final class AcquireRound {
         return new AcquireRound(options, sentAt, now);
     }
 
+    /** Returns this round, counted from when its request really went out. */
+    AcquireRound sentAt(long instant) {
+        return instant > sentAt ? new AcquireRound(options, instant, Math.max(instant, beganAt)) : this;
+    }
+
     /** Picks the leading waiters that one grant could serve. */
     List<Waiter> members(Iterable<Waiter> queue) {
         int limit = options.kind() == Kind.MUTEX ? MAX_WAITERS : Math.max(MAX_WAITERS, seats());

@@ -1,12 +1,17 @@
 package io.github.redislock.internal.engine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.Limits;
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockListener.Outcome;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
+import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -68,8 +73,24 @@ final class Callbacks {
 
     private final Executor completions;
 
-    void add(LockListener listener) {
+    /** The causes of the recoveries that are going on. */
+    @GuardedBy("this")
+    private final Deque<String> recoveries = new ArrayDeque<>();
+
+    /** It is told of the recoveries that are going on, since it will hear of their end. */
+    synchronized void add(LockListener listener) {
         listeners.add(Limits.present("listener", listener));
+        recoveries.forEach(cause -> tellLater(listener, added -> added.recoveryBegan(cause)));
+    }
+
+    synchronized void recoveryBegan(String cause) {
+        recoveries.add(cause);
+        tellLater(listener -> listener.recoveryBegan(cause));
+    }
+
+    synchronized void recoveryEnded(Duration length, List<LockAdmin.Party> absent) {
+        recoveries.poll();
+        tellLater(listener -> listener.recoveryEnded(length, absent));
     }
 
     void noticeOfLoss(Runnable notice) {
@@ -109,7 +130,11 @@ final class Callbacks {
     }
 
     void tellLater(Consumer<LockListener> event) {
-        listeners.forEach(listener -> completions.execute(() -> tell(List.of(listener), event)));
+        listeners.forEach(listener -> tellLater(listener, event));
+    }
+
+    private void tellLater(LockListener listener, Consumer<LockListener> event) {
+        completions.execute(() -> tell(List.of(listener), event));
     }
 
     private static <T> void tell(List<T> audience, Consumer<T> event) {

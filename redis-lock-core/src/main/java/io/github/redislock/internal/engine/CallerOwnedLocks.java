@@ -98,23 +98,13 @@ final class CallerOwnedLocks {
     }
 
     private void remember(NamedLease lease, long endsAt) {
-        unattended.remember(
-                lease.key(),
-                lease.owner(),
-                lease,
-                endsAt,
-                scheduler.now(),
-                (confirmedAt, putBack) -> putBack
-                        ? store.extendNamed(lease, endsAt, confirmedAt)
-                        : store.check(new Holding(lease.key(), Mode.MUTEX, lease.attempt(), confirmedAt)));
+        unattended.remember(lease.owner(), new Holding(lease.key(), Mode.MUTEX, lease.attempt()), lease, endsAt);
     }
 
     private boolean release(String key, String owner) {
         long askedAt = scheduler.now();
-        UnattendedLeases.Entry ours = unattended.forget(key, owner);
-        NamedRelease request = ours == null
-                ? new NamedRelease(key, owner, askedAt, null, 0)
-                : new NamedRelease(key, owner, askedAt, ours.named, ours.confirmedAt);
+        NamedLease ours = unattended.forget(key, owner);
+        NamedRelease request = new NamedRelease(key, owner, askedAt, ours);
         return Futures.join(releases.send(new ReleaseRetrier.Release(
                         new Name(key, owner), askedAt + RETRY_NANOS, ours != null, () -> store.releaseNamed(request)))
                 .handle((ownership, failure) -> {

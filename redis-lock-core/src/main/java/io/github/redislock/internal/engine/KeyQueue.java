@@ -12,6 +12,7 @@ import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.store.Verdict.Busy;
@@ -50,7 +51,11 @@ final class KeyQueue {
         void retire(String key, KeyQueue queue);
     }
 
-    private record Standing(Take request, AcquireRound round) {}
+    private record Standing(Take request, AcquireRound round) {
+        boolean suits(String owner, Waiter first, long now) {
+            return request.owner().equals(owner) && first.options.interchangeable(round.options) && round.isRecent(now);
+        }
+    }
 
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
 
@@ -117,8 +122,8 @@ final class KeyQueue {
     }
 
     /** Returns false if the queue has retired, and so did nothing with the grant. */
-    boolean granted(String owner, long firstToken) {
-        return update(() -> accept(owner, firstToken));
+    boolean granted(String owner, StoreEvents.Offer offer) {
+        return update(() -> accept(owner, offer));
     }
 
     /** Fails those who would wait past an instant. An overdue waiter is only awaiting an answer, and may still get it. */
@@ -286,7 +291,7 @@ final class KeyQueue {
             @Nullable Throwable failure) {
         asking = false;
         if (verdict instanceof Granted granted) {
-            seat(request, round, members, granted);
+            seat(request, round.sentAt(granted.sentAt()), members, granted);
         } else if (verdict instanceof Busy busy) {
             queuedInStoreAs = request.stay() ? round.options.kind() : null;
             stand(request.byMessage() ? new Standing(request, round) : null);
@@ -309,17 +314,16 @@ final class KeyQueue {
     }
 
     /** A grant that cannot be used at once is claimed by the next request. One that nobody expects is given back. */
-    private synchronized void accept(String owner, long firstToken) {
-        Standing granted = standing;
+    private synchronized void accept(String owner, StoreEvents.Offer offer) {
+        Standing asked = standing;
         Waiter first = first(waiters);
         stopResting();
-        if (granted != null
-                && granted.request().owner().equals(owner)
-                && first != null
-                && first.options.interchangeable(granted.round().options)
-                && granted.round().isRecent(scheduler.now())) {
-            AcquireRound round = granted.round().grantedByMessage(scheduler.now());
-            seat(granted.request(), round, round.members(waiters), new Granted(1, firstToken, 0));
+        Granted granted = asked != null && first != null && asked.suits(owner, first, scheduler.now())
+                ? offer.accept(asked.request(), asked.round().sentAt)
+                : null;
+        if (asked != null && granted != null) {
+            AcquireRound round = asked.round().grantedByMessage(scheduler.now());
+            seat(asked.request(), round, round.members(waiters), granted);
         } else if (!expects(owner)) {
             later(() -> leases.disown(key, owner));
         }
@@ -342,16 +346,15 @@ final class KeyQueue {
     private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
         queuedInStoreAs = null;
         stand(null);
-        long believable = leases.believableNanos(round.options.leaseNanos());
-        boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(believable);
+        boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(round.options.leaseNanos());
         Iterator<String> owners = request.owners(granted.leases()).iterator();
         long token = granted.firstToken();
         for (Waiter waiter : late ? List.<Waiter>of() : members) {
             waiter.round = round;
             waiter.token = token++;
             if (waiter.queued && owners.hasNext()) {
-                RenewingLease lease =
-                        new RenewingLease(key, owners.next(), round, leases, scheduler, this::forget, this::wake);
+                RenewingLease lease = new RenewingLease(
+                        key, owners.next(), round, granted.session(), leases, scheduler, this::forget, this::wake);
                 held.add(lease);
                 leases.began();
                 LeaseHandle handle = handle(lease, waiter);

@@ -5,6 +5,7 @@ import io.github.redislock.internal.concurrent.Periods;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.StoreEvents;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -63,9 +64,9 @@ final class KeyQueues implements KeyQueue.Registry {
         }
     }
 
-    void granted(String key, String owner, long firstToken) {
+    void granted(String key, String owner, StoreEvents.Offer offer) {
         KeyQueue queue = queues.get(key);
-        if (queue == null || !queue.granted(owner, firstToken)) {
+        if (queue == null || !queue.granted(owner, offer)) {
             leases.disown(key, owner);
         }
     }

@@ -36,7 +36,7 @@ final class Leases {
     private final Scheduler scheduler;
     private final ReleaseRetrier releases;
     private final UnattendedLeases unattended;
-    private final long believableNanos;
+    private final long usualNanos;
     private final long maxHoldNanos;
     private final long answerNanos;
     private final SizeDisputes disputes = new SizeDisputes();
@@ -52,9 +52,7 @@ final class Leases {
         this.scheduler = scheduler;
         this.releases = releases;
         this.unattended = unattended;
-        long grace = Periods.grace(settings).toNanos();
-        this.believableNanos =
-                grace == 0 ? Long.MAX_VALUE : Math.max(settings.lease().toNanos(), grace);
+        this.usualNanos = settings.lease().toNanos();
         this.answerNanos = Periods.answerNanos(settings);
         Duration maxHold = settings.maxHold();
         this.maxHoldNanos = maxHold == null ? 0 : maxHold.toNanos();
@@ -72,14 +70,14 @@ final class Leases {
 
     /** Gives back a lease that no caller will get. */
     void withdraw(Take request, String owner) {
-        Holding holding = new Holding(request.key(), request.mode(), owner, Long.MAX_VALUE);
+        Holding holding = new Holding(request.key(), request.mode(), owner);
         giveBack(holding, MILLISECONDS.toNanos(request.leaseMillis()), 0);
     }
 
     /** Gives back a mutex that a release may have granted to a request which nobody is waiting on any more. */
     void disown(String key, String owner) {
         if (!unattended.has(key, owner)) {
-            giveBack(new Holding(key, Mode.MUTEX, owner, Long.MAX_VALUE), DISOWN_NANOS, 0);
+            giveBack(new Holding(key, Mode.MUTEX, owner), DISOWN_NANOS, 0);
         }
     }
 
@@ -106,22 +104,18 @@ final class Leases {
     /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
     CompletableFuture<Ownership> giveBack(Holding held, long leaseNanos, long keepUntil) {
         if (keepUntil > 0) {
-            UnattendedLeases.Keeper keeper = (confirmedAt, putBack) -> {
-                Holding lease = new Holding(held.key(), held.mode(), held.owner(), confirmedAt);
-                return putBack ? store.extend(new Extension(lease, keepUntil, keepUntil, false)) : store.check(lease);
-            };
-            unattended.remember(held.key(), held.owner(), null, keepUntil, held.confirmedAt(), keeper);
+            unattended.remember(held.owner(), held, null, keepUntil);
         }
         return releases.send(new ReleaseRetrier.Release(
                 List.of(held.owner(), held.mode()),
                 scheduler.now() + leaseNanos,
                 true,
-                () -> keepUntil > scheduler.now() ? leaveToExpire(held, keepUntil) : store.release(held)));
+                () -> keepUntil > scheduler.now() ? store.keepUntil(held, keepUntil) : store.release(held)));
     }
 
-    /** Returns how long a holder may believe in a lease of this length without hearing from the store. */
-    long believableNanos(long leaseNanos) {
-        return Math.min(leaseNanos, believableNanos);
+    /** Returns the configured lease. A longer one is renewed or checked just as often, so its holder hears as soon of a loss. */
+    long usualNanos() {
+        return usualNanos;
     }
 
     /** Returns for how long a holder on these options may keep its lease, or zero for ever. */
@@ -143,11 +137,5 @@ final class Leases {
 
     boolean isFull() {
         return count.get() >= LIMIT;
-    }
-
-    private CompletableFuture<Ownership> leaveToExpire(Holding held, long until) {
-        CompletableFuture<Ownership> answer = store.extend(new Extension(held, until, scheduler.now(), false));
-        store.wakeNext(held.key()); // So that the next waiter learns when it ends, and asks again just then.
-        return answer;
     }
 }

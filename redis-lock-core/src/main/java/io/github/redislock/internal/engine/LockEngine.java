@@ -62,7 +62,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         this.settings = settings;
         this.transactions = transactions;
         this.store = stores.create(process, threads, new Events());
-        this.unattended = new UnattendedLeases(threads, settings);
+        this.unattended = new UnattendedLeases(store, threads);
         Leases leases = new Leases(settings, store, threads, releases, unattended);
         this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
         this.callerOwned = new CallerOwnedLocks(store, process, releases, unattended, callbacks, threads, clock);
@@ -187,6 +187,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     public void disconnect() {
         releases.settle(settings.commandTimeout());
         unattended.clear();
+        queues.allLeases().forEach(lease -> lease.lose("the RedisLock was disconnected"));
         store.disconnect();
     }
 
@@ -238,8 +239,8 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         }
 
         @Override
-        public void granted(String key, String owner, long firstToken) {
-            queues.granted(key, owner, firstToken);
+        public void granted(String key, String owner, Offer offer) {
+            queues.granted(key, owner, offer);
         }
 
         @Override
@@ -257,6 +258,16 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         public void anyMayBeLost() {
             queues.allLeases().forEach(RenewingLease::recheck);
             unattended.recheckAll();
+        }
+
+        @Override
+        public void recoveryBegan(String cause) {
+            callbacks.recoveryBegan(cause);
+        }
+
+        @Override
+        public void recoveryEnded(Duration length, List<Party> absent) {
+            callbacks.recoveryEnded(length, absent);
         }
     }
 }

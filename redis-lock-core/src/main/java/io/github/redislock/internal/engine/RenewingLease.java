@@ -8,6 +8,7 @@ import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Session;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import lombok.extern.slf4j.Slf4j;
@@ -20,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  * end, so loss is noticed on time whatever Redis does. One extension is under way at a time, since an earlier one
  * that landed last would shorten the lease. Nothing is called while its monitor is held.
  *
- * <p>A server that forgets its locks grants them again after the grace. So even a longer lease is believed only for
- * that long after Redis last confirmed it, and a fixed one is confirmed as it goes.
+ * <p>However long it is, it ends with its {@link Session}. A long fixed lease is checked as it goes, and never rewritten.
  */
 @Slf4j
 final class RenewingLease {
@@ -63,6 +63,7 @@ final class RenewingLease {
     final AcquireRound round;
 
     private final String owner;
+    private final Session session;
     private final Leases leases;
     private final Scheduler scheduler;
     private final Consumer<RenewingLease> onLoss;
@@ -91,8 +92,9 @@ final class RenewingLease {
     @GuardedBy("this")
     private long renewAt;
 
+    /** Whether the store has yet to confirm a new length or mode. */
     @GuardedBy("this")
-    private long confirmedAt;
+    private boolean changed;
 
     /** When a fixed lease began, or {@link #RENEWING}. */
     @GuardedBy("this")
@@ -131,6 +133,7 @@ final class RenewingLease {
             String key,
             String owner,
             AcquireRound round,
+            Session session,
             Leases leases,
             Scheduler scheduler,
             Consumer<RenewingLease> onLoss,
@@ -138,6 +141,7 @@ final class RenewingLease {
         this.key = key;
         this.owner = owner;
         this.round = round;
+        this.session = session;
         this.leases = leases;
         this.scheduler = scheduler;
         this.onLoss = onLoss;
@@ -145,7 +149,8 @@ final class RenewingLease {
         this.mode = round.options.mode();
         this.leaseNanos = round.options.leaseNanos();
         this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
-        confirmed(round.sentAt, round.sentAt, leaseNanos);
+        confirmed(round.sentAt, leaseNanos);
+        renewAfter(round.sentAt);
     }
 
     synchronized void assign(Holder next, LockOptions options) {
@@ -165,7 +170,7 @@ final class RenewingLease {
         long now = now();
         boolean possible = fixedFrom == RENEWING
                 && !ended
-                && now < deadline
+                && now < validUntil()
                 && mode.equals(options.mode())
                 && round.allowsHandOver(now);
         if (possible) {
@@ -191,14 +196,15 @@ final class RenewingLease {
     String lossReason() {
         String reason;
         synchronized (this) {
-            if (ended || now() < Math.min(deadline, holdLimit)) {
+            if (ended || now() < Math.min(validUntil(), holdLimit)) {
                 return lossReason;
-            } else if (holdLimit < deadline) {
+            } else if (now() >= holdLimit && holdLimit < deadline) {
                 reason = "it was held for max-hold";
-            } else if (isConfirmedToItsEnd()) {
+            } else if (now() < deadline) {
+                reason =
+                        "its session with Redis ended. After lock.restart-grace without an answer, Redis may have given it away";
+            } else if (fixedFrom != RENEWING && deadline >= fixedFrom + LockOptions.lessMargin(leaseNanos)) {
                 reason = "its fixed lease ran out";
-            } else if (leases.believableNanos(leaseNanos) < leaseNanos) {
-                reason = "Redis did not confirm it for as long as lock.restart-grace, and may have forgotten it";
             } else {
                 reason = "Redis confirmed no renewal before the lease ran out";
             }
@@ -222,7 +228,7 @@ final class RenewingLease {
         onLoss.accept(this);
     }
 
-    /** Asks the store now whether the key is still ours, and puts it back if the store has forgotten it. */
+    /** Asks the store now whether the key is still ours. */
     void recheck() {
         synchronized (this) {
             recheckWanted = true;
@@ -255,12 +261,13 @@ final class RenewingLease {
 
     /** Returns what names it in the store. */
     synchronized Holding identity() {
-        return new Holding(key, mode, owner, 0);
+        return new Holding(key, mode, owner);
     }
 
     private CompletableFuture<Void> confirmChange() {
         CompletableFuture<Void> confirmed;
         synchronized (this) {
+            changed = true;
             change = change == null ? new CompletableFuture<>() : change;
             confirmed = ended ? CompletableFuture.completedFuture(null) : change.copy();
         }
@@ -288,11 +295,11 @@ final class RenewingLease {
         synchronized (this) {
             until = keepUntil;
             nanos = leaseNanos;
-            holding = holding();
+            holding = identity();
             either = downgrading;
         }
         if (either) {
-            return leases.giveBack(new Holding(key, Mode.MUTEX, owner, holding.confirmedAt()), nanos, until)
+            return leases.giveBack(new Holding(key, Mode.MUTEX, owner), nanos, until)
                     .thenCombine(
                             leases.giveBack(holding, nanos, until),
                             (asMutex, asShare) -> asMutex == Ownership.OURS ? asMutex : asShare);
@@ -317,11 +324,12 @@ final class RenewingLease {
             long sentAt = now();
             if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
                 extending = true;
-                boolean onlyCheck = fixedFrom != RENEWING && !recheckWanted && !troubled;
+                boolean onlyCheck = fixedFrom != RENEWING && !changed;
+                changed = false;
                 recheckWanted = false;
                 long from = Math.min(fixedFrom, sentAt);
                 attempt = new Attempt(
-                        new Extension(holding(), from + leaseNanos, deadline, troubled),
+                        new Extension(identity(), from + leaseNanos, validUntil(), troubled),
                         from,
                         sentAt,
                         downgrading,
@@ -368,15 +376,20 @@ final class RenewingLease {
             if (troubled) {
                 renewAt = now() + Math.min(MAX_RETRY_NANOS, leaseNanos / 10);
                 recheckWanted = false;
+                changed |= !attempt.onlyCheck();
             } else if (!ended) {
-                confirmed(attempt.from(), attempt.sentAt(), attempt.extension().until() - attempt.from());
+                if (!attempt.onlyCheck()) {
+                    confirmed(attempt.from(), attempt.extension().until() - attempt.from());
+                }
+                renewAfter(attempt.sentAt());
                 downgrading &= !attempt.downgrade();
             }
             again = recheckWanted;
             schedule();
         }
         if (release != null) {
-            // This extension may have landed last, and undone that release. The holder's own must find the key first.
+            // This may have landed last, and replaced a minimum hold or made a share. The holder's release must come
+            // first.
             release.thenRun(this::letGo);
         } else if (failure == null) {
             if (attempt.downgrade()) {
@@ -391,27 +404,24 @@ final class RenewingLease {
         }
     }
 
-    /** The store has confirmed a lease of this length from {@code from}, in answer to a request made at {@code sentAt}. */
+    /** The store has confirmed a lease of this length from {@code from}. */
     @GuardedBy("this")
-    private void confirmed(long from, long sentAt, long nanos) {
-        long believable = leases.believableNanos(nanos);
-        confirmedAt = now();
-        deadline = Math.max(
-                deadline, Math.min(from + LockOptions.lessMargin(nanos), sentAt + LockOptions.lessMargin(believable)));
+    private void confirmed(long from, long nanos) {
+        deadline = Math.max(deadline, from + LockOptions.lessMargin(nanos));
         if (fixedFrom != RENEWING) { // It may have been shortened since that request.
             deadline = Math.min(deadline, fixedFrom + LockOptions.lessMargin(leaseNanos));
         }
-        renewAt = isConfirmedToItsEnd() ? Long.MAX_VALUE : sentAt + believable / 3;
     }
 
     @GuardedBy("this")
-    private boolean isConfirmedToItsEnd() {
-        return fixedFrom != RENEWING && deadline >= fixedFrom + LockOptions.lessMargin(leaseNanos);
+    private void renewAfter(long sentAt) {
+        boolean endsSoon = fixedFrom != RENEWING && fixedFrom + leaseNanos <= sentAt + leases.usualNanos();
+        renewAt = endsSoon ? Long.MAX_VALUE : sentAt + Math.min(leaseNanos, leases.usualNanos()) / 3;
     }
 
     @GuardedBy("this")
-    private Holding holding() {
-        return new Holding(key, mode, owner, confirmedAt);
+    private long validUntil() {
+        return Math.min(deadline, session.endsAt());
     }
 
     @GuardedBy("this")
@@ -420,7 +430,7 @@ final class RenewingLease {
             timer.cancel();
         }
         if (!ended) {
-            long end = Math.min(deadline, holdLimit);
+            long end = Math.min(validUntil(), holdLimit);
             timer = scheduler.at(extending ? end : Math.min(end, renewAt), this::onTimer);
         }
     }

@@ -25,6 +25,7 @@ import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
@@ -78,14 +79,15 @@ public final class MemoryStore implements LockStore {
             }
             return leases == 0
                     ? busy(key, now, otherSize)
-                    : new Verdict.Granted(leases, server.reserveTokens(request.wanted()), otherSize);
+                    : new Verdict.Granted(
+                            leases, server.reserveTokens(request.wanted()), otherSize, Session.ENDLESS, 0);
         });
     }
 
     @Override
     public CompletableFuture<Ownership> extend(Extension request) {
         Holding lease = request.holding();
-        return extend(lease.key(), lease.owner(), lease.owner(), request.until());
+        return extend(lease.key(), lease.owner(), request.until());
     }
 
     @Override
@@ -112,11 +114,12 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public void wakeNext(String name) {
-        run(name, (key, now, afterwards) -> {
-            MemoryServer.wake(name, key, afterwards);
-            return name;
-        });
+    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
+        return extend(lease.key(), lease.owner(), until)
+                .thenCompose(found -> run(lease.key(), (key, now, afterwards) -> {
+                    MemoryServer.wake(lease.key(), key, afterwards);
+                    return found;
+                }));
     }
 
     @Override
@@ -127,13 +130,8 @@ public final class MemoryStore implements LockStore {
             }
             long nanos = Limits.nanos("lease", Duration.ofMillis(leaseMillis));
             key.seats.put(lease.owner(), new Seat(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
-            return new Verdict.Granted(1, 0, 0);
+            return new Verdict.Granted(1, 0, 0, Session.ENDLESS, 0);
         });
-    }
-
-    @Override
-    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
-        return extend(lease.key(), lease.owner(), lease.attempt(), until);
     }
 
     @Override
@@ -234,10 +232,10 @@ public final class MemoryStore implements LockStore {
         }
     }
 
-    private CompletableFuture<Ownership> extend(String name, String owner, String attempt, long until) {
+    private CompletableFuture<Ownership> extend(String name, String owner, long until) {
         return run(name, (key, now, afterwards) -> {
             Seat seat = key.seats.get(owner);
-            if (seat == null || !seat.attempt().equals(attempt)) {
+            if (seat == null || !seat.attempt().equals(owner)) {
                 return Ownership.NOT_OURS;
             }
             key.seats.put(
@@ -245,7 +243,7 @@ public final class MemoryStore implements LockStore {
                     new Seat(
                             seat.process(),
                             seat.mode(),
-                            attempt,
+                            owner,
                             seat.since(),
                             System.nanoTime() + until - scheduler.now()));
             return Ownership.OURS;

@@ -9,9 +9,11 @@ import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.transport.Operation;
 import io.github.redislock.internal.transport.Operation.MicrosSince;
 import io.github.redislock.internal.transport.Operation.MillisUntil;
+import io.github.redislock.internal.transport.redis.KeyNames;
 import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call of a function in the lock script. The factory methods are the only place that knows which keys a function
@@ -64,7 +66,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
 
     static Call release(Protocol mutex, Holding lease) {
         return lease.mode().isMutex()
-                ? of(mutex.release, UpTo.FENCE, lease.owner(), Operation.Flag.MAY_GRANT)
+                ? of(mutex.release, UpTo.FENCE, lease.owner())
                 : of(
                         "share_release",
                         UpTo.SHARES,
@@ -85,10 +87,6 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                 NOTHING_UNCLAIMED,
                 lease.attempt(),
                 lease.deadline());
-    }
-
-    static Call extendNamed(Protocol mutex, NamedLease lease, long until) {
-        return of(mutex.extend, UpTo.RECORD, lease.owner(), new MillisUntil(until), lease.attempt(), lease.deadline());
     }
 
     static Call withdrawNamed(NamedLease lease) {
@@ -147,6 +145,40 @@ record Call(String function, UpTo keys, List<Object> arguments) {
 
     static Call forceRelease(String channelPrefix) {
         return of("force_release", UpTo.SHARES, channelPrefix);
+    }
+
+    /** The argument {@code since} is empty for a lease, and else the time at which a lock with no session was taken. */
+    static Call replay(Protocol mutex, Holding lock, @Nullable NamedLease named, long until, String since) {
+        if (!lock.mode().isMutex()) {
+            return of(
+                    "share",
+                    UpTo.RELEASED,
+                    lock.owner(),
+                    new MillisUntil(until),
+                    since,
+                    lock.mode().permits(),
+                    lock.mode().taken());
+        }
+        return of(
+                mutex.replay,
+                UpTo.RELEASED,
+                named == null ? lock.owner() : named.owner(),
+                new MillisUntil(until),
+                since,
+                lock.owner(),
+                named == null ? "" : named.deadline());
+    }
+
+    static Call replayReleases(String ownerPrefix) {
+        return of("release", UpTo.SHARES, ownerPrefix);
+    }
+
+    static Call replayReleaseOfNamed(String attempt) {
+        return of("release_named", UpTo.RELEASED, attempt);
+    }
+
+    Operation on(KeyNames.SlotKeys lock, Operation.Promise promise) {
+        return new Operation(function, promise, lock, keys, arguments);
     }
 
     private static Call of(String function, UpTo keys, Object... arguments) {

@@ -41,7 +41,7 @@ final class OnDemandPresence {
             disconnected = true;
         }
         if (presence != null) {
-            presence.transport().close();
+            presence.transport.close();
         }
     }
 

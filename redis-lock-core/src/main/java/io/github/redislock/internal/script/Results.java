@@ -9,6 +9,7 @@ import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.redis.Reply;
@@ -28,17 +29,31 @@ final class Results {
         return Ownership.of(succeeded(results));
     }
 
-    /** A take returns its first token and a number of leases, or minus a wait in milliseconds and a holder; then any other size. */
-    static Verdict verdict(List<?> results, long pollMillis) {
-        int otherSize = results.size() > 2 ? (int) number(results, 2) : 0;
-        if (succeeded(results)) {
-            return new Verdict.Granted(
-                    results.size() > 1 ? (int) number(results, 1) : 1, number(results, 0), otherSize);
-        }
+    /** Notes what was won, given the number of leases and the first token. */
+    interface Recorder {
+        Session record(int leases, long firstToken);
+    }
+
+    /** A take that succeeds returns its first token, and perhaps a number of leases and any other size. */
+    static Verdict.Granted granted(List<?> results, long sentAt, Recorder recorder) {
+        int leases = results.size() > 1 ? (int) number(results, 1) : 1;
+        long token = number(results, 0);
+        return new Verdict.Granted(leases, token, otherSize(results), recorder.record(leases, token), sentAt);
+    }
+
+    /** One that does not returns minus a wait in milliseconds, a holder, and perhaps any other size. */
+    static Verdict.Busy busy(List<?> results, long pollMillis) {
         String holder = Reply.asText(results.get(1));
         boolean stranger = holder.startsWith("?");
         return new Verdict.Busy(
-                Math.min(pollMillis, -number(results, 0)), stranger ? "" : holder, stranger ? holder : "", otherSize);
+                Math.min(pollMillis, -number(results, 0)),
+                stranger ? "" : holder,
+                stranger ? holder : "",
+                otherSize(results));
+    }
+
+    private static int otherSize(List<?> results) {
+        return results.size() > 2 ? (int) number(results, 2) : 0;
     }
 
     /** The size as {@link #heldLock} reads it, whether a writer is queued, and then each announcement. */
@@ -81,7 +96,7 @@ final class Results {
                 + "untouched. Use another key or lock.key-prefix");
     }
 
-    private static long number(List<?> results, int index) {
+    static long number(List<?> results, int index) {
         return Reply.asNumber(results.get(index));
     }
 

@@ -1,5 +1,6 @@
 package io.github.redislock.internal.script;
 
+import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
@@ -12,11 +13,13 @@ import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
@@ -25,6 +28,8 @@ import io.github.redislock.internal.transport.Operation.Promise;
 import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.redis.KeyNames;
+import io.github.redislock.internal.transport.redis.Reply;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +37,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The store in Redis: each command is a call of the lock script. */
 public final class ScriptedStore implements LockStore {
@@ -46,6 +51,7 @@ public final class ScriptedStore implements LockStore {
     private final String prefix;
     private final String channelPrefix;
     private final KeyNames names;
+    private final Scheduler scheduler;
     private final OnDemandPresence presence;
 
     public ScriptedStore(
@@ -56,27 +62,27 @@ public final class ScriptedStore implements LockStore {
             Scheduler scheduler,
             StoreEvents events) {
         this.mutex = mutex;
+        this.scheduler = scheduler;
         this.prefix = prefix;
         this.channelPrefix = prefix + "wake:";
         this.names = new KeyNames(prefix);
         this.presence = new OnDemandPresence(() -> {
             process.renew();
-            return Presence.open(
-                    transports,
-                    scheduler,
-                    channelPrefix + process.name(),
-                    new Messages(names, events, this::countsUnconfirmed));
+            return new Presence(
+                    transports, scheduler, mutex, names, process.name(), channelPrefix + process.name(), events);
         });
     }
 
     @Override
     public CompletableFuture<Verdict> take(Take request) {
-        Call call = Call.take(
-                mutex,
-                request,
-                presence.get().queueEntry(request.mode().kind()),
-                transport().hearsWakeUps());
-        return run(operation(request.key(), call, Promise.GRANT), this::verdict);
+        Presence here = presence.get();
+        Call call = Call.take(mutex, request, here.queueEntry(request.mode().kind()), here.transport.hearsWakeUps());
+        Operation take = operation(request.key(), call, Promise.GRANT);
+        take.onSuccess(results -> Results.granted(
+                results,
+                take.sentAt(),
+                (leases, token) -> here.granted(request, take.slot(), leases, token, take.sentAt())));
+        return run(here, take, results -> verdict(take, results));
     }
 
     @Override
@@ -86,15 +92,12 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> check(Holding lease) {
-        return runExtension(operation(lease.key(), Call.check(lease), Promise.RENEWAL)
-                .confirmedAt(lease.confirmedAt())
-                .lapsingAt(Long.MAX_VALUE, false));
+        return runOn(presence.get(), lease, operation(lease.key(), Call.check(lease), Promise.NONE));
     }
 
     @Override
     public CompletableFuture<Ownership> release(Holding lease) {
-        Supplier<Operation> release = () -> operation(lease.key(), Call.release(mutex, lease), Promise.NONE);
-        return runRelease(release.get().confirmedAt(lease.confirmedAt()).repeatedAs(release))
+        return runRelease(operation(lease.key(), Call.release(mutex, lease), Promise.NONE), lease.owner())
                 .exceptionally(ScriptedStore::notOursUnlessUnavailable);
     }
 
@@ -105,33 +108,45 @@ public final class ScriptedStore implements LockStore {
     }
 
     @Override
-    public void wakeNext(String key) {
-        run(operation(key, Call.wake(), Promise.NONE), Results::succeeded);
+    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
+        Presence here = presence.get();
+        here.journal.keeping(lease, until);
+        CompletableFuture<Ownership> found =
+                runOn(here, lease, operation(lease.key(), Call.extend(mutex, lease, until), Promise.RENEWAL));
+        run(operation(lease.key(), Call.wake(), Promise.NONE), Results::succeeded);
+        return found;
+    }
+
+    @Override
+    public void forget(String id) {
+        presence.peek().ifPresent(here -> here.journal.forget(id));
     }
 
     @Override
     public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
-        return run(operation(lease.key(), Call.takeNamed(mutex, lease, leaseMillis), Promise.GRANT), this::verdict);
-    }
-
-    @Override
-    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
-        return runExtension(operation(lease.key(), Call.extendNamed(mutex, lease, until), Promise.RENEWAL)
-                .confirmedAt(confirmedAt)
-                .lapsingAt(Long.MAX_VALUE, false));
+        Presence here = presence.get();
+        Operation take = operation(lease.key(), Call.takeNamed(mutex, lease, leaseMillis), Promise.GRANT);
+        take.onSuccess(results -> Results.granted(results, take.sentAt(), (leases, since) -> {
+            long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(leaseMillis));
+            here.journal.granted(
+                    new Journal.Held(new Holding(lease.key(), Mode.MUTEX, lease.attempt()), lease, null, since, until));
+            return Session.ENDLESS;
+        }));
+        return run(here, take, results -> verdict(take, results));
     }
 
     @Override
     public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
-        return runRelease(withdrawal(lease));
+        return runRelease(operation(lease.key(), Call.withdrawNamed(lease), Promise.NONE), lease.attempt());
     }
 
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
-        Operation release = operation(request.key(), Call.releaseNamed(request, channelPrefix), Promise.NONE)
-                .confirmedAt(request.confirmedAt());
         NamedLease ours = request.ours();
-        return runRelease(ours == null ? release : release.repeatedAs(() -> withdrawal(ours)));
+        Call call = Call.releaseNamed(request, channelPrefix);
+        return ours == null
+                ? runRelease(releaseForAnother(request.key(), call, Promise.OVERRULING), null)
+                : runRelease(releaseForAnother(request.key(), call, Promise.NONE), ours.attempt());
     }
 
     @Override
@@ -141,7 +156,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> forceRelease(String key) {
-        return run(operation(key, Call.forceRelease(channelPrefix), Promise.NONE), Results::succeeded);
+        return run(releaseForAnother(key, Call.forceRelease(channelPrefix), Promise.OVERRULING), Results::succeeded);
     }
 
     @Override
@@ -206,46 +221,82 @@ public final class ScriptedStore implements LockStore {
         presence.close();
     }
 
-    private boolean countsUnconfirmed(String key) {
-        return presence.peek()
-                .filter(open -> open.transport().countsUnconfirmed(names.of(key).slot()))
-                .isPresent();
-    }
-
     private Transport transport() {
-        return presence.get().transport();
+        return presence.get().transport;
     }
 
-    private Verdict verdict(List<?> results) {
-        boolean polling = !Results.succeeded(results) && !transport().hearsWakeUps();
-        return Results.verdict(results, polling ? POLL_MILLIS_WITHOUT_WAKE_UPS : POLL_MILLIS);
-    }
-
-    private Operation withdrawal(NamedLease lease) {
-        return operation(lease.key(), Call.withdrawNamed(lease), Promise.NONE).repeatedAs(() -> withdrawal(lease));
+    private Verdict verdict(Operation take, List<?> results) {
+        return take.outcome() instanceof Verdict.Granted granted
+                ? granted
+                : Results.busy(results, transport().hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS);
     }
 
     private Operation operation(String key, Call call, Promise promise) {
-        return new Operation(call.function(), promise, names.of(key), call.keys(), call.arguments());
+        return call.on(names.of(key), promise);
+    }
+
+    /** If it frees a lock that another process took, the reply has that one's attempt and time left. */
+    private Operation releaseForAnother(String key, Call call, Promise promise) {
+        Journal journal = presence.get().journal;
+        return operation(key, call, promise).onSuccess(results -> {
+            if (results.size() > 2) {
+                long left = Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 2)));
+                journal.releasedForAnother(key, Reply.asText(results.get(1)), scheduler.now() + left);
+            }
+            return results;
+        });
     }
 
     private CompletableFuture<Ownership> runExtension(Extension request, Call call) {
-        return runExtension(operation(request.holding().key(), call, Promise.RENEWAL)
-                .confirmedAt(request.holding().confirmedAt())
-                .lapsingAt(request.neededBy(), request.patient()));
+        Presence here = presence.get();
+        Holding lease = request.holding();
+        here.journal.changing(lease, request.until());
+        return runOn(
+                here,
+                lease,
+                operation(lease.key(), call, Promise.RENEWAL)
+                        .lapsingAt(request.neededBy(), request.patient())
+                        .onSuccess(results -> {
+                            here.journal.extended(lease, request.until());
+                            return results;
+                        }));
     }
 
-    private CompletableFuture<Ownership> runExtension(Operation extension) {
-        return run(extension, Results::ownership).exceptionally(ScriptedStore::notOursUnlessUnavailable);
+    /** Runs an operation that finds out whether a lock is still there. */
+    private CompletableFuture<Ownership> runOn(Presence here, Holding lock, Operation operation) {
+        return run(here, operation, Results::ownership)
+                .exceptionally(ScriptedStore::notOursUnlessUnavailable)
+                .whenComplete((found, failure) -> {
+                    if (found == Ownership.NOT_OURS) {
+                        here.journal.released(lock.key(), lock.owner());
+                    }
+                });
     }
 
-    /** Finding the key gone is no loss if an earlier copy of the same release may have removed it. */
-    private CompletableFuture<Ownership> runRelease(Operation release) {
-        return run(release, results -> Ownership.of(Results.succeeded(results) || release.inDoubt()));
+    /**
+     * Finding the key gone is no loss if an earlier copy of the same release may have removed it. Nor is it if a replay
+     * came in between, since that leaves out what is being released.
+     */
+    private CompletableFuture<Ownership> runRelease(Operation release, @Nullable String ourId) {
+        Presence here = presence.get();
+        int replays = here.replayer.mark();
+        if (ourId != null) {
+            here.journal.released(release.name(), ourId);
+        }
+        return run(
+                here,
+                release,
+                results -> Ownership.of(Results.succeeded(results)
+                        || release.inDoubt()
+                        || (ourId != null && here.replayer.mark() != replays)));
     }
 
     private <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader) {
-        return transport().run(operation).handle((results, failure) -> {
+        return run(presence.get(), operation, reader);
+    }
+
+    private <T> CompletableFuture<T> run(Presence here, Operation operation, Function<List<?>, T> reader) {
+        return here.transport.run(operation).handle((results, failure) -> {
             if (failure instanceof ScriptError error) {
                 throw Results.explain(operation.name(), prefix, error);
             } else if (failure != null) {

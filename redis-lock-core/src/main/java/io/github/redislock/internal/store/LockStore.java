@@ -23,7 +23,7 @@ public interface LockStore {
     /** Fails with {@link InDoubtException} if the key may have been taken all the same. */
     CompletableFuture<Verdict> take(Take request);
 
-    /** Moves the end of a lease, and puts it back if the store has just forgotten it. */
+    /** Moves the end of a lease. */
     CompletableFuture<Ownership> extend(Extension request);
 
     /** Finds out whether the store still has a lease, and changes nothing. A named lock goes by its attempt. */
@@ -34,13 +34,14 @@ public interface LockStore {
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);
 
-    /** Wakes the first process in the key's queue, as a release would. It is only a hint. */
-    void wakeNext(String key);
+    /** Leaves a lease to expire at an instant, with no holder and no session, and has the next waiter learn of that. */
+    CompletableFuture<Ownership> keepUntil(Holding lease, long until);
+
+    /** Stops replaying a named lock, given its attempt, or a lease that was left to expire. It stays in the store. */
+    default void forget(String id) {}
 
     /** Does the same as {@link #take}, with no place in the queue and no fencing token. */
     CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis);
-
-    CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt);
 
     /** Releases this one taking of the key, and no later one by the same owner. */
     CompletableFuture<Ownership> withdrawNamed(NamedLease lease);

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param askedAt a lock that was taken after this is spared
  * @param ours the lease, if this process took it
- * @param confirmedAt when the store last confirmed that lease; zero without one
  */
 public record NamedRelease(
-        String key, String owner, long askedAt, @Nullable NamedLease ours, long confirmedAt) {}
+        String key, String owner, long askedAt, @Nullable NamedLease ours) {}

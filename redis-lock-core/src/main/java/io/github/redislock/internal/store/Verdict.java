@@ -6,8 +6,12 @@ public sealed interface Verdict {
     /** Returns a size that other holders of a semaphore gave and this caller did not, or else zero. */
     int otherSize();
 
-    /** It won this many leases, and as many consecutive fencing tokens as it wanted. */
-    record Granted(int leases, long firstToken, int otherSize) implements Verdict {}
+    /**
+     * It won this many leases, and as many consecutive fencing tokens as it wanted.
+     *
+     * @param sentAt if the request was held back, an instant before which they did not begin; otherwise it may be zero
+     */
+    record Granted(int leases, long firstToken, int otherSize, Session session, long sentAt) implements Verdict {}
 
     /**
      * Others hold the key or are ahead. Ask again after this long, unless woken sooner.

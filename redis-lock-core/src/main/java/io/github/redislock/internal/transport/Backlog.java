@@ -5,13 +5,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -37,11 +38,12 @@ final class Backlog {
     private final Policy policy;
     private final ConnectionSupervisor supervisor;
 
-    /** Gives the operations that have been answered, but not judged yet. */
-    private final Supplier<Stream<Operation>> unjudged;
-
     @GuardedBy("this")
     private final OperationQueue queue = new OperationQueue();
+
+    /** Those that the session does not allow yet, in their order. */
+    @GuardedBy("this")
+    private final List<Operation> heldBack = new ArrayList<>();
 
     @GuardedBy("this")
     private final List<Batch> inFlight = new ArrayList<>(MAX_IN_FLIGHT);
@@ -70,8 +72,24 @@ final class Backlog {
         List<Operation> failed;
         synchronized (this) {
             failed = queue.remove(which);
+            failed.addAll(remove(heldBack, which));
         }
         Operation.failAll(failed, reason);
+    }
+
+    /**
+     * Lets the operations go on that are now allowed.
+     *
+     * @return those that are held back and belong {@code elsewhere}, which the caller must send there
+     */
+    synchronized List<Operation> reconsider(Predicate<Operation> elsewhere) {
+        if (heldBack.isEmpty()) {
+            return List.of();
+        }
+        Clearance clearance = supervisor.session.clearance();
+        long now = NANOSECONDS.toMillis(scheduler.now());
+        queue.putBack(remove(heldBack, operation -> operation.isCleared(clearance, now)));
+        return remove(heldBack, elsewhere);
     }
 
     void close() {
@@ -92,22 +110,28 @@ final class Backlog {
             return null;
         }
         long now = scheduler.now();
-        long graceMillis = supervisor.trust.graceLeft(NANOSECONDS.toMillis(now));
+        Clearance clearance = supervisor.session.clearance();
+        PrimaryConnection.Setup setup = primary == null ? null : primary.setup;
+        boolean ready = setup != null && setup.epoch() == clearance.epoch();
         List<Operation> operations = new ArrayList<>();
         while (!queue.isEmpty() && mayJoin(operations, queue.first())) {
             Operation next = queue.removeFirst();
-            String refusal = refusal(next, now, graceMillis);
-            if (refusal == null) {
-                operations.add(next);
-            } else {
+            if (closed || now >= next.deadline) {
+                String refusal = closed ? CLOSED : policy.noAnswer();
                 refusals.add(() -> next.fail(refusal));
+            } else if (ready && next.isCleared(clearance, NANOSECONDS.toMillis(now))) {
+                operations.add(next);
+            } else if (next.promise == Operation.Promise.REPLAY) {
+                refusals.add(() -> next.fail("its roll call has ended"));
+            } else {
+                heldBack.add(next);
+                sweepBy(givesUpAt(next));
             }
         }
-        if (primary == null || operations.isEmpty()) {
+        if (primary == null || setup == null || operations.isEmpty()) {
             return null;
         }
-        Batch batch = new Batch(
-                primary, operations, scheduler.now(), Math.max(policy.minimumAcks(), supervisor.trust.acksWanted()));
+        Batch batch = new Batch(primary, setup, operations, scheduler.now(), policy.minimumAcks());
         inFlight.add(batch);
         return batch;
     }
@@ -136,7 +160,7 @@ final class Backlog {
         }
     }
 
-    /** What was sent to another server is refused by this one, which lacks its script. */
+    /** What was sent to another server is refused by this one, whose id is another. */
     synchronized void serverReplaced() {
         quietUntil = 0;
     }
@@ -156,15 +180,15 @@ final class Backlog {
         return batch.isEmpty() || (batch.size() < MAX_BATCH && !next.alone && !batch.get(0).alone);
     }
 
-    /** Returns why the operation must not be sent, or null. */
-    @GuardedBy("this")
-    private @Nullable String refusal(Operation operation, long now, long graceMillis) {
-        if (closed) {
-            return CLOSED;
-        } else if (graceMillis > 0 && operation.promise == Operation.Promise.GRANT) {
-            return Policy.inGrace(graceMillis);
-        }
-        return now < operation.deadline ? null : policy.noAnswer();
+    /** Returns when one that is held back fails, in time for its caller to hear why. */
+    private long givesUpAt(Operation operation) {
+        return operation.patient ? operation.deadline : policy.lastRetryAt(operation.deadline);
+    }
+
+    private static List<Operation> remove(List<Operation> operations, Predicate<Operation> which) {
+        List<Operation> removed = new ArrayList<>();
+        operations.removeIf(operation -> which.test(operation) && removed.add(operation));
+        return removed;
     }
 
     private synchronized void sweepBy(long deadline) {
@@ -177,12 +201,14 @@ final class Backlog {
     /** One timer serves all operations, so that a call that is answered in time costs no scheduling. */
     private void sweep(long due) {
         List<Operation> expired;
+        List<Operation> refused;
         List<Batch> silent;
         synchronized (this) {
             if (due != sweepAt) {
                 return;
             }
             long now = scheduler.now();
+            refused = remove(heldBack, operation -> now >= givesUpAt(operation));
             expired = takeExpired(now);
             // Longer than a batch's own WAIT and the one before it could explain.
             long silence = policy.commandTimeout().toNanos() / 5 * 4;
@@ -193,6 +219,9 @@ final class Backlog {
         // Not left to the heartbeat, or a renewal's retry would be lost on the same dead connection.
         silent.forEach(batch -> supervisor.drop(batch.primary));
         Operation.failAll(expired, policy.noAnswer());
+        if (!refused.isEmpty()) {
+            Operation.failAll(refused, supervisor.obstacle().orElse("its hash slot is moving to another node"));
+        }
     }
 
     /** Also sets the timer for the first of those that remain. */
@@ -200,16 +229,17 @@ final class Backlog {
     private List<Operation> takeExpired(long now) {
         Predicate<Operation> late = operation -> now >= operation.deadline;
         List<Operation> expired = queue.remove(late);
-        List<Operation> sent = Stream.concat(
-                        inFlight.stream().flatMap(batch -> batch.operations.stream()), unjudged.get())
-                .toList();
+        List<Operation> sent =
+                inFlight.stream().flatMap(batch -> batch.operations.stream()).toList();
         sent.stream().filter(late).forEach(operation -> {
             operation.inDoubt = true;
             expired.add(operation);
         });
         sweepAt = Long.MAX_VALUE;
-        Stream.concat(sent.stream().filter(late.negate()), queue.stream())
-                .mapToLong(operation -> operation.deadline)
+        LongStream.concat(
+                        Stream.concat(sent.stream().filter(late.negate()), queue.stream())
+                                .mapToLong(operation -> operation.deadline),
+                        heldBack.stream().mapToLong(this::givesUpAt))
                 .min()
                 .ifPresent(first -> sweepBy(Math.max(first, now + SWEEP_GAP_NANOS)));
         return expired;

@@ -2,16 +2,17 @@ package io.github.redislock.internal.transport;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Layout;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
-import io.github.redislock.internal.trust.ServerTrust;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the replies to one {@link Batch}: it completes what is settled, and decides what each error means. */
 @Slf4j
@@ -21,7 +22,7 @@ final class BatchReplies {
     private final Batch batch;
     private final List<Reply> replies;
     private final long answeredAt;
-    private final ServerTrust trust;
+    private final ConnectionSupervisor supervisor;
     private final Outcomes outcomes;
 
     private final List<Operation> won = new ArrayList<>();
@@ -32,28 +33,53 @@ final class BatchReplies {
         return replies.get(0).values().size() > 1;
     }
 
-    /** Returns how many replicas have everything that was written before and in this batch. */
-    int settle() {
-        PrimaryConnection primary = batch.primary;
-        primary.roundTripNanos = answeredAt - batch.sentAt;
+    void settle() {
+        batch.primary.roundTripNanos = answeredAt - batch.sentAt;
         try {
             Iterator<Reply> next = replies.iterator();
             for (List<Operation> script : batch.scripts) {
                 settle(script, next.next());
             }
-            if (won.isEmpty()) {
-                return 0;
+            if (!won.isEmpty()) {
+                judge(batch.acksWanted > 0 ? shortfall(next.next()) : null);
             }
-            Reply wait = batch.acksWanted > 0 ? next.next() : Reply.of(0L);
-            primary.noteDenialOfWait(wait, trust);
-            int acks = wait.error() == null ? (int) wait.number(0) : 0;
-            outcomes.won(new Won(primary, won, wonResults, answeredAt, acks, shortfall(wait, acks)));
-            return acks;
         } catch (RuntimeException unreadable) {
             log.debug("Could not read a reply", unreadable);
             batch.operations.forEach(operation -> operation.inDoubt = true);
             Operation.failAll(batch.operations, "its reply could not be read: " + Errors.reason(unreadable));
-            return 0;
+        }
+    }
+
+    /** A success counts only if the server would still be sent its operation. Any other is sent again, when it may be. */
+    private void judge(@Nullable String shortfall) {
+        boolean[] counts = new boolean[won.size()];
+        supervisor.session.count(clearance -> {
+            boolean current = supervisor.isCurrent(batch.primary) && clearance.epoch() == batch.setup.epoch();
+            for (int i = 0; i < counts.length; i++) {
+                Operation operation = won.get(i);
+                counts[i] = operation.promise == Operation.Promise.NONE
+                        || (current
+                                && operation.isCleared(clearance, NANOSECONDS.toMillis(answeredAt))
+                                && (shortfall == null || !operation.promisesALease()));
+                if (counts[i]) {
+                    operation.succeeded(wonResults.get(i));
+                }
+            }
+            return counts;
+        });
+        List<Operation> again = new ArrayList<>(0);
+        for (int i = 0; i < counts.length; i++) {
+            if (counts[i]) {
+                won.get(i).result.complete(wonResults.get(i));
+            } else {
+                won.get(i).inDoubt = true;
+                again.add(won.get(i));
+            }
+        }
+        if (!again.isEmpty() && shortfall != null) {
+            outcomes.retry(again, shortfall);
+        } else if (!again.isEmpty()) {
+            outcomes.resend(again);
         }
     }
 
@@ -66,13 +92,13 @@ final class BatchReplies {
             refused(script, reply.error());
             return;
         }
-        // The servers behind a proxy each have a clock, and only the one with the witness is followed.
+        // The servers behind a proxy each have a clock, and only the one with the recovery record is followed.
         boolean steady = batch.primary.layout == Layout.PROXY
-                || trust.readClock(
+                || supervisor.session.readClock(
                         NANOSECONDS.toMillis(batch.sentAt), NANOSECONDS.toMillis(answeredAt), reply.number(0));
         if (!steady) {
             script.forEach(operation -> operation.inDoubt |= ran);
-            outcomes.distrust(batch.primary);
+            supervisor.reschedule();
         }
         if (!steady || !ran) {
             outcomes.resend(script);
@@ -83,19 +109,23 @@ final class BatchReplies {
         }
     }
 
-    private String shortfall(Reply wait, int acks) {
+    /** Returns null if enough replicas have acknowledged the batch. */
+    private @Nullable String shortfall(Reply wait) {
         if (wait.error() != null) {
             return "replicas could not confirm it: " + wait.error();
         }
-        return batch.acksWanted == 0
-                ? "no replica confirmed it"
-                : "only " + acks + " of " + batch.acksWanted + " replicas confirmed it in time";
+        return wait.number(0) >= batch.acksWanted
+                ? null
+                : "only " + wait.number(0) + " of " + batch.acksWanted + " replicas confirmed it in time";
     }
 
     private void refused(List<Operation> script, String error) {
         PrimaryConnection primary = batch.primary;
         boolean crossesSlots = Reply.crossesSlots(error);
-        if (error.startsWith("NOSCRIPT") || error.contains("FORGOT") || error.contains("READONLY")) {
+        if (error.startsWith("NOSCRIPT")
+                || error.contains("REPLACED")
+                || error.contains("FORGOT")
+                || error.contains("READONLY")) {
             primary.suspect(script.get(0).name());
             outcomes.distrust(primary);
             outcomes.resend(script);
@@ -123,17 +153,16 @@ final class BatchReplies {
         String error = Reply.textUnlessNumber(value);
         if (error == null) {
             List<?> results = value instanceof List<?> list ? list : List.of(value);
-            if (operation.promise != Operation.Promise.NONE && Reply.asNumber(results.get(0)) > 0) {
+            if (operation.needsJudging() && Reply.asNumber(results.get(0)) > 0) {
                 won.add(operation);
                 wonResults.add(results);
                 return;
-            } else if (operation.repetition != null) {
-                outcomes.released(operation.repetition);
             }
             operation.result.complete(results);
         } else if (error.startsWith("NOTALOCK")) {
             operation.result.completeExceptionally(new ScriptError(error));
-        } else if (error.contains("READONLY")) {
+        } else if (error.contains("READONLY") || error.equals("REPLACED")) {
+            batch.primary.suspect(operation.name());
             outcomes.distrust(batch.primary);
             outcomes.retry(List.of(operation), "Redis refused: " + error);
         } else {

@@ -3,23 +3,32 @@ package io.github.redislock.internal.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Member;
+import io.github.redislock.internal.recovery.SlotSessions;
+import io.github.redislock.internal.recovery.Timing;
+import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Connector;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.primary.Warnings;
 import io.github.redislock.internal.transport.redis.Driver;
+import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /** The transport over any {@link Driver}: a batcher for each primary of a {@link Topology}, and one subscription. */
 @Slf4j
@@ -28,6 +37,11 @@ public final class BatchingTransport implements Transport {
     /** A longer grace is more likely a mistake than worth holding up an application's start for. */
     private static final long MAX_STARTUP_WAIT_MILLIS = 60_000;
 
+    /** A join that takes longer than this is waiting for something that the log should name. */
+    private static final long LONG_JOIN_NANOS = SECONDS.toNanos(2);
+
+    private static final long LEAVE_MILLIS = 500;
+    private static final long REOPEN_NANOS = MILLISECONDS.toNanos(100);
     private static final int SCAN_PAGE = 1000;
     private static final int SCAN_PAGES = 100;
 
@@ -35,11 +49,17 @@ public final class BatchingTransport implements Transport {
     private final Policy policy;
     private final Driver driver;
     private final Connector connector;
-    private final Topology topology;
+    private final Member member;
     private final Subscription subscription;
 
+    /** Null until it is known what kind of Redis this is. */
+    private volatile @Nullable Topology topology;
+
+    private volatile String ignorance = "it is not known yet what kind of Redis this is";
+    private volatile boolean closed;
+
     /** Each of its steps has a timeout, but together they can take longer than one call may wait. */
-    private final CompletableFuture<Void> firstAttempt;
+    private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
 
     /** Completes when calls have waited long enough for the first attempt. */
     private final CompletableFuture<Void> tried;
@@ -58,14 +78,30 @@ public final class BatchingTransport implements Transport {
                 needs.events(),
                 needs.channel().getBytes(UTF_8),
                 this::anyPrimary);
-        Runnable serverChanged = () -> connector.inBackground(needs.events()::serverChanged);
-        this.topology = topologies.create(
-                connector,
-                (router, authority) -> new CommandBatcher(
-                        scheduler, policy, connector, router, authority, subscription::renew, serverChanged));
-        this.firstAttempt = topology.connect();
+        this.member = new Member(
+                needs.process(),
+                policy.graceMillis(),
+                policy.settings().fullGrace(),
+                policy.settings().assumeNewRedis());
         this.tried = firstAttempt.copy();
+        CommandBatcher.Factory batchers = (router, authority, predecessor) -> new CommandBatcher(
+                scheduler,
+                policy,
+                connector,
+                router,
+                authority,
+                member.addPrimary(predecessor == null ? null : predecessor.supervisor.session),
+                subscription::renew,
+                session -> member.retire(session, millis()),
+                needs.events());
+        connector.inBackground(() -> open(topologies, batchers));
         scheduler.after(policy.answerNanos(), () -> tried.complete(null));
+        // A factory has timeouts of its own, which may be far longer.
+        scheduler.after(3 * policy.answerNanos(), () -> {
+            if (topology == null) {
+                firstAttempt.complete(null);
+            }
+        });
     }
 
     @Override
@@ -74,15 +110,18 @@ public final class BatchingTransport implements Transport {
         Scheduler.Timer giveUp = scheduler.at(limit, () -> firstAttempt.complete(null));
         firstAttempt.join();
         giveUp.cancel();
-        long wait = Math.min(graceLeft(), MAX_STARTUP_WAIT_MILLIS);
-        if (wait > 2000) {
-            log.info(
-                    "Waiting {} ms before the first lock: Redis may have just restarted or failed over, or its clock is ahead of this machine's",
-                    wait);
-        }
-        CompletableFuture<Void> open = new CompletableFuture<>();
-        completeWhenOpen(open, limit);
-        open.join();
+        CompletableFuture<Void> ready = new CompletableFuture<>();
+        long triedAt = scheduler.now();
+        Scheduler.Timer explain = scheduler.after(
+                LONG_JOIN_NANOS,
+                () -> supervisors()
+                        .filter(supervisor -> supervisor.recoveries.obstacle().isEmpty())
+                        .flatMap(supervisor -> supervisor.obstacle().stream())
+                        .findAny()
+                        .ifPresent(reason -> log.info("Waiting before the first lock: {}", reason)));
+        completeWhenReady(ready, triedAt, limit);
+        ready.join();
+        explain.cancel();
     }
 
     @Override
@@ -106,29 +145,36 @@ public final class BatchingTransport implements Transport {
     }
 
     @Override
-    public boolean countsUnconfirmed(int slot) {
-        CommandBatcher batcher = topology.batcherFor(slot);
-        return batcher != null && batcher.supervisor.countsUnconfirmed(scheduler.now());
+    public LongSupplier sessionIn(int slot) {
+        SlotSessions sessions = member.sessions;
+        long id = sessions.idOf(slot);
+        return () -> MILLISECONDS.toNanos(sessions.endsAt(slot, id));
+    }
+
+    @Override
+    public <T> @Nullable T ifGrantCounts(int slot, long epoch, Supplier<T> note) {
+        Topology known = topology;
+        CommandBatcher batcher = known == null ? null : known.batcherFor(slot);
+        return batcher == null || policy.minimumAcks() > 0
+                ? null
+                : batcher.supervisor.session.count(clearance ->
+                        clearance.epoch() == epoch && clearance.allowsGrant(slot, millis()) ? note.get() : null);
     }
 
     @Override
     public LockAdmin.Status status() {
-        return Protections.of(
-                topology.batchers.stream().map(batcher -> batcher.supervisor).toList(),
-                policy,
-                driver.name(),
-                hearsWakeUps(),
-                scheduler.now());
+        return Protections.of(supervisors().toList(), policy, driver.name(), hearsWakeUps());
     }
 
     @Override
     public boolean scan(String pattern, Predicate<List<byte[]>> visitor) {
         tried.join();
-        if (topology.batchers.isEmpty()) {
+        List<CommandBatcher> batchers = batchers();
+        if (batchers.isEmpty()) {
             throw new LockUnavailableException("No Redis primary is known");
         }
         boolean complete = true;
-        for (CommandBatcher batcher : topology.batchers) {
+        for (CommandBatcher batcher : batchers) {
             String cursor = "0";
             int pages = 0;
             do {
@@ -146,33 +192,76 @@ public final class BatchingTransport implements Transport {
 
     @Override
     public void close() {
+        closed = true;
+        member.close();
+        // Otherwise the next process to start, and the next recovery, would wait for this one.
+        CompletableFuture.allOf(supervisors()
+                        .map(supervisor -> supervisor.leave(member.name))
+                        .toArray(CompletableFuture<?>[]::new))
+                .exceptionally(failure -> null)
+                .completeOnTimeout(null, LEAVE_MILLIS, MILLISECONDS)
+                .join();
         connector.stop();
         subscription.close();
-        topology.close();
+        Optional.ofNullable(topology).ifPresent(Topology::close);
         driver.close();
         firstAttempt.complete(null);
     }
 
-    private void start(Operation operation) {
-        topology.submit(operation.started(scheduler.now(), policy.answerNanos()));
-    }
-
-    private void completeWhenOpen(CompletableFuture<Void> open, long limit) {
-        if (graceLeft() == 0 || scheduler.now() >= limit) {
-            open.complete(null);
-        } else {
-            scheduler.after(MILLISECONDS.toNanos(10), () -> completeWhenOpen(open, limit));
+    private void open(Topology.Factory topologies, CommandBatcher.Factory batchers) {
+        try {
+            Topology made = topologies.create(connector, batchers);
+            topology = made;
+            made.connect().whenComplete((done, failure) -> firstAttempt.complete(null));
+            if (closed) {
+                made.close();
+            }
+        } catch (RuntimeException e) {
+            ignorance = "Redis cannot be used: " + Errors.reason(e);
+            firstAttempt.complete(null);
+            scheduler.after(REOPEN_NANOS, () -> connector.inBackground(() -> open(topologies, batchers)));
         }
     }
 
-    /** A server that has gone away again is not waited for. */
-    private long graceLeft() {
-        long now = NANOSECONDS.toMillis(scheduler.now());
-        return topology.batchers.stream()
-                .mapToLong(batcher ->
-                        batcher.supervisor.outage().isPresent() ? 0 : batcher.supervisor.trust.graceLeft(now))
-                .max()
-                .orElse(0);
+    private void start(Operation operation) {
+        Topology known = topology;
+        if (known == null) {
+            operation.fail(ignorance);
+        } else {
+            known.submit(operation.started(scheduler.now(), policy.answerNanos()));
+        }
+    }
+
+    private void completeWhenReady(CompletableFuture<Void> ready, long triedAt, long limit) {
+        if (closed
+                || scheduler.now() >= limit
+                || supervisors().noneMatch(supervisor -> isGettingReady(supervisor, triedAt))) {
+            ready.complete(null);
+        } else {
+            scheduler.after(MILLISECONDS.toNanos(10), () -> completeWhenReady(ready, triedAt, limit));
+        }
+    }
+
+    /** A server that has gone away is not waited for, and nor is an authority that stays silent. */
+    private boolean isGettingReady(ConnectionSupervisor supervisor, long triedAt) {
+        boolean mayBeNamed = supervisor.session.isNamed(millis())
+                || scheduler.now() < triedAt + MILLISECONDS.toNanos(2 * Timing.BELIEF);
+        return supervisor.outage().isEmpty()
+                && mayBeNamed
+                && supervisor.obstacle().isPresent();
+    }
+
+    private List<CommandBatcher> batchers() {
+        Topology known = topology;
+        return known == null ? List.of() : known.batchers;
+    }
+
+    private Stream<ConnectionSupervisor> supervisors() {
+        return batchers().stream().map(batcher -> batcher.supervisor);
+    }
+
+    private long millis() {
+        return NANOSECONDS.toMillis(scheduler.now());
     }
 
     private Reply scanPage(CommandBatcher batcher, String cursor, String pattern) {
@@ -185,8 +274,8 @@ public final class BatchingTransport implements Transport {
     }
 
     private Optional<PrimaryConnection> anyPrimary() {
-        return topology.batchers.stream()
-                .flatMap(batcher -> Stream.ofNullable(batcher.supervisor.primary()))
+        return supervisors()
+                .flatMap(supervisor -> Stream.ofNullable(supervisor.primary()))
                 .findAny();
     }
 }

@@ -1,9 +1,11 @@
 package io.github.redislock.internal.transport;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.PrimarySession;
+import io.github.redislock.internal.recovery.Replay;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Connector;
@@ -15,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +33,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     /** Makes the batcher for one more primary. */
     public interface Factory {
 
-        CommandBatcher create(Router router, Authority authority);
+        CommandBatcher create(Router router, Authority authority, @Nullable CommandBatcher predecessor);
     }
 
     /** Whoever knows which primary has which key. */
@@ -42,8 +44,14 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
         /** Something went wrong that a change of primary would explain. */
         void doubt();
 
-        /** A call is waiting for the authority's verdict. */
-        void askSoon();
+        @Nullable
+        CommandBatcher batcherFor(int slot);
+
+        /** A connection that was opened at {@code startedAt} is now in use. */
+        void connected(PrimaryConnection primary, long startedAt);
+
+        /** Asks the authority now, if a session waits for its answer. */
+        void askIfWanted();
     }
 
     public final ConnectionSupervisor supervisor;
@@ -52,12 +60,13 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     private final Policy policy;
     private final Router router;
     private final Runnable onConnected;
-    private final Runnable onServerChanged;
-    private final Confirmations confirmations;
+    private final Consumer<PrimarySession> onRetired;
+    private final Transport.Events events;
     private final Backlog backlog;
-    private final RecentReleases recentReleases = new RecentReleases();
+
     private final AtomicReference<@Nullable PrimaryConnection> latest = new AtomicReference<>();
     private final Runnable flush = this::flush;
+    private volatile boolean used;
 
     /** Keeps a release ahead of the take behind it. Not the backlog's monitor, which callers need during the socket write. */
     private final Object sendOrder = new Object();
@@ -68,23 +77,41 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
             Connector connector,
             Router router,
             Authority authority,
+            PrimarySession session,
             Runnable onConnected,
-            Runnable onServerChanged) {
+            Consumer<PrimarySession> onRetired,
+            Transport.Events events) {
         this.scheduler = scheduler;
         this.policy = policy;
         this.router = router;
         this.onConnected = onConnected;
-        this.onServerChanged = onServerChanged;
-        this.supervisor = new ConnectionSupervisor(scheduler, policy, connector, authority, this);
-        this.confirmations = new Confirmations(scheduler, policy, supervisor, this);
-        this.backlog = new Backlog(scheduler, policy, supervisor, confirmations::operations);
+        this.onRetired = onRetired;
+        this.events = events;
+        this.supervisor = new ConnectionSupervisor(connector, authority, session, events, this);
+        this.backlog = new Backlog(scheduler, policy, supervisor);
     }
 
     public void submit(Operation operation) {
+        if (!used) {
+            used = true;
+        }
         backlog.add(operation);
         if (!FlushScope.defers(flush)) {
             flush();
         }
+    }
+
+    /** Tells whether anything has been submitted since this was last asked. */
+    boolean wasUsed() {
+        boolean was = used;
+        used = false;
+        return was;
+    }
+
+    /** Its primary has no slots left. What is waiting for it goes to their new owners. */
+    public void retire() {
+        onRetired.accept(supervisor.session);
+        informed();
     }
 
     public void close() {
@@ -103,9 +130,9 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
         router.doubt();
         Map<Boolean, List<Operation>> byTime = operations.stream()
                 .collect(Collectors.partitioningBy(
-                        operation -> policy.hasTimeToRetry(scheduler.now(), operation.deadline)));
+                        operation -> scheduler.now() < policy.lastRetryAt(operation.deadline)));
         List<Operation> again = requireNonNull(byTime.get(true));
-        scheduler.after(Policy.RETRY_NANOS, () -> FlushScope.during(() -> again.forEach(router::submit)));
+        scheduler.after(Policy.RETRY_NANOS, () -> FlushScope.during(() -> again.forEach(this::route)));
         Operation.failAll(requireNonNull(byTime.get(false)), reason);
     }
 
@@ -115,28 +142,12 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     }
 
     @Override
-    public void won(Won won) {
-        confirmations.judge(won);
-    }
-
-    @Override
-    public void released(Supplier<Operation> repetition) {
-        if (supervisor.trust.replicas() > 0) {
-            recentReleases.add(scheduler.now(), repetition);
-        }
-    }
-
-    @Override
-    public void authorityNeeded() {
-        router.askSoon();
-    }
-
-    @Override
-    public void up(PrimaryConnection primary) {
+    public void up(PrimaryConnection primary, long startedAt) {
         PrimaryConnection before = latest.getAndSet(primary);
-        if (before != null) {
-            recover(before, primary);
+        if (before != null && primary.isOtherServerThan(before)) {
+            backlog.serverReplaced();
         }
+        router.connected(primary, startedAt);
         flush();
         onConnected.run();
     }
@@ -145,7 +156,6 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     public void down(PrimaryConnection primary) {
         backlog.unanswered(primary, flush);
         flush();
-        confirmations.judgeAgain();
         router.doubt();
     }
 
@@ -157,26 +167,42 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
 
     @Override
     public void informed() {
-        confirmations.judgeAgain();
+        List<Operation> moved = backlog.reconsider(operation -> router.batcherFor(operation.slot()) != this);
+        FlushScope.during(() -> moved.forEach(router::submit));
+        flush();
+        router.askIfWanted();
     }
 
-    /** If the server may have forgotten anything, sends the recent releases again and has the holders put their keys back. */
-    private void recover(PrimaryConnection before, PrimaryConnection primary) {
-        if (!before.witness.run().equals(primary.witness.run())) {
-            backlog.serverReplaced();
-        }
-        boolean newEpoch = !before.witness.epoch().equals(primary.witness.epoch());
-        if (newEpoch) {
-            log.warn(
-                    "Redis at {} restarted, failed over, evicted its records or changed its clock. Locks are granted again in {} ms",
-                    primary.address,
-                    supervisor.trust.graceLeft(NANOSECONDS.toMillis(scheduler.now())));
-        }
-        if (newEpoch || !before.hasSameLedgersAs(primary)) {
-            FlushScope.during(() -> recentReleases
-                    .takeAll()
-                    .forEach(release -> router.submit(release.started(scheduler.now(), policy.answerNanos()))));
-            onServerChanged.run();
+    @Override
+    public void flushed() {
+        events.flushed();
+    }
+
+    @Override
+    public void replay(Replay replay) {
+        events.replay(new Transport.ReplayTarget() {
+            @Override
+            public boolean covers(int slot) {
+                return replay.slots().get(slot);
+            }
+
+            @Override
+            public CompletableFuture<List<?>> run(Operation operation, long until) {
+                operation.call = replay.call();
+                operation.deadline = Math.min(
+                        scheduler.now() + policy.answerNanos(), Math.min(until, MILLISECONDS.toNanos(replay.until())));
+                submit(operation);
+                return operation.result;
+            }
+        });
+    }
+
+    /** A replay is for this primary or for none. */
+    private void route(Operation operation) {
+        if (operation.promise == Operation.Promise.REPLAY) {
+            submit(operation);
+        } else {
+            router.submit(operation);
         }
     }
 
@@ -187,7 +213,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
             synchronized (sendOrder) {
                 Batch batch = backlog.nextBatch(afterwards);
                 if (batch != null) {
-                    CompletableFuture<List<Reply>> sent = batch.send(supervisor, policy);
+                    CompletableFuture<List<Reply>> sent = batch.send(supervisor.session, policy);
                     afterwards.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
                 }
             }
@@ -205,16 +231,13 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
         } else if (!backlog.answered(batch)) {
             return;
         }
-        BatchReplies answer = new BatchReplies(batch, replies, scheduler.now(), supervisor.trust, this);
+        BatchReplies answer = new BatchReplies(batch, replies, scheduler.now(), supervisor, this);
         // First, so that Redis works on the next batch while this one's callers are woken. Not if this one must go
         // again, since it would then be overtaken.
         if (answer.ran()) {
             flush();
         }
-        int acks = answer.settle();
-        if (acks > 0 && acks >= supervisor.trust.replicas()) {
-            recentReleases.forgetBefore(batch.sentAt);
-        }
+        answer.settle();
         if (!answer.ran()) {
             flush();
         }

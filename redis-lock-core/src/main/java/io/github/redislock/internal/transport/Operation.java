@@ -1,17 +1,16 @@
 package io.github.redislock.internal.transport;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.transport.redis.KeyNames.SlotKeys;
 import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import io.github.redislock.internal.transport.redis.Request;
-import io.github.redislock.internal.trust.ServerTrust;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a function in the lock script. It is safe to send more than once. */
@@ -19,10 +18,14 @@ public final class Operation {
 
     /** What a successful result promises, and so what must be true of the server. */
     public enum Promise {
-        /** A new lease: refused during the grace, and confirmed by replicas. */
+        /** A new lease. */
         GRANT,
-        /** A longer lease: sent before anything else, and confirmed by replicas. */
+        /** A longer lease. It is sent before anything else. */
         RENEWAL,
+        /** The release of what another process took, which must wait until that one has replayed it. */
+        OVERRULING,
+        /** A part of the answer to a roll call. */
+        REPLAY,
         NONE
     }
 
@@ -32,12 +35,6 @@ public final class Operation {
     /** An argument that is sent as the microseconds that have then passed since an instant. */
     public record MicrosSince(long instant) {}
 
-    /** An argument that the transport fills in as it sends. */
-    public enum Flag {
-        /** 1 if a grant that the operation makes to another process would count with no confirmation, and else 0. */
-        MAY_GRANT
-    }
-
     final SlotKeys keys;
     final Promise promise;
     final CompletableFuture<List<?>> result = new CompletableFuture<>();
@@ -46,18 +43,18 @@ public final class Operation {
     private final UpTo needs;
     private final List<Object> arguments;
 
-    /** When the lease that this is about was last known to be held. */
-    long confirmedAt = Long.MAX_VALUE;
+    /** The roll call that it is a replay for. */
+    long call;
 
-    /** When that lease runs out for its holder. Renewals are sent in this order. */
+    /** When its lease runs out for its holder. Renewals are sent in this order. */
     long lapsesAt;
 
     /** Whether it waits for a connection until then, instead of failing after the command timeout. */
     boolean patient;
 
-    /** Makes a release that is safe to send to a promoted replica, which may have missed this one. */
-    @Nullable
-    Supplier<Operation> repetition;
+    private @Nullable Function<List<?>, Object> onSuccess;
+    private @Nullable Object outcome;
+    private long sentAt;
 
     long deadline;
     volatile boolean inDoubt;
@@ -73,21 +70,48 @@ public final class Operation {
         this.arguments = arguments;
     }
 
-    /** Says when its lease was last known to be held, so that it can be put back if the server has since forgotten. */
-    public Operation confirmedAt(long instant) {
-        confirmedAt = instant;
-        return this;
-    }
-
     public Operation lapsingAt(long instant, boolean waitUntilThen) {
         lapsesAt = instant;
         patient = waitUntilThen;
         return this;
     }
 
-    public Operation repeatedAs(Supplier<Operation> release) {
-        repetition = release;
+    /** Has {@code note} run as a success is found to count, before any replay could begin. It must be quick. */
+    public Operation onSuccess(Function<List<?>, Object> note) {
+        onSuccess = note;
         return this;
+    }
+
+    /** Returns what that gave, once the result is there; or null if it did not succeed. */
+    public @Nullable Object outcome() {
+        return outcome;
+    }
+
+    /** Returns an instant before its last copy was sent. */
+    public long sentAt() {
+        return sentAt;
+    }
+
+    boolean isCleared(Clearance clearance, long nowMillis) {
+        return switch (promise) {
+            case GRANT, OVERRULING -> clearance.allowsGrant(slot(), nowMillis);
+            case RENEWAL -> clearance.allowsRenewal(slot(), nowMillis);
+            case REPLAY -> clearance.allowsReplay(slot(), call);
+            case NONE -> clearance.allowsRelease(slot());
+        };
+    }
+
+    boolean promisesALease() {
+        return promise == Promise.GRANT || promise == Promise.RENEWAL;
+    }
+
+    /** Tells whether a success has to be judged, or noted. */
+    boolean needsJudging() {
+        return promisesALease() || onSuccess != null;
+    }
+
+    void succeeded(List<?> results) {
+        outcome = onSuccess == null ? null : onSuccess.apply(results);
     }
 
     /** Returns the name of its lock. */
@@ -110,25 +134,25 @@ public final class Operation {
         return this;
     }
 
-    /** Adds its keys and arguments to a script call, in the form that batch.lua reads. */
-    void appendTo(
-            List<byte[]> scriptKeys,
-            List<byte[]> scriptArguments,
-            long now,
-            boolean ledger,
-            boolean mayGrant,
-            ServerTrust.@Nullable Gap gap) {
-        boolean forgotten = gap != null && NANOSECONDS.toMillis(confirmedAt) < gap.to();
-        int keyCount = keys.appendTo(scriptKeys, (ledger || forgotten) && needs != UpTo.WAITS ? UpTo.SHARES : needs);
-        if (gap != null && forgotten) {
-            scriptArguments.add(Request.bytes("" + keyCount + (arguments.size() + 2) + "forgotten"));
-            scriptArguments.add(bytes(new MicrosSince(Math.max(confirmedAt, MILLISECONDS.toNanos(gap.from()))), now));
-            scriptArguments.add(Request.bytes(function));
+    /**
+     * Adds its keys and arguments to a script call, in the form that batch.lua reads.
+     *
+     * @param recordKey where a replay can check its roll call; empty if that is out of its reach
+     */
+    void appendTo(List<byte[]> scriptKeys, List<byte[]> scriptArguments, long now, boolean ledger, byte[] recordKey) {
+        sentAt = now;
+        int keyCount = keys.appendTo(scriptKeys, ledger && needs.compareTo(UpTo.SHARES) < 0 ? UpTo.SHARES : needs);
+        if (promise == Promise.REPLAY) {
+            scriptArguments.addAll(List.of(
+                    Request.bytes("" + keyCount + (arguments.size() + 3) + "replay"),
+                    recordKey,
+                    Request.bytes(call),
+                    Request.bytes(function)));
         } else {
             scriptArguments.add(Request.bytes("" + keyCount + arguments.size() + function));
         }
         for (Object argument : arguments) {
-            scriptArguments.add(bytes(argument == Flag.MAY_GRANT ? (mayGrant ? "1" : "0") : argument, now));
+            scriptArguments.add(bytes(argument, now));
         }
     }
 

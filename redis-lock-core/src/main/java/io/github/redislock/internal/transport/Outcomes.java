@@ -2,7 +2,6 @@ package io.github.redislock.internal.transport;
 
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import java.util.List;
-import java.util.function.Supplier;
 
 /** What a reply cannot settle by itself. */
 interface Outcomes {
@@ -15,10 +14,4 @@ interface Outcomes {
 
     /** The server must be examined again before it is sent any more. */
     void distrust(PrimaryConnection primary);
-
-    void won(Won won);
-
-    void released(Supplier<Operation> repetition);
-
-    void authorityNeeded();
 }

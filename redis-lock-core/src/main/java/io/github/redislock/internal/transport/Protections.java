@@ -1,12 +1,12 @@
 package io.github.redislock.internal.transport;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.github.redislock.LockAdmin;
 import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
+import io.github.redislock.internal.transport.primary.RecoveryLog;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,34 +19,31 @@ final class Protections {
     private Protections() {}
 
     static LockAdmin.Status of(
-            List<ConnectionSupervisor> supervisors, Policy policy, String transport, boolean wakeUps, long now) {
+            List<ConnectionSupervisor> supervisors, Policy policy, String transport, boolean wakeUps) {
         Map<String, String> protections = new LinkedHashMap<>();
         protections.put("transport", transport);
-        protections.put(
-                "restartGrace",
-                policy.timing().grace() == 0 ? "off" : policy.timing().grace() + " ms");
+        protections.put("restartGrace", policy.graceMillis() + " ms");
         protections.put("wakeUps", wakeUps ? "by message" : "by polling");
-        List<PrimaryConnection> primaries = supervisors.stream()
+        protections.put("replicaAcks", Integer.toString(policy.minimumAcks()));
+        List<PrimaryConnection.Setup> setups = supervisors.stream()
                 .flatMap(supervisor -> Stream.ofNullable(supervisor.primary()))
+                .flatMap(primary -> Stream.ofNullable(primary.setup))
                 .toList();
-        if (!supervisors.isEmpty() && primaries.size() == supervisors.size()) {
-            int acks = supervisors.stream()
-                    .mapToInt(supervisor -> supervisor.trust.acksWanted())
-                    .min()
-                    .orElse(0);
-            protections.put("replicaAcks", acks > 0 ? Integer.toString(acks) : "none, so a failover costs a grace");
+        if (!setups.isEmpty() && setups.size() == supervisors.size()) {
             protections.put(
                     "evictionLedger",
-                    primaries.stream().anyMatch(primary -> primary.witness.ledger()) ? "in use" : "not needed");
+                    setups.stream().anyMatch(PrimaryConnection.Setup::hasLedger) ? "in use" : "not needed");
         }
+        protections.put(
+                "lastRecovery",
+                supervisors.stream()
+                        .flatMap(supervisor -> supervisor.recoveries.last().stream())
+                        .max(Comparator.comparingLong(RecoveryLog.Past::endedAt))
+                        .map(RecoveryLog.Past::text)
+                        .orElse("none"));
         Optional<String> obstacle = supervisors.stream()
-                .flatMap(supervisor -> obstacle(supervisor, now).stream())
+                .flatMap(supervisor -> supervisor.obstacle().stream())
                 .findFirst();
         return new LockAdmin.Status(obstacle, Collections.unmodifiableMap(protections));
-    }
-
-    private static Optional<String> obstacle(ConnectionSupervisor supervisor, long now) {
-        long grace = supervisor.trust.graceLeft(NANOSECONDS.toMillis(now));
-        return supervisor.outage().or(() -> grace > 0 ? Optional.of(Policy.inGrace(grace)) : Optional.empty());
     }
 }

@@ -2,24 +2,37 @@ package io.github.redislock.internal.transport;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Slots;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Connector;
+import io.github.redislock.internal.transport.primary.PrimaryConnection;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
-/** Which primary serves each hash slot, and what the authority says of each. It asks whenever there is a reason. */
+/** Which primary serves each hash slot, and what the authority says of each. It keeps asking, since no naming lasts. */
 public abstract class Topology implements CommandBatcher.Router {
 
-    /** Makes the topology of one transport. */
+    /** Makes the topology of one transport. It may block, and throws if it cannot be known yet. */
     public interface Factory {
-
         Topology create(Connector connector, CommandBatcher.Factory batchers);
     }
+
+    /** What a primary outside a Cluster has. Never changed. */
+    protected static final BitSet ALL_SLOTS = Slots.parse("0-" + (ClusterSlotHashUtil.SLOT_COUNT - 1));
+
+    protected static final long IN_USE_NANOS = SECONDS.toNanos(1);
+
+    /** Short enough of {@link Timing#BELIEF} that the first lock after a quiet time does not have to wait. */
+    private static final long IDLE_NANOS = SECONDS.toNanos(2);
 
     private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
 
@@ -28,30 +41,27 @@ public abstract class Topology implements CommandBatcher.Router {
 
     private final CommandBatcher.Factory factory;
     private final Authority authority;
-    private final long routineNanos;
     private final AtomicLong askedAt = new AtomicLong(Long.MIN_VALUE / 2);
+    private volatile long usedAt;
     private volatile boolean inDoubt;
     private volatile boolean closed;
 
-    protected Topology(Scheduler scheduler, CommandBatcher.Factory factory, Authority authority, long routineNanos) {
+    protected Topology(Scheduler scheduler, CommandBatcher.Factory factory, Authority authority) {
         this.scheduler = scheduler;
         this.factory = factory;
         this.authority = authority;
-        this.routineNanos = routineNanos;
     }
 
     /** Makes the first batchers. The future completes when that has been tried, well or badly. */
     protected abstract CompletableFuture<Void> discover();
 
-    /**
-     * Starts asking the authority, without blocking.
-     *
-     * @param thoroughly whether its verdict is needed, as opposed to a routine check for changes
-     */
-    protected abstract void ask(boolean thoroughly);
+    /** Starts asking the authority, without blocking. */
+    protected abstract void ask();
 
-    /** Returns null while it is not known which primary has the slot. */
-    protected abstract @Nullable CommandBatcher batcherFor(int slot);
+    /** Returns the time between two questions while all is well. */
+    protected long routineNanos() {
+        return scheduler.now() - usedAt < MILLISECONDS.toNanos(Timing.GRACE) ? IN_USE_NANOS : IDLE_NANOS;
+    }
 
     @Override
     public void doubt() {
@@ -59,9 +69,15 @@ public abstract class Topology implements CommandBatcher.Router {
     }
 
     @Override
-    public final void askSoon() {
-        inDoubt = true;
-        askIfRested(true, CHECK_NANOS / 4);
+    public void connected(PrimaryConnection primary, long startedAt) {
+        askIfWanted();
+    }
+
+    @Override
+    public final void askIfWanted() {
+        if (isWanted()) {
+            askIfRested(CHECK_NANOS / 2);
+        }
     }
 
     protected void close() {
@@ -73,8 +89,9 @@ public abstract class Topology implements CommandBatcher.Router {
         return closed;
     }
 
-    protected final CommandBatcher addBatcher() {
-        CommandBatcher batcher = factory.create(this, authority);
+    /** The predecessor is the batcher that had the new one's slots, if any did. */
+    protected final CommandBatcher addBatcher(@Nullable CommandBatcher predecessor) {
+        CommandBatcher batcher = factory.create(this, authority, predecessor);
         batchers.add(batcher);
         return batcher;
     }
@@ -92,19 +109,26 @@ public abstract class Topology implements CommandBatcher.Router {
     private void check() {
         if (!closed) {
             scheduler.after(CHECK_NANOS, this::check);
-            long now = NANOSECONDS.toMillis(scheduler.now());
-            boolean wanted =
-                    inDoubt || batchers.stream().anyMatch(batcher -> batcher.supervisor.trust.wantsTheAuthority(now));
-            askIfRested(wanted, wanted ? CHECK_NANOS / 4 : routineNanos);
+            for (CommandBatcher batcher : batchers) {
+                if (batcher.wasUsed()) {
+                    usedAt = scheduler.now();
+                }
+            }
+            askIfRested(inDoubt || isWanted() ? CHECK_NANOS / 2 : routineNanos() - CHECK_NANOS / 2);
         }
     }
 
-    private void askIfRested(boolean thoroughly, long restNanos) {
+    private boolean isWanted() {
+        long now = NANOSECONDS.toMillis(scheduler.now());
+        return batchers.stream().anyMatch(batcher -> batcher.supervisor.session.wantsTheAuthority(now));
+    }
+
+    private void askIfRested(long restNanos) {
         long last = askedAt.get();
         long now = scheduler.now();
         if (!closed && now - last >= restNanos && askedAt.compareAndSet(last, now)) {
-            inDoubt &= !thoroughly;
-            ask(thoroughly);
+            inDoubt = false;
+            ask();
         }
     }
 }

@@ -2,10 +2,14 @@ package io.github.redislock.internal.transport;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.primary.RecoveryLog;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Runs operations of the lock script on whichever primary has their keys, and listens for wake-ups. */
 public interface Transport {
@@ -20,24 +24,37 @@ public interface Transport {
      * What a store asks of its transport.
      *
      * @param lockScript gives the script's text, with or without the ledger
+     * @param process the name under which it answers roll calls
      * @param channel the one channel to listen to
      */
-    record Needs(Scheduler scheduler, Function<Boolean, String> lockScript, String channel, Events events) {}
+    record Needs(
+            Scheduler scheduler, Function<Boolean, String> lockScript, String process, String channel, Events events) {}
 
-    /** Called on I/O threads, so none may block. */
-    interface Events {
+    /** The primary that a replay is for. */
+    interface ReplayTarget {
+        boolean covers(int slot);
+
+        /** Runs a part of the replay, which does nothing after {@code until}. */
+        CompletableFuture<List<?>> run(Operation operation, long until);
+    }
+
+    /** Called on I/O threads, so none but {@link #replay} may block. */
+    interface Events extends RecoveryLog.Listener {
 
         void message(byte[] message);
 
         /** Messages may have been missed until now. */
         void subscribed();
 
-        /** A primary may have forgotten locks, or has begun to keep a second copy of them. */
-        void serverChanged();
+        /** Writes again what this process holds and has lately released. Throws if that could not be finished. */
+        void replay(ReplayTarget target);
+
+        /** A primary has lost its locks, and no replay will bring them back. */
+        void flushed();
     }
 
     /**
-     * Waits for the first attempt to connect and for any grace that it found, so that the first lock does not fail. It
+     * Waits for the first attempt to connect and for this process to have joined, so that the first lock does not fail. It
      * never throws: the application must start while Redis is down.
      */
     void awaitStart();
@@ -50,8 +67,11 @@ public interface Transport {
 
     boolean hearsWakeUps();
 
-    /** Tells whether a grant in this slot would count now, with no replica having confirmed it. */
-    boolean countsUnconfirmed(int slot);
+    /** Returns what tells when the present session in this slot ends. */
+    LongSupplier sessionIn(int slot);
+
+    /** Runs {@code note} as {@link Operation#onSuccess} would, if a grant that was made in this epoch counts. Otherwise returns null. */
+    <T> @Nullable T ifGrantCounts(int slot, long epoch, Supplier<T> note);
 
     /** Says what is known of the primaries, without asking them. */
     LockAdmin.Status status();

@@ -36,5 +36,5 @@ function ops.force_release(channel_prefix)
     redis.pcall('PUBLISH', channel_prefix .. id:match('^(.*)|'), 'l' .. lock)
   end
   wake()
-  return 1
+  return held.attempt and {1, held.attempt, held.left} or 1
 end

@@ -1,37 +1,40 @@
--- ARGV: the server time after which this must not run; four arguments for the ledger, if there is one; then for each
--- operation a header and its arguments. A header is two digits, the numbers of keys and of arguments, and then the
--- operation's name.
+-- ARGV: the server time after which this must not run; the epoch; the flags; four arguments for the ledger, if there is
+-- one; then for each operation a header and its arguments. A header is two digits, the numbers of keys and of arguments,
+-- and then the operation's name. The flags are v if the server must first be verified, and then g if a release may
+-- grant its key to a waiter.
 -- Reply: the server time, then a result or an error text for each operation.
 local replies = {now, nil} -- Room for one result.
 if now > tonumber(ARGV[1]) then
   return replies -- The sender may have sent these again by now, and gone on to other things.
+elseif (ARGV[3] == 'vg' or ARGV[3] == 'v') and not is_expected_server() then
+  return redis.error_reply('REPLACED the connection leads to another server now')
 end
 
 local function run(name, ...)
   local result = quickly(name, ...)
-  if result then
-    return result
+  if not result then
+    define_the_rest()
+    if ledger then
+      ledger.restore()
+    end
+    result = ops[name](...)
   end
-  define_the_rest()
-  unconfirmed_for = nil
-  if ledger then
-    ledger.restore()
-  end
-  return ops[name](...)
+  -- A lease that another server lacks is not lost.
+  return result == 0 and not is_expected_server() and 'REPLACED' or result
 end
 
 local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
-local key, arg, count = 1, 2, 1
+local key, arg, count = 1, 4, 1
 if ledger then
-  if not ledger.open(ARGV[2], ARGV[3], ARGV[4], ARGV[5]) then
+  if not ledger.open(ARGV[2], unpack(ARGV, 4, 7)) then
     return redis.error_reply('FORGOT the ledger is gone')
   end
-  arg = 6
+  arg = 8
 end
 while ARGV[arg] do
   local keys, args = byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48
-  lock, queue, record, fence, shares, waits = unpack(KEYS, key, key + keys - 1)
+  lock, queue, record, fence, shares, waits, released = unpack(KEYS, key, key + keys - 1)
   local ok, result = pcall(run, sub(ARGV[arg], 3), unpack(ARGV, arg + 1, arg + args))
   count = count + 1
   replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)

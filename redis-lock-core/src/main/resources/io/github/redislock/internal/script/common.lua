@@ -1,14 +1,11 @@
 -- The files in this folder are joined into one script, so that different operations can share a round trip.
--- A first line, written for each server, sets `token_floor`.
+-- A first line, written for each server, sets `token_floor`, and the names that `is_expected_server` uses.
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
-local lock, queue, record, fence, shares, waits
+local lock, queue, record, fence, shares, waits, released
 local ops
 
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger
-
--- Set while an operation runs for a lease that the server may have forgotten: the microseconds since it surely had it.
-local unconfirmed_for
 
 -- Redis runs a script from the top each time, and defining a function costs time. So the files that quick.lua
 -- does not need are wrapped in this function, which is called on first use.
@@ -18,6 +15,17 @@ local call = redis.call
 local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = (micros - micros % 1000) / 1000
+
+-- A proxy, or a client that reconnects by itself, can put another server behind a connection without a sign.
+local expected
+local function is_expected_server()
+  if expected == nil and server_ids ~= '' then
+    local text = call('INFO', id_section)
+    local _, last = text:find(id_field, 1, true)
+    expected = last and server_ids:find(text:sub(last + 1, last + id_length), 1, true) or false
+  end
+  return expected ~= false
+end
 
 -- Lua's own conversions round numbers of this size.
 local function decimal(number)

@@ -31,20 +31,7 @@ local function holder()
   return held
 end
 
--- Tells whether the lease is absent only because the server forgot it. No grant is made during the grace, so a newer
--- token in this slot comes from a client that knows nothing of that, and may have been for this very key.
-local function merely_forgotten()
-  return unconfirmed_for and (tonumber(call('GET', fence)) or 0) <= micros - unconfirmed_for
-end
-
--- Runs another operation for a lease that the server may have forgotten in the last `age` microseconds.
-function ops.forgotten(age, name, owner, ...)
-  unconfirmed_for = age
-  -- If the ledger was evicted, the side record may have been too. The key alone would then pass for somebody else's.
-  local value = ledger and call('EXISTS', record) == 0 and call('PTTL', lock) >= 0 and call('GET', lock)
-  if value and (value == owner or (#value == 13 and tonumber(value))) and merely_forgotten() then
-    call('DEL', lock)
-    ledger.drop()
-  end
-  return ops[name](owner, ...)
+local function live_holder()
+  local held = holder()
+  return held and held.left > 0 and held or nil
 end

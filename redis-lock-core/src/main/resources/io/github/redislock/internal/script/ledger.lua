@@ -28,7 +28,7 @@ local function copies_in(key, limit)
 end
 
 -- Either ledger's key may be empty. Returns false if the server's has been evicted.
-function ledger.open(of_slot, of_server, epoch, witness)
+function ledger.open(epoch, of_slot, of_server, recovery_record, members)
   main = of_server ~= '' and of_server or of_slot
   spare = of_slot ~= '' and of_slot ~= main and of_slot
   both = {main, spare or nil}
@@ -36,7 +36,10 @@ function ledger.open(of_slot, of_server, epoch, witness)
   if of_server == '' then
     return true
   end
-  call('GET', witness) -- Keeps it in use, so that it is no likelier to be evicted than the ledger.
+  if members ~= '' then -- Keeps these in use, so that they are no likelier to be evicted than the ledger.
+    call('HGET', recovery_record, '')
+    call('ZCARD', members)
+  end
   return call('ZSCORE', main, '\255' .. epoch)
 end
 

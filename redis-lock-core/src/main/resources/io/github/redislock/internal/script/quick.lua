@@ -1,13 +1,13 @@
 -- The commonest operations, when nobody else is involved.
 
-local function free(may_grant, ...)
+local function free(...)
   call('DEL', ...)
   if ledger then
     ledger.drop()
   end
   if call('EXISTS', queue) == 1 then
     define_the_rest()
-    ops.pass_on(may_grant)
+    ops.pass_on()
   end
   return 1
 end
@@ -19,31 +19,27 @@ local function quickly(name, owner, ...)
   if write then
     local millis, _, _, tokens, _, attempt, deadline = ...
     if call('EXISTS', queue) == 0 and not (ledger and ledger.copies('1')[1])
-        and write(false, clock(), owner, millis, attempt or owner, deadline or '') then
-      return tokens == '0' and 1 or reserve_tokens(tokens)
+        and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '') then
+      return tokens == '0' and micros or reserve_tokens(tokens)
     end
 
   elseif name == 'token_release' then
     if redis.pcall('GET', lock) == owner then
-      return free(..., lock)
+      return free(lock)
     end
     return not ledger and 0
 
   elseif name == 'token_extend' then -- A lease's renewal is sent with the lock key alone, so it must be settled here.
-    local millis, attempt = ...
-    if not attempt and not ledger then
-      return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, millis) or 0
+    if not ledger then
+      return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, ...) or 0
     end
 
   elseif name == 'timestamp_release' or name == 'release_named' then
-    local may_grant, attempt = ..., owner
-    if name == 'release_named' then
-      may_grant, attempt = nil, select(2, ...)
-    end
+    local attempt = name == 'release_named' and select(2, ...) or owner
     local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'until')
     if fields[2] == owner and fields[3] == attempt and (tonumber(fields[4]) or now) >= now
         and redis.pcall('GET', lock) == fields[1] then
-      return free(may_grant, lock, record)
+      return free(lock, record)
     end
 
   elseif name == 'share_take' then
@@ -64,7 +60,7 @@ local function quickly(name, owner, ...)
     local fields = call('HMGET', record, 'sharer', 'value')
     if fields[1] == share(owner, permits, 1) and redis.pcall('GET', lock) == fields[2] and tonumber(fields[2]) >= now
         and call('ZCARD', shares) == 1 and call('ZREM', shares, fields[1]) == 1 then
-      return free(nil, lock, record)
+      return free(lock, record)
     end
   end
 end

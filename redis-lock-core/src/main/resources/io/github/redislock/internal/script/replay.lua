@@ -34,11 +34,6 @@ local function clear()
   end
 end
 
-local function live_holder()
-  local held = holder()
-  return held and held.left > 0 and held or nil
-end
-
 local function replay_mutex(strategy, owner, millis, since, attempt, deadline)
   local held = live_holder()
   if call('ZSCORE', released, attempt) then

@@ -111,22 +111,8 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
   return {reserve_tokens(wanted), leases, other}
 end
 
--- Returns the size that would apply, if forgotten shares could be put back beside whatever is there now.
-local function room_for(permits, taken)
-  local held = holder()
-  if not held or held.left <= 0 then
-    call('DEL', record, shares)
-    return permits
-  elseif not is_same_kind(held, permits) then
-    return nil
-  end
-  call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
-  -- Those who were let in before a smaller size applied may be more than that size.
-  return (permits == '0' or call('ZCARD', shares) + taken <= math.max(permits, held.permits)) and smallest_size(held, permits)
-end
-
 function ops.share_extend(owner, millis, permits, taken)
-  local size = share_of(owner, permits) or (merely_forgotten() and room_for(permits, taken))
+  local size = share_of(owner, permits) 
   if not size then
     return 0
   end
@@ -138,8 +124,7 @@ end
 function ops.share_release(owner, permits, taken)
   local size = share_of(owner, permits)
   if not size then
-    local held = holder()
-    return merely_forgotten() and (not held or held.left <= 0 or held.permits) and 1 or 0
+    return 0
   end
   set_shares(owner, permits, taken, nil)
   if not cover_shares(size) or permits ~= '0' then
@@ -166,10 +151,6 @@ end
 
 -- Tells whether a lease of any kind is still there, and changes nothing: other code may have extended its key.
 function ops.holds(id, permits)
-  local held = holder()
-  local live = held and held.left > 0
-  if live and (held.attempt or held.owner) == id or share_of(id, permits) then
-    return 1
-  end
-  return merely_forgotten() and error('it has yet to be put back', 0) or 0
+  local held = live_holder()
+  return held and ((held.attempt or held.owner) == id or share_of(id, permits)) and 1 or 0
 end

@@ -1,4 +1,5 @@
--- The token strategy: the key holds its owner's id, and its TTL is the lease.
+-- The token strategy: the key holds its owner's id, and its TTL is the lease. Only a lock with a `since`, which
+-- is one that is named or replayed, has a side record.
 
 local function write_token(replace, since, owner, millis, attempt, deadline)
   if deadline ~= '' then
@@ -9,11 +10,11 @@ local function write_token(replace, since, owner, millis, attempt, deadline)
   elseif not call('SET', lock, owner, 'NX', 'PX', millis) then
     return false
   end
-  if attempt ~= owner then
+  if since then
     vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', since)
   end
   if ledger then
-    ledger.copy_mutex(replace, decimal(now + millis), owner, owner, attempt ~= owner and attempt or '', since, '')
+    ledger.copy_mutex(replace, decimal(now + millis), owner, owner, since and attempt or '', since or '', '')
   end
   return true
 end

@@ -35,7 +35,6 @@ public class EngineRacesTest {
                 LossDuringHandOver.class,
                 ReleaseDuringRequest.class,
                 CancelDuringGrant.class,
-                PutBackDuringRelease.class,
                 ExtensionsReplyDuringRelease.class,
                 CloseDuringGrant.class
             })
@@ -193,34 +192,6 @@ public class EngineRacesTest {
         @Override
         boolean endedWell() {
             return store.isFree() && engine.holders() == 0 && engine.isEmpty();
-        }
-    }
-
-    /** The key ends up free. */
-    public static class PutBackDuringRelease extends Race {
-
-        RenewingLease lease;
-
-        @Override
-        public void prepare() {
-            ask(engine);
-            lease = onlyGrant();
-            store.forget();
-        }
-
-        @Override
-        public void one() {
-            lease.giveBack(0, new CompletableFuture<>());
-        }
-
-        @Override
-        public void other() {
-            lease.recheck();
-        }
-
-        @Override
-        boolean endedWell() {
-            return store.isFree();
         }
     }
 

@@ -8,6 +8,7 @@ import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.store.Verdict.Busy;
@@ -35,7 +36,6 @@ final class InstantStore extends LeaseOnlyStore {
     private final List<KeyQueues> engines = new ArrayList<>();
     private String owner = "";
     private long tokens;
-    private boolean forgotten;
     CompletableFuture<Void> extensionsAnswerAfter = completedFuture(null);
 
     KeyQueues engine(LockSettings settings) {
@@ -48,12 +48,6 @@ final class InstantStore extends LeaseOnlyStore {
         return owner.isEmpty();
     }
 
-    /** Drops the key, which its holder's next extension restores, as during a grace. */
-    synchronized void forget() {
-        owner = "";
-        forgotten = true;
-    }
-
     @Override
     public synchronized CompletableFuture<Verdict> take(Take request) {
         int wanted = request.wanted();
@@ -63,14 +57,12 @@ final class InstantStore extends LeaseOnlyStore {
         long first = tokens + 1;
         tokens += wanted;
         owner = request.owner();
-        return completedFuture(new Granted(1, first, 0));
+        return completedFuture(new Granted(1, first, 0, Session.ENDLESS, 0));
     }
 
     @Override
     public synchronized CompletableFuture<Ownership> extend(Extension extension) {
-        if (forgotten && owner.isEmpty()) {
-            owner = extension.holding().owner();
-        }
+
         Ownership found = Ownership.of(owner.equals(extension.holding().owner()));
         return extensionsAnswerAfter.thenApply(now -> found);
     }
@@ -84,18 +76,13 @@ final class InstantStore extends LeaseOnlyStore {
     public CompletableFuture<Ownership> release(Holding holding) {
         boolean owned;
         synchronized (this) {
-            owned = owner.equals(holding.owner()) || (forgotten && owner.isEmpty());
+            owned = owner.equals(holding.owner());
             owner = owned ? "" : owner;
         }
-        wakeNext(holding.key());
+        engines.forEach(engine -> engine.wake(holding.key()));
         return completedFuture(Ownership.of(owned));
     }
 
     @Override
     public void leave(String key, Kind kind) {}
-
-    @Override
-    public void wakeNext(String key) {
-        engines.forEach(engine -> engine.wake(key));
-    }
 }

@@ -25,7 +25,7 @@ abstract class LeaseOnlyStore implements LockStore {
     /** Returns the queues of one more process on this store, with callbacks that run at once. */
     final KeyQueues process(LockSettings settings, Scheduler scheduler) {
         Leases leases = new Leases(
-                settings, this, scheduler, new ReleaseRetrier(scheduler), new UnattendedLeases(scheduler, settings));
+                settings, this, scheduler, new ReleaseRetrier(scheduler), new UnattendedLeases(this, scheduler));
         return new KeyQueues(
                 settings,
                 new ProcessIdentity("test"),
@@ -41,8 +41,8 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> extendNamed(NamedLease lease, long until, long confirmedAt) {
-        throw new UnsupportedOperationException();
+    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
+        return extend(new Extension(lease, until, 0, false));
     }
 
     @Override

@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Session;
+import io.github.redislock.internal.store.StoreEvents;
+import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.support.Rig;
 import java.util.List;
 import java.util.Random;
@@ -20,6 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LeaseTimingTest {
 
     private static final LockOptions OPTIONS = LockOptions.of(Mode.MUTEX, 1000);
+
+    private static final StoreEvents.Offer OFFER =
+            (request, sentAt) -> new Verdict.Granted(1, 7, 0, Session.ENDLESS, sentAt);
 
     private final ManualScheduler clock = new ManualScheduler();
     private final ModelStore store = new ModelStore(clock, new Random(1));
@@ -40,6 +46,22 @@ class LeaseTimingTest {
         LeaseHandle handle = granted(ask());
         clock.jump(900);
         assertThat(handle.isHeld()).isFalse();
+    }
+
+    @Test
+    void aLeaseOfAnyLengthEndsWithItsSessionAndNoSooner() {
+        long[] endsAt = {SECONDS.toNanos(10)};
+        store.session = () -> endsAt[0];
+        CompletableFuture<Long> told =
+                Rig.lossOf(granted(engine.acquire(List.of("k"), OPTIONS.withLeaseMillis(3_600_000), 0, null)));
+        store.lossRate = 1;
+        advance(9000);
+        endsAt[0] = SECONDS.toNanos(15);
+
+        advance(5997);
+        assertThat(told).isNotDone();
+        advance(1);
+        assertThat(told).isDone();
     }
 
     @Test
@@ -99,7 +121,7 @@ class LeaseTimingTest {
         advance(2);
         store.lossRate = 1;
 
-        engine.granted("k", store.handOver(rival), 7);
+        engine.granted("k", store.handOver(rival), OFFER);
 
         LeaseHandle handle = wait.getNow(List.of()).get(0);
         assertThat(handle.fencingToken()).isEqualTo(7);
@@ -117,7 +139,7 @@ class LeaseTimingTest {
         wait.cancel(false);
         advance(10);
 
-        engine.granted("k", store.handOver(rival), 7);
+        engine.granted("k", store.handOver(rival), OFFER);
 
         advance(2);
         assertThat(store.seatsTaken()).isZero();
@@ -132,7 +154,7 @@ class LeaseTimingTest {
         store.lossRate = 1;
         advance(400); // The second request has now failed, in doubt.
 
-        engine.granted("k", earlier, 7);
+        engine.granted("k", earlier, OFFER);
 
         assertThat(wait).isNotDone();
     }
@@ -145,7 +167,7 @@ class LeaseTimingTest {
         advance(40);
         assertThat(store.last.unclaimed()).isEqualTo(earlier);
 
-        engine.granted("k", earlier, 7);
+        engine.granted("k", earlier, OFFER);
 
         assertThat(wait).isNotDone();
     }

@@ -11,6 +11,7 @@ import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.store.Verdict.Busy;
@@ -36,6 +37,7 @@ final class ModelStore extends LeaseOnlyStore {
     private final Random random;
     private final Map<String, Seat> seats = new HashMap<>();
     private long tokens;
+    Session session = Session.ENDLESS;
     double lossRate;
     int minDelayMillis = 1;
     int jitterMillis = 1;
@@ -65,7 +67,7 @@ final class ModelStore extends LeaseOnlyStore {
             tokens += wanted;
             List<String> owners = request.owners(Math.min(wanted, room - taken.size()));
             owners.forEach(owner -> seats.put(owner, new Seat(key, mode.kind(), in(request.leaseMillis()))));
-            return new Granted(owners.size(), first, 0);
+            return new Granted(owners.size(), first, 0, session, 0);
         });
     }
 
@@ -91,9 +93,6 @@ final class ModelStore extends LeaseOnlyStore {
 
     @Override
     public void leave(String key, Kind kind) {}
-
-    @Override
-    public void wakeNext(String key) {}
 
     /** Moves a key to the last request, as a release does, and returns that request's owner. */
     String handOver(LeaseHandle from) {

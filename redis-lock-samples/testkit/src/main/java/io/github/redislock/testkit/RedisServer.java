@@ -142,9 +142,9 @@ public final class RedisServer implements AutoCloseable {
     }
 
     /** Moves the keys of a Cluster slot. They go through this class because helper keys are not valid text. */
-    void migrateSlot(long slot, RedisServer target) {
+    public void migrateSlot(long slot, RedisServer target) {
         for (Object key : (List<?>) Resp.call(port, ISO_8859_1, "CLUSTER", "GETKEYSINSLOT", slot, 1000)) {
-            Resp.call(port, ISO_8859_1, "MIGRATE", HOST, target.port, key, 0, 5000);
+            Resp.call(port, ISO_8859_1, "MIGRATE", HOST, target.port, key, 0, 5000, "REPLACE");
         }
     }
 
@@ -171,6 +171,12 @@ public final class RedisServer implements AutoCloseable {
     public void restart() {
         kill();
         Io.get(() -> Files.deleteIfExists(directory.resolve("dump.rdb")));
+        launch();
+    }
+
+    /** Kills the server and starts it again from the snapshot that it last saved. */
+    public void restartFromSnapshot() {
+        kill();
         launch();
     }
 

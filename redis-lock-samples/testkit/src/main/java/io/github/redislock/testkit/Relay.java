@@ -9,10 +9,12 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -29,6 +31,7 @@ public final class Relay implements AutoCloseable {
             Io.get(() -> new ServerSocket(RedisServer.freePort(), 128, InetAddress.getLoopbackAddress()));
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final AtomicReference<Trap> trap = new AtomicReference<>();
+    private final Map<String, AtomicInteger> counts = new ConcurrentHashMap<>();
     private volatile int target;
     private volatile boolean refusing;
     private volatile boolean requestsStalled;
@@ -108,6 +111,11 @@ public final class Relay implements AutoCloseable {
         links.stream().filter(link -> link.subscribed).forEach(link -> link.heldBack = true);
     }
 
+    /** Counts the writes from clients, from now on, that contain {@code text}. */
+    public AtomicInteger count(String text) {
+        return counts.computeIfAbsent(text, unused -> new AtomicInteger());
+    }
+
     /** Tells whether a request that was to be delivered late is still on its way. */
     public boolean isDeliveringLate() {
         return links.stream().anyMatch(link -> link.latenessNanos > 0);
@@ -177,6 +185,10 @@ public final class Relay implements AutoCloseable {
             try {
                 for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
                     Trap armed = trap.get();
+                    if (from == client && !counts.isEmpty()) {
+                        String written = new String(buffer, 0, count, StandardCharsets.ISO_8859_1);
+                        counts.forEach((text, seen) -> seen.addAndGet(written.contains(text) ? 1 : 0));
+                    }
                     subscribed |= from == client
                             && count < 300
                             && new String(buffer, 0, count, StandardCharsets.ISO_8859_1).contains("SUBSCRIBE");

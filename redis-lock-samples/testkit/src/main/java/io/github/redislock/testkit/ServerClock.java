@@ -9,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Map;
 
 /**
@@ -19,10 +20,10 @@ public final class ServerClock implements AutoCloseable {
 
     private final Path directory = Io.get(() -> Files.createTempDirectory("redis-lock-clock-"));
     private final Path library = directory.resolve("clock.so");
-    private final Path seconds = directory.resolve("seconds");
+    private final Path millis = directory.resolve("millis");
 
     public ServerClock() {
-        setAhead(0);
+        setAhead(Duration.ZERO);
         Path source = directory.resolve("clock.c");
         Io.get(() -> {
             try (InputStream text = ServerClock.class.getResourceAsStream("clock.c")) {
@@ -42,18 +43,18 @@ public final class ServerClock implements AutoCloseable {
                 && Files.isExecutable(Path.of("/usr/bin/cc"));
     }
 
-    public void setAhead(long bySeconds) {
+    public void setAhead(Duration by) {
         Io.get(() -> {
             // In place, since the server has the file mapped.
-            try (FileChannel file = FileChannel.open(seconds, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            try (FileChannel file = FileChannel.open(millis, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 return file.write(
-                        ByteBuffer.allocate(8).order(ByteOrder.nativeOrder()).putLong(0, bySeconds));
+                        ByteBuffer.allocate(8).order(ByteOrder.nativeOrder()).putLong(0, by.toMillis()));
             }
         });
     }
 
     Map<String, String> environment() {
-        return Map.of("LD_PRELOAD", library.toString(), "CLOCK_FILE", seconds.toString());
+        return Map.of("LD_PRELOAD", library.toString(), "CLOCK_FILE", millis.toString());
     }
 
     @Override

@@ -1,4 +1,4 @@
-/* Preloaded into Redis, to add the seconds in the file named by CLOCK_FILE to its time of day. */
+/* Preloaded into Redis, to add the milliseconds in the file named by CLOCK_FILE to its time of day. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,7 +14,8 @@ __attribute__((constructor)) static void map_file(void) {
 int gettimeofday(struct timeval *restrict out, void *restrict zone) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
-  out->tv_sec = now.tv_sec + (ahead ? *ahead : 0);
-  out->tv_usec = now.tv_nsec / 1000;
+  long long micros = now.tv_sec * 1000000LL + now.tv_nsec / 1000 + (ahead ? *ahead : 0) * 1000;
+  out->tv_sec = micros / 1000000;
+  out->tv_usec = micros % 1000000;
   return 0;
 }

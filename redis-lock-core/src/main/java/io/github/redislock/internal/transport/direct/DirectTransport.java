@@ -2,12 +2,12 @@ package io.github.redislock.internal.transport.direct;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.transport.BatchingTransport;
-import io.github.redislock.internal.transport.FixedTopology;
 import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.direct.jedis.JedisDriver;
 import io.github.redislock.internal.transport.direct.lettuce.LettuceDriver;
 import io.github.redislock.internal.transport.direct.topology.ClusterTopology;
 import io.github.redislock.internal.transport.direct.topology.DirectDriver;
+import io.github.redislock.internal.transport.direct.topology.FixedTopology;
 import io.github.redislock.internal.transport.direct.topology.SentinelTopology;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.redis.Address;
@@ -45,13 +45,18 @@ public final class DirectTransport {
         return needs -> {
             DirectDriver driver = drivers.apply(settings.commandTimeout());
             return new BatchingTransport(needs, policy, driver, (connector, batchers) -> {
-                if (driver.configuration() instanceof RedisClusterConfiguration) {
-                    return new ClusterTopology(needs.scheduler(), connector::inBackground, batchers, driver, policy);
+                if (driver.configuration() instanceof RedisClusterConfiguration cluster) {
+                    return new ClusterTopology(
+                            needs.scheduler(),
+                            connector::inBackground,
+                            batchers,
+                            driver,
+                            policy,
+                            Address.of(cluster.getClusterNodes()));
                 } else if (driver.configuration() instanceof RedisSentinelConfiguration) {
                     return new SentinelTopology(needs.scheduler(), connector::inBackground, batchers, driver, policy);
                 }
-                return new FixedTopology(
-                        needs.scheduler(), connector, batchers, policy, addresses(driver.configuration()));
+                return new FixedTopology(needs.scheduler(), connector, batchers, addresses(driver.configuration()));
             });
         };
     }

@@ -1,7 +1,6 @@
 package io.github.redislock.internal.transport.portable;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.transport.primary.ServerInfo;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.KeyNames;
@@ -13,9 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -46,6 +47,10 @@ final class PortableConnection implements Connection {
 
     private final RedisConnectionFactory factory;
     private final KeyNames names;
+
+    /** Gives a hash slot of the Cluster node that this stands for. Null if it stands for all that is behind the factory. */
+    private final @Nullable IntSupplier nodeSlot;
+
     private final BatchThreads threads = new BatchThreads(this::run);
 
     /** A key on each server, as the last scan found them. Only one batch at a time uses it. */
@@ -78,9 +83,13 @@ final class PortableConnection implements Connection {
     private Reply run(RedisScriptingCommands redis, Request request) {
         return switch (request.command()) {
             case "EVAL", "EVALSHA" -> script(redis, request);
-            case "SCAN" -> scan(redis, request);
-            default -> command(redis, names.witness(0), request);
+            case "SCAN" -> nodeSlot == null ? scan(redis, request) : command(redis, route(), request);
+            default -> command(redis, route(), request);
         };
+    }
+
+    private byte[] route() {
+        return names.recoveryRecord(nodeSlot == null ? 0 : nodeSlot.getAsInt());
     }
 
     private Reply script(RedisScriptingCommands redis, Request request) {
@@ -142,10 +151,18 @@ final class PortableConnection implements Connection {
     private List<byte[]> findServers(RedisScriptingCommands redis) {
         Map<String, byte[]> byRun = new TreeMap<>();
         for (int i = 0; i < SCAN_ROUTES; i++) {
-            byte[] route = names.witness(i * (ClusterSlotHashUtil.SLOT_COUNT / SCAN_ROUTES));
+            byte[] route = names.recoveryRecord(i * (ClusterSlotHashUtil.SLOT_COUNT / SCAN_ROUTES));
             Reply info = command(redis, route, Request.of("INFO", "server"));
             byRun.putIfAbsent(
-                    info.denied() ? "route " + i : ServerInfo.of(List.of(info)).get("run_id"), route);
+                    info.denied()
+                            ? "route " + i
+                            : info.orThrow()
+                                    .text(0)
+                                    .lines()
+                                    .filter(line -> line.startsWith("run_id:"))
+                                    .findAny()
+                                    .orElse(""),
+                    route);
         }
         return List.copyOf(byRun.values());
     }

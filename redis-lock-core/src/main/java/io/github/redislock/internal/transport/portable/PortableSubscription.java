@@ -42,11 +42,11 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
-    CompletableFuture<Void> start(RedisConnectionFactory factory, byte[] channel, Duration timeout) {
+    CompletableFuture<Void> start(RedisConnectionFactory factory, Duration timeout, byte[]... channels) {
         RedisConnection connection = factory.getConnection();
         Thread listener = LockThreads.named("subscription").newThread(() -> {
             try {
-                listen(connection, channel);
+                listen(connection, channels);
             } finally {
                 closed.complete(null);
             }
@@ -79,12 +79,12 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         onMessage.accept(message.getBody());
     }
 
-    private void listen(RedisConnection connection, byte[] channel) {
+    private void listen(RedisConnection connection, byte[][] channels) {
         CompletableFuture<Void> unsubscribed = subscribed
                 .thenCompose(done -> ended)
                 .thenRunAsync(() -> requireNonNull(connection.getSubscription()).close(), NEW_THREAD);
         try {
-            connection.subscribe(this, channel);
+            connection.subscribe(this, channels);
             subscribed.complete(null);
         } catch (RuntimeException e) {
             Thread.interrupted(); // It has had its effect, and would get in the way of closing.

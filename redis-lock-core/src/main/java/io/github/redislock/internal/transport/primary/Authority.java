@@ -18,7 +18,7 @@ public enum Authority {
     }
 
     /** Says that it has not answered, in words for a caller. */
-    String silence() {
+    public String silence() {
         return silence;
     }
 }

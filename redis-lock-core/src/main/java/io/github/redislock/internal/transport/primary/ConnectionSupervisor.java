@@ -1,19 +1,20 @@
 package io.github.redislock.internal.transport.primary;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Clearance;
+import io.github.redislock.internal.recovery.Heartbeat;
+import io.github.redislock.internal.recovery.PrimarySession;
+import io.github.redislock.internal.recovery.Replay;
+import io.github.redislock.internal.recovery.ServerState;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
-import io.github.redislock.internal.trust.Look;
-import io.github.redislock.internal.trust.ServerTrust;
-import io.github.redislock.internal.trust.Survey;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -24,60 +25,55 @@ import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one {@link PrimaryConnection} open to the primary of one shard, and tells its {@link ServerTrust} what the authority says.
- * Its monitor makes "this is still the connection" and a call on the trust one step.
+ * Keeps one {@link PrimaryConnection} open to the primary of one shard, and tells the {@link PrimarySession} what that
+ * and the authority say. Its monitor makes "this is still the connection" and a call on the session one step.
  */
 @Slf4j
-public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat.Supervisor {
+public final class ConnectionSupervisor {
 
     /** Called with no monitor held. */
     public interface Observer {
-
-        void up(PrimaryConnection primary);
+        /** An attempt to connect that began at {@code startedAt} has succeeded. */
+        void up(PrimaryConnection primary, long startedAt);
 
         void down(PrimaryConnection primary);
 
         /** An attempt to connect failed. */
         void unreachable(String reason);
 
-        /** Something has been learnt that may confirm a lease or end a grace. */
+        /** The session's clearance may have changed. */
         void informed();
 
-        void authorityNeeded();
+        /** Blocks until the replay is complete, and throws if it is not. */
+        void replay(Replay replay);
+
+        void flushed();
     }
 
     private static final long RECONNECT_NANOS = MILLISECONDS.toNanos(100);
     private static final int MAX_SUSPECT_KEYS = 256;
 
-    public final ServerTrust trust;
-    private final Set<String> suspectKeys = ConcurrentHashMap.newKeySet();
+    public final PrimarySession session;
+    public final RecoveryLog recoveries;
 
     /** Completes when the first attempt to connect has ended, well or badly. */
     public final CompletableFuture<Void> tried = new CompletableFuture<>();
 
+    private final Set<String> suspectKeys = ConcurrentHashMap.newKeySet();
     private final Scheduler scheduler;
-    private final Policy policy;
     private final Connector connector;
     private final Observer observer;
     private final Authority authority;
 
     private volatile @Nullable PrimaryConnection primary;
-    private volatile @Nullable Heartbeat heartbeat;
+    private volatile @Nullable HeartbeatLoop heartbeats;
+    private volatile String silence;
 
     @GuardedBy("this")
-    private @Nullable Address accepted;
+    private Target target = Target.at(List.of());
 
     @GuardedBy("this")
-    private List<Address> candidates = List.of();
-
-    @GuardedBy("this")
-    private int homeSlot;
-
-    @GuardedBy("this")
-    private int listedReplicas;
-
-    @GuardedBy("this")
-    private long vouchedAt = Long.MIN_VALUE;
+    private long epoch;
 
     @GuardedBy("this")
     private boolean connecting;
@@ -92,74 +88,72 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
     private long lastAttempt = -RECONNECT_NANOS;
 
     public ConnectionSupervisor(
-            Scheduler scheduler, Policy policy, Connector connector, Authority authority, Observer observer) {
-        this.scheduler = scheduler;
-        this.policy = policy;
+            Connector connector,
+            Authority authority,
+            PrimarySession session,
+            RecoveryLog.Listener listener,
+            Observer observer) {
+        this.scheduler = connector.scheduler;
         this.connector = connector;
         this.authority = authority;
+        this.silence = authority.silence();
+        this.session = session;
+        this.recoveries = new RecoveryLog(scheduler, listener);
         this.observer = observer;
-        this.trust = new ServerTrust(policy.timing());
     }
 
     public @Nullable PrimaryConnection primary() {
         return primary;
     }
 
-    /**
-     * Names the addresses at which to look for the primary, and leaves the current one if it is not among them.
-     *
-     * @param slot a hash slot that the primary owns, in which it keeps its witness
-     * @param replicas how many the authority lists for it
-     */
-    public void pointAt(List<Address> addresses, int slot, int replicas) {
-        PrimaryConnection current;
-        boolean moved;
+    public boolean isCurrent(PrimaryConnection candidate) {
+        return primary == candidate;
+    }
+
+    /** Says where to look for the primary, and leaves the current one if that has changed. */
+    public void pointAt(Target next) {
+        PrimaryConnection left = null;
         synchronized (this) {
-            current = primary;
-            moved = current != null && (!addresses.contains(current.address) || slot != homeSlot);
-            vouchedAt = addresses.equals(candidates) ? vouchedAt : Long.MIN_VALUE;
-            candidates = addresses;
-            homeSlot = slot;
-            listedReplicas = replicas;
+            if (!next.equals(target)) {
+                left = detach(primary);
+                if (!next.addresses().equals(target.addresses()) || !next.node().equals(target.node())) {
+                    session.forgetNaming();
+                }
+                target = next;
+            }
         }
-        if (moved) {
-            drop(requireNonNull(current));
-        }
+        hangUp(left);
         connectSoon();
     }
 
     public synchronized boolean pointsAt(Address address) {
-        return candidates.contains(address);
+        return target.addresses().contains(address);
     }
 
-    @Override
-    public synchronized int listedReplicas() {
-        return listedReplicas;
-    }
-
-    /** The authority, asked at {@code askedAt}, named the server at this address. */
-    public void named(Address address, long askedAt, boolean healthy) {
+    /** The authority, asked at {@code askedAt}, named the server at this address as the primary of these slots. */
+    public void named(Address address, long askedAt, BitSet slots) {
         synchronized (this) {
-            if (!candidates.contains(address)) {
-                return;
-            }
-            vouchedAt = healthy ? Math.max(vouchedAt, askedAt) : vouchedAt;
-            notifyAll();
-            if (accepted != null && candidates.contains(accepted)) {
-                trust.named(NANOSECONDS.toMillis(askedAt), healthy);
+            if (pointsAt(address)) {
+                session.named(NANOSECONDS.toMillis(askedAt), slots);
             }
         }
-        observer.informed();
+        informed();
     }
 
-    /** A connection that was opened at {@code askedAt} reached the same server as this session. */
-    public void confirmed(PrimaryConnection checked, long askedAt) {
+    /** The authority, asked at {@code askedAt}, named the server behind this connection as the only primary. */
+    public void confirmed(PrimaryConnection checked, long askedAt, BitSet slots) {
         synchronized (this) {
             if (primary == checked) {
-                trust.named(NANOSECONDS.toMillis(askedAt), true);
+                session.named(NANOSECONDS.toMillis(askedAt), slots);
             }
         }
-        observer.informed();
+        informed();
+    }
+
+    /** Says why the authority has not named the server. */
+    public void unconfirmed(String reason) {
+        log.debug("Redis is not believed: {}", reason);
+        silence = reason;
     }
 
     /** Returns why the last attempt to connect failed, if it did. */
@@ -167,97 +161,132 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
         return Optional.ofNullable(outage);
     }
 
-    /** Where the configured address is the authority, a new connection to it is all the answer there is. */
-    @Override
-    public synchronized boolean isVouchedForSince(long instant) {
-        return !authority.namesServers() || vouchedAt >= instant - policy.heartbeatNanos();
-    }
-
-    @Override
-    public void awaitAuthority(long since) {
-        observer.authorityNeeded();
-        long deadline = scheduler.now() + policy.commandTimeout().toNanos() / 2;
-        synchronized (this) {
-            try {
-                while (!isVouchedForSince(since) && scheduler.now() < deadline) {
-                    NANOSECONDS.timedWait(this, deadline - scheduler.now());
-                }
-            } catch (InterruptedException closing) {
-                Thread.currentThread().interrupt();
-            }
-            if (!isVouchedForSince(since)) {
-                throw new LockUnavailableException(lackOfAuthority());
-            }
+    /** Returns why the primary grants nothing, if it does not. */
+    public Optional<String> obstacle() {
+        long now = NANOSECONDS.toMillis(scheduler.now());
+        Clearance clearance = session.clearance();
+        if (now < clearance.believedUntil() && !clearance.grants().isEmpty()) {
+            return Optional.empty();
         }
+        boolean connected = primary != null;
+        return (connected && !session.isNamed(now) ? Optional.of(silence) : outage().or(recoveries::obstacle))
+                .or(() -> Optional.of(
+                        connected && now < clearance.believedUntil()
+                                ? "this process is waiting for the others to acknowledge it. One that was killed or is frozen delays that by up to "
+                                        + Timing.GRACE + " ms"
+                                : connector.policy.noAnswer()));
     }
 
-    public String lackOfAuthority() {
-        return authority.silence();
-    }
-
-    /** Examines the server at an address. Once it is accepted, the trust is about that server and no other. */
-    @Override
-    public synchronized ServerTrust.Step examine(Address address, Survey survey) {
-        ServerTrust.Step step = trust.examine(survey, Identifiers.random());
-        accepted = step == ServerTrust.Plain.PROCEED ? address : accepted;
-        return step;
-    }
-
-    @Override
-    public Set<String> suspectKeys() {
-        return suspectKeys;
-    }
-
-    @Override
-    public boolean isCurrent(PrimaryConnection candidate) {
-        return primary == candidate;
-    }
-
-    @Override
-    public synchronized ServerTrust.Step observe(PrimaryConnection seenOn, Look look) {
-        return primary == seenOn ? trust.observe(look) : ServerTrust.Plain.PROCEED;
-    }
-
-    /** Judges a grant or renewal. One from a connection that has since been given up never counts. */
-    public synchronized ServerTrust.Verdict judge(PrimaryConnection from, long answeredAt, int acks) {
-        return primary == from ? trust.judge(NANOSECONDS.toMillis(answeredAt), acks) : ServerTrust.Verdict.UNCONFIRMED;
-    }
-
-    /** Tells whether a grant would count now with nothing more to wait for: there is no replica, and no grace. */
-    public synchronized boolean countsUnconfirmed(long now) {
-        long millis = NANOSECONDS.toMillis(now);
-        return primary != null
-                && policy.minimumAcks() == 0
-                && trust.replicas() == 0
-                && trust.graceLeft(millis) == 0
-                && trust.judge(millis, 0) == ServerTrust.Verdict.CONFIRMED;
-    }
-
-    public void lookSoon() {
-        Heartbeat current = heartbeat;
+    /** Has the next heartbeat sent as soon as the session wants it. */
+    public void reschedule() {
+        HeartbeatLoop current = heartbeats;
         if (current != null) {
-            current.look();
+            current.schedule();
         }
     }
 
-    @Override
     public void drop(PrimaryConnection broken) {
+        PrimaryConnection left;
         synchronized (this) {
-            if (primary != broken) {
-                return;
-            }
-            primary = null;
+            left = detach(broken);
         }
-        broken.connection.close();
-        observer.down(broken);
+        hangUp(left);
         connectSoon();
+    }
+
+    /** Takes this process's name off the list. Its leases must have ended. */
+    public CompletableFuture<?> leave(String member) {
+        PrimaryConnection current = primary;
+        return current == null
+                ? CompletableFuture.completedFuture(null)
+                : current.connection.send(List.of(ServerScripts.LEAVE.eval(current.recoveryKeys(), member)));
     }
 
     public void close() {
         synchronized (this) {
             closed = true;
         }
-        pointAt(List.of(), 0, 0);
+        pointAt(Target.at(List.of()));
+        recoveries.close();
+    }
+
+    synchronized @Nullable Heartbeat heartbeat(PrimaryConnection on, long now) {
+        return primary == on ? session.heartbeat(now) : null;
+    }
+
+    synchronized void ignored(PrimaryConnection on, Heartbeat sent, long serverTime, long now) {
+        if (primary == on) {
+            session.ignored(sent, serverTime, now);
+        }
+    }
+
+    void heard(PrimaryConnection on, Heartbeat sent, ServerState state, long now) {
+        Replay replay;
+        boolean flushed;
+        synchronized (this) {
+            if (primary != on) {
+                return;
+            }
+            replay = session.heard(sent, state, now);
+            flushed = epoch != 0 && epoch != state.epoch() && !state.recovering();
+            epoch = state.epoch();
+            outage = null;
+            recoveries.observe(on.address, state);
+        }
+        observer.informed();
+        if (replay != null) {
+            connector.inBackground(() -> replay(replay));
+        } else if (flushed) {
+            observer.flushed();
+        }
+    }
+
+    /** A server that accepts a connection and then refuses its first heartbeat cannot be used either. */
+    void broke(PrimaryConnection broken, RuntimeException failure) {
+        boolean unusable = isCurrent(broken) && broken.setup == null;
+        drop(broken);
+        if (unusable) {
+            failed(cannotBeUsed(broken.address, failure));
+        }
+    }
+
+    private void replay(Replay replay) {
+        boolean complete = false;
+        try {
+            observer.replay(replay);
+            complete = true;
+        } catch (RuntimeException e) {
+            log.debug("A replay did not finish, and starts again if it is still wanted", e);
+        } finally {
+            session.replayEnded(replay, complete);
+        }
+        informed();
+    }
+
+    private void informed() {
+        reschedule();
+        observer.informed();
+    }
+
+    /** Returns the connection if it was the one in use, and now is not. */
+    @GuardedBy("this")
+    private @Nullable PrimaryConnection detach(@Nullable PrimaryConnection connection) {
+        if (connection == null || primary != connection) {
+            return null;
+        }
+        primary = null;
+        session.disconnected();
+        if (!authority.namesServers()) {
+            session.forgetNaming();
+        }
+        return connection;
+    }
+
+    private void hangUp(@Nullable PrimaryConnection left) {
+        if (left != null) {
+            left.connection.close();
+            observer.down(left);
+        }
     }
 
     private synchronized void connectSoon() {
@@ -269,15 +298,13 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
 
     private void connect() {
         try {
-            List<Address> addresses;
-            int slot;
+            Target wanted;
             synchronized (this) {
                 lastAttempt = scheduler.now();
-                addresses = List.copyOf(candidates);
-                slot = homeSlot;
+                wanted = target;
             }
             StringJoiner failures = new StringJoiner("; ");
-            if (addresses.stream().noneMatch(address -> connectTo(address, slot, failures))) {
+            if (wanted.addresses().stream().noneMatch(address -> connectTo(address, wanted, failures))) {
                 failed(failures.toString());
             }
         } finally {
@@ -290,20 +317,17 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
         }
     }
 
-    private boolean connectTo(Address address, int slot, StringJoiner failures) {
+    private boolean connectTo(Address address, Target wanted, StringJoiner failures) {
         long startedAt = scheduler.now();
         Connection connection = null;
         try {
             connection = connector.connect(address);
-            if (adopt(connector.handshake(address, connection, slot).run(this), slot, startedAt)) {
+            if (adopt(connector.handshake(connection).open(address, wanted, suspectKeys), wanted, startedAt)) {
                 connection = null;
             }
             return true;
         } catch (RuntimeException e) {
-            failures.add("Redis at " + address + " cannot be used: " + Errors.reason(e));
-            if (connection == null && authority.namesServers() && Errors.isConnectionRefused(e)) {
-                refusedToConnect(address, startedAt);
-            }
+            failures.add(cannotBeUsed(address, e));
             return false;
         } finally {
             if (connection != null) {
@@ -312,30 +336,23 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
         }
     }
 
-    private synchronized void refusedToConnect(Address address, long askedAt) {
-        if (address.equals(accepted)) {
-            trust.refusedToConnect(NANOSECONDS.toMillis(askedAt), NANOSECONDS.toMillis(scheduler.now()));
-        }
-    }
-
-    private boolean adopt(PrimaryConnection opened, int slot, long startedAt) {
-        Heartbeat beats = new Heartbeat(scheduler, policy.commandTimeout(), trust, this, opened, observer::informed);
+    private boolean adopt(PrimaryConnection opened, Target wanted, long startedAt) {
         synchronized (this) {
-            if (!candidates.contains(opened.address) || slot != homeSlot) {
+            if (!wanted.equals(target)) {
                 return false;
-            }
-            if (authority.namesServers() ? vouchedAt > Long.MIN_VALUE : candidates.size() == 1) {
-                trust.named(NANOSECONDS.toMillis(authority.namesServers() ? vouchedAt : startedAt), true);
-            }
-            if (suspectKeys.size() > MAX_SUSPECT_KEYS) {
+            } else if (suspectKeys.size() > MAX_SUSPECT_KEYS) {
                 suspectKeys.clear();
             }
-            outage = null;
-            heartbeat = beats;
+            session.connected(opened.server);
+            heartbeats = new HeartbeatLoop(connector, this, opened);
             primary = opened;
         }
-        beats.look();
-        observer.up(opened);
+        if (opened.identity.isAnonymous()) {
+            connector.warnings.once(
+                    "Redis denies INFO, or hides who it is. So each lock has a second copy, and each new connection starts a recovery. Grant +info to avoid that");
+        }
+        observer.up(opened, startedAt);
+        reschedule();
         return true;
     }
 
@@ -349,5 +366,9 @@ public final class ConnectionSupervisor implements Handshake.Examiner, Heartbeat
             log.warn("Locks are unavailable until Redis is back. {}", reason);
         }
         observer.unreachable(reason);
+    }
+
+    private static String cannotBeUsed(Address address, RuntimeException failure) {
+        return "Redis at " + address + " cannot be used: " + Errors.reason(failure);
     }
 }

@@ -19,11 +19,11 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 public final class Connector {
 
-    private final Scheduler scheduler;
-    private final Policy policy;
+    final Scheduler scheduler;
+    final Policy policy;
     private final Driver driver;
-    private final Function<Boolean, String> lockScript;
-    private final Warnings warnings;
+    final Function<Boolean, String> lockScript;
+    final Warnings warnings;
 
     /** Each connection has one task at a time, which bounds the threads. */
     private final ExecutorService threads = new ThreadPoolExecutor(
@@ -47,10 +47,21 @@ public final class Connector {
         return driver.subscribe(address, channel, onMessage);
     }
 
-    /** Tells whether a new connection to an address reaches the same server as this one. Throws if it reaches a replica. */
+    /** Tells whether a new connection to an address reaches the same server as this one. Throws if it reaches none. */
     public boolean leadsTo(Address address, PrimaryConnection primary) {
         try (Connection connection = connect(address)) {
-            return handshake(address, connection, 0).reaches(primary);
+            return handshake(connection).reaches(primary);
+        } catch (Identity.ReplicaException replica) {
+            return false;
+        }
+    }
+
+    /** Tells whether another primary than this one answers at an address. */
+    public boolean leadsToRival(Address address, PrimaryConnection primary) {
+        try (Connection connection = connect(address)) {
+            return !handshake(connection).reaches(primary);
+        } catch (RuntimeException replicaOrDown) {
+            return false;
         }
     }
 
@@ -59,9 +70,7 @@ public final class Connector {
         threads.shutdownNow();
     }
 
-    Handshake handshake(Address address, Connection connection, int homeSlot) {
-        WitnessKey witnessKey = new WitnessKey(policy.names(), homeSlot, scheduler, warnings);
-        return new Handshake(
-                scheduler, policy, driver, lockScript, warnings, address, connection, homeSlot, witnessKey);
+    Handshake handshake(Connection connection) {
+        return new Handshake(scheduler, policy, connection);
     }
 }

@@ -4,60 +4,72 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Periods;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.KeyNames;
-import io.github.redislock.internal.trust.Timing;
 import java.time.Duration;
 import java.util.Objects;
+import lombok.extern.slf4j.Slf4j;
 
 /**
  * What the settings mean for a transport.
  *
  * @param answerNanos how long an operation may take
- * @param minimumAcks how many replicas the application demands, whatever the trust would settle for
- * @param waitsForReplicas whether WAIT may be used at all
+ * @param heartbeatMillis the usual time between two heartbeats
+ * @param minimumAcks how many replicas must acknowledge a grant or renewal
  */
+@Slf4j
 public record Policy(
-        String keyPrefix,
+        LockSettings settings,
         KeyNames names,
-        Duration commandTimeout,
         long answerNanos,
-        Timing timing,
-        int minimumAcks,
-        boolean waitsForReplicas) {
+        long heartbeatMillis,
+        long graceMillis,
+        int minimumAcks) {
 
     public static final long RETRY_NANOS = MILLISECONDS.toNanos(20);
 
     public static Policy of(LockSettings settings) {
+        long asked = Objects.requireNonNullElse(settings.restartGrace(), Duration.ofMillis(Timing.GRACE))
+                .toMillis();
+        if (asked < Timing.GRACE) {
+            log.warn(
+                    "lock.restart-grace of {} ms is ignored, since every process counts on at least {} ms. A recovery ends sooner "
+                            + "by itself once all have answered. For a Redis that has just been started, see lock.assume-new-redis",
+                    asked,
+                    Timing.GRACE);
+        }
         return new Policy(
-                settings.keyPrefix(),
+                settings,
                 new KeyNames(settings.keyPrefix()),
-                settings.commandTimeout(),
                 Periods.answerNanos(settings),
-                Timing.of(settings.lease().toMillis(), Periods.grace(settings).toMillis()),
-                Objects.requireNonNullElse(settings.replicaAcks(), 0),
-                !Integer.valueOf(0).equals(settings.replicaAcks()));
+                Math.max(Timing.HURRY, Math.min(500, settings.lease().toMillis() / 20)),
+                Math.max(asked, Timing.GRACE),
+                Objects.requireNonNullElse(settings.replicaAcks(), 0));
+    }
+
+    public String keyPrefix() {
+        return settings.keyPrefix();
+    }
+
+    public Duration commandTimeout() {
+        return settings.commandTimeout();
     }
 
     public long heartbeatNanos() {
-        return MILLISECONDS.toNanos(timing.heartbeat());
+        return MILLISECONDS.toNanos(heartbeatMillis);
     }
 
     /** A third of the timeout, so that the batch behind one that waits can wait as long and still answer in time. */
     public long replicaWaitMillis() {
-        return commandTimeout.toMillis() / 3;
+        return commandTimeout().toMillis() / 3;
     }
 
-    /** Without that time, an operation should fail while the reason is known, and not in a bare timeout. */
-    public boolean hasTimeToRetry(long now, long deadline) {
-        return now + RETRY_NANOS + MILLISECONDS.toNanos(replicaWaitMillis()) < deadline;
-    }
-
-    public static String inGrace(long millisLeft) {
-        return "Redis may have forgotten locks, so lock.restart-grace allows no grant for another " + millisLeft
-                + " ms";
+    /** After this an operation should fail while the reason is known, and not in a bare timeout. */
+    public long lastRetryAt(long deadline) {
+        return deadline - RETRY_NANOS - MILLISECONDS.toNanos(replicaWaitMillis());
     }
 
     public String noAnswer() {
-        return "Redis did not answer within " + commandTimeout.toMillis() + " ms";
+        return "Redis did not answer within " + commandTimeout().toMillis() + " ms";
     }
 }

@@ -1,66 +1,72 @@
 package io.github.redislock.internal.transport.primary;
 
+import io.github.redislock.internal.recovery.Server;
+import io.github.redislock.internal.recovery.ServerState.Eviction;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
-import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Script;
-import io.github.redislock.internal.trust.Look;
-import io.github.redislock.internal.trust.ServerTrust;
-import io.github.redislock.internal.trust.Witness;
-import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import lombok.AccessLevel;
 import lombok.Builder;
+import org.jspecify.annotations.Nullable;
 
-/** A connection to a primary that has been accepted, and what is known of that server. */
+/** A connection to a primary, and what is known of that server. Any other that turns up behind it is refused. */
 @Builder(access = AccessLevel.PACKAGE)
 public final class PrimaryConnection {
+
+    /** How locks are stored in one epoch. */
+    public record Setup(long epoch, Eviction eviction, long tokenFloor, Script script) {
+        public boolean hasLedger() {
+            return eviction != Eviction.NONE;
+        }
+    }
 
     public final Address address;
     public final Connection connection;
     public final Layout layout;
 
-    /** The lock script, in this server's own text. */
-    public final Script script;
+    /** The server that has the recovery record. */
+    public final Identity identity;
 
-    /** As it was when the server was accepted. Its epoch and its ledger stay the same while this connection lasts. */
-    public final Witness witness;
+    public final byte[] recordKey;
+    public final byte[] membersKey;
+    public final byte[] ledgerKey;
+
+    /** Null until the first heartbeat has been answered. */
+    public volatile @Nullable Setup setup;
 
     /** How long the last batch took, which tells how long the next may need to arrive. */
     public volatile long roundTripNanos;
 
-    final Look.Eviction eviction;
-    final WitnessKey witnessKey;
-    final Script witnessScript;
+    /** Whether the server shows that it has no replica, so that nothing could have been promoted in its place. */
+    public volatile boolean lone;
 
-    /** The replication id that the server had, which a restart changes. */
-    final String history;
+    final Server server;
+
+    /** All the servers behind a proxy, or else just the one. */
+    final List<Identity> servers;
+
+    /** A key on each of them. */
+    final List<byte[]> routes;
 
     private final Set<String> suspectKeys;
-    private final Warnings warnings;
 
     /** Tells whether locks are copied to one ledger for the whole server. A Cluster node's slots have their own too. */
-    public boolean hasServerLedger() {
-        return witness.ledger()
-                && switch (layout) {
-                    case SINGLE -> true;
-                    case CLUSTER -> eviction.mayTakeAnyKey();
-                    case PROXY -> false;
-                };
+    public boolean hasServerLedger(Setup current) {
+        return switch (layout) {
+            case SINGLE -> current.hasLedger();
+            case CLUSTER -> current.eviction() == Eviction.ANY_KEY;
+            case PROXY -> false;
+        };
     }
 
-    public boolean hasSameLedgersAs(PrimaryConnection other) {
-        return witness.ledger() == other.witness.ledger()
-                && hasServerLedger() == other.hasServerLedger()
-                && (!hasServerLedger() || Arrays.equals(ledgerName(), other.ledgerName()));
-    }
-
-    public byte[] witnessName() {
-        return witnessKey.name;
-    }
-
-    public byte[] ledgerName() {
-        return witnessKey.ledger;
+    /** Tells whether this server is sure to refuse what was meant for that one. */
+    public boolean isOtherServerThan(PrimaryConnection other) {
+        return layout != Layout.PROXY
+                && !identity.isAnonymous()
+                && !other.identity.isAnonymous()
+                && !identity.id().equals(other.identity.id());
     }
 
     /** Makes the next handshake check the server of this lock too, if a proxy may have put it on another. */
@@ -70,9 +76,7 @@ public final class PrimaryConnection {
         }
     }
 
-    public void noteDenialOfWait(Reply wait, ServerTrust trust) {
-        if (warnings.deniesWait(wait)) {
-            trust.cannotWait();
-        }
+    List<byte[]> recoveryKeys() {
+        return List.of(recordKey, membersKey, ledgerKey);
     }
 }

@@ -1,30 +1,52 @@
 package io.github.redislock.internal.transport.primary;
 
+import io.github.redislock.internal.recovery.ServerState;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Script;
-import io.github.redislock.internal.trust.Witness;
-import org.springframework.data.redis.core.script.DigestUtils;
+import java.util.List;
+import java.util.stream.Collectors;
 
-/** The scripts with which a server is examined and marked. Each returns an array, which every client can read. */
+/** The scripts with which a server is examined, and those of the roll call. Each returns an array, which every client can read. */
 final class ServerScripts {
 
-    static final Script SURVEY = new Script(Script.read(ServerScripts.class, "survey"));
     static final Script PROBE = new Script(Script.read(ServerScripts.class, "probe"));
-    static final String WITNESS = Script.read(ServerScripts.class, "witness");
+    static final Script IDENTIFY = read("server", "identify");
+    static final Script HEARTBEAT = read("server", "slots", "members", "heartbeat");
+    static final Script LEAVE = read("server", "members", "leave");
+
+    /** Enough of an id to tell servers apart. */
+    private static final int ID_LENGTH = 16;
 
     private ServerScripts() {}
 
-    /** Returns a script that does nothing. A server that has it in its cache has not restarted since the epoch began. */
-    static Script marker(String epoch) {
-        return new Script("return {'" + DigestUtils.sha1DigestAsHex(epoch) + "'}");
+    /**
+     * Returns the lock script as it runs on these servers, which it checks for. Where they will not say who they are,
+     * the text belongs to one epoch, so that a restart at least shows as NOSCRIPT if the script cache is lost.
+     */
+    static Script lockScript(List<Identity> servers, ServerState state, String source) {
+        boolean byHistory = !servers.get(0).history().isEmpty();
+        String ids = ids(servers);
+        long floor = state.tokenFloor() * 1000;
+        // The ids are hexadecimal, as server.lua makes sure.
+        return new Script("local token_floor, server_ids, id_length = " + floor + ", '" + ids + "', " + ID_LENGTH
+                + " local id_section, id_field = "
+                + (byHistory ? "'replication', 'master_replid:'" : "'server', 'run_id:'")
+                + " --" + (ids.isEmpty() ? state.epoch() : 0) + "\n" + source);
     }
 
-    /**
-     * Returns a script as it runs on one server. Its text, and so its digest, is that server's own, and is loaded only
-     * on a server that has just been accepted. So whatever takes that server's place answers NOSCRIPT, even behind a
-     * proxy that hides the change.
-     */
-    static Script forServer(Witness witness, String source) {
-        String server = DigestUtils.sha1DigestAsHex(witness.run());
-        return new Script("local token_floor = " + witness.tokenFloor() * 1000 + " --" + server + "\n" + source);
+    /** Returns the start of each server's id, ended by a comma; or nothing if any has none. */
+    static String ids(List<Identity> servers) {
+        return servers.stream().anyMatch(server -> server.id().length() < ID_LENGTH)
+                ? ""
+                : servers.stream()
+                        .map(server -> server.id().substring(0, ID_LENGTH) + ",")
+                        .sorted()
+                        .distinct()
+                        .collect(Collectors.joining());
+    }
+
+    private static Script read(String... files) {
+        return new Script("local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n"
+                + Script.read(ServerScripts.class, files));
     }
 }

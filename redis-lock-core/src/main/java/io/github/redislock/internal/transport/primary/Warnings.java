@@ -1,6 +1,5 @@
 package io.github.redislock.internal.transport.primary;
 
-import io.github.redislock.internal.transport.redis.Reply;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import lombok.extern.slf4j.Slf4j;
@@ -15,13 +14,5 @@ public final class Warnings {
         if (given.add(message)) {
             log.warn(message);
         }
-    }
-
-    boolean deniesWait(Reply wait) {
-        if (wait.denied()) {
-            once(
-                    "Redis denies WAIT, so replicas do not confirm locks, and every failover pauses them. Grant +wait to avoid that");
-        }
-        return wait.denied();
     }
 }

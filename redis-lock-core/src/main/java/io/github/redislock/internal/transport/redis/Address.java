@@ -2,8 +2,6 @@ package io.github.redislock.internal.transport.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.Collection;
 import java.util.List;
 import org.springframework.data.redis.connection.RedisNode;
@@ -17,15 +15,6 @@ public record Address(String host, int port) {
 
     public static List<Address> of(Collection<RedisNode> nodes) {
         return nodes.stream().map(Address::of).toList();
-    }
-
-    /** Looks the name up, so it may block. */
-    public boolean isLoopback() {
-        try {
-            return port == 0 || InetAddress.getByName(host).isLoopbackAddress();
-        } catch (UnknownHostException knownOnlyToTheClient) {
-            return false;
-        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport.redis;
 
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -18,11 +19,8 @@ public interface Driver extends AutoCloseable {
      */
     CompletableFuture<Void> subscribe(Address server, byte[] channel, Consumer<byte[]> onMessage);
 
-    /** Tells whether each connection is to one node of a Cluster. If not, what is behind it has to be tested. */
-    boolean reachesClusterNodes();
-
-    /** Tells whether the server is on this machine, where no holder can be cut off from it. It may block. */
-    boolean isLocal(Address server, Connection connection);
+    /** Says which hash slot leads to each Cluster node, for a driver that can only route by key. */
+    default void learnRoutes(Map<Address, Integer> slots) {}
 
     @Override
     void close();

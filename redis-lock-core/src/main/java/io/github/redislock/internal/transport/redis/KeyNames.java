@@ -22,7 +22,8 @@ public final class KeyNames {
         RECORD(3),
         FENCE(4),
         SHARES(5),
-        WAITS(6);
+        WAITS(6),
+        RELEASED(7);
 
         private final int count;
 
@@ -58,7 +59,7 @@ public final class KeyNames {
         public int appendTo(List<byte[]> keys, UpTo last) {
             keys.add(lock);
             for (int i = 1; i < last.count; i++) {
-                char letter = "qrfsd".charAt(i - 1);
+                char letter = "qrfsdt".charAt(i - 1);
                 keys.add(helper(slot, letter, letter == 'f' ? NO_NAME : encodedName));
             }
             return last.count;
@@ -83,8 +84,12 @@ public final class KeyNames {
         return withPrefix(key.getBytes(UTF_8));
     }
 
-    public byte[] witness(int slot) {
-        return helper(slot, 'w', NO_NAME);
+    public byte[] recoveryRecord(int slot) {
+        return helper(slot, 'c', NO_NAME);
+    }
+
+    public byte[] members(int slot) {
+        return helper(slot, 'm', NO_NAME);
     }
 
     public byte[] ledger(int slot) {
@@ -98,8 +103,8 @@ public final class KeyNames {
 
     /** Returns the slot of every key, if the prefix has a hash tag. */
     public OptionalInt onlySlot() {
-        int slot = ClusterSlotHashUtil.calculateSlot(witness(0));
-        return slot == ClusterSlotHashUtil.calculateSlot(witness(1)) ? OptionalInt.of(slot) : OptionalInt.empty();
+        int slot = ClusterSlotHashUtil.calculateSlot(members(0));
+        return slot == ClusterSlotHashUtil.calculateSlot(members(1)) ? OptionalInt.of(slot) : OptionalInt.empty();
     }
 
     /** Returns the lock name in a Redis key, or nothing for a helper or any other key that no lock could have. */

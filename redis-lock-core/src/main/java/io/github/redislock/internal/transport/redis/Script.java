@@ -47,6 +47,10 @@ public final class Script {
                 "EVAL", source, keys, Stream.of(arguments).map(Request::bytes).toList());
     }
 
+    public Request evalsha(List<byte[]> keys, Stream<?> arguments) {
+        return evalsha(keys, arguments.map(Request::bytes).toList());
+    }
+
     public Request evalsha(List<byte[]> keys, List<byte[]> arguments) {
         return request("EVALSHA", digest, keys, arguments);
     }

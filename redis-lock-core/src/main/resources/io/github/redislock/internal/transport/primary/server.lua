@@ -5,7 +5,9 @@ local record, members, ledger = KEYS[1], KEYS[2], KEYS[3]
 local call = redis.call
 
 -- A replica refuses this write, and a server at maxmemory lets a script go on once it has written.
-call('ZREM', members, '')
+if members then
+  call('ZREM', members, '')
+end
 
 local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)

@@ -30,7 +30,8 @@ class KeyNamesTest {
             KeyNames.SlotKeys keys = names.of(name);
             List<byte[]> all = new ArrayList<>();
             keys.appendTo(all, UpTo.SHARES);
-            all.addAll(List.of(names.witness(keys.slot()), names.ledger(keys.slot())));
+            all.addAll(
+                    List.of(names.recoveryRecord(keys.slot()), names.members(keys.slot()), names.ledger(keys.slot())));
             assertThat(names.nameIn(all.get(0))).contains(name);
             for (byte[] key : all) {
                 assertThat(JedisClusterCRC16.getSlot(key))

@@ -1,37 +1,36 @@
 package io.github.redislock.internal.transport.direct.topology;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Slots;
 import io.github.redislock.internal.transport.CommandBatcher;
 import io.github.redislock.internal.transport.direct.topology.ClusterView.Node;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.primary.Target;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.redis.Driver;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
-import io.github.redislock.internal.trust.Timing;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
 
 /** A batcher for each primary. A promoted replica takes over its predecessor's batcher, and with it that one's history. */
 public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
 
-    private static final long LONGEST_ROUTINE_MILLIS = 5000;
-
-    private final DirectDriver driver;
+    private final Driver driver;
     private final Policy policy;
     private final List<Address> seeds;
     private volatile List<Node> nodes = List.of();
@@ -41,12 +40,13 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
             Scheduler scheduler,
             Executor background,
             CommandBatcher.Factory batchers,
-            DirectDriver driver,
-            Policy policy) {
-        super(scheduler, background, batchers, Authority.CLUSTER, routineNanos(policy.timing()));
+            Driver driver,
+            Policy policy,
+            List<Address> seeds) {
+        super(scheduler, background, batchers, Authority.CLUSTER);
         this.driver = driver;
         this.policy = policy;
-        this.seeds = Address.of(((RedisClusterConfiguration) driver.configuration()).getClusterNodes());
+        this.seeds = seeds;
     }
 
     /** The primaries, whose verdict counts. When one is lost, also those who may know its successor. */
@@ -92,38 +92,48 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         List<Node> primaries = newest.primaries();
         if (!newest.nodes().equals(nodes)) {
             nodes = newest.nodes();
-            assignBatchers(newest, primaries);
+            driver.learnRoutes(primaries.stream()
+                    .flatMap(node -> node.addresses().stream().map(address -> Map.entry(address, node.roundestSlot())))
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one)));
+            assignBatchers(primaries);
             doubt(); // In a resharding one change follows another, and all processes should keep up with them.
         }
         Set<String> voters = primaries.stream().map(Node::id).collect(Collectors.toSet());
+        // A primary that has voted for a successor may not have heard yet that it won, but does flag the old one.
+        Map<String, Map<String, BitSet>> votes = answers.stream()
+                .map(Answer::view)
+                .filter(view -> voters.contains(view.informant()))
+                .collect(Collectors.toMap(ClusterView::informant, ClusterView::healthyOwners));
         for (Node primary : primaries) {
-            int slot = homeSlot(primary);
-            CommandBatcher batcher = slot < 0 ? null : bySlot[slot];
-            for (boolean healthy : batcher == null ? List.<Boolean>of() : List.of(false, true)) {
-                // A primary that has voted for a successor may not have heard yet that it won, but does flag this one.
-                Predicate<ClusterView> namesIt = view -> voters.contains(view.informant())
-                        && view.ownerOf(slot)
-                                .filter(owner -> owner.id().equals(primary.id()) && !(healthy && owner.failing()))
-                                .isPresent();
-                majority(answers, voters.size(), namesIt)
-                        .ifPresent(askedAt ->
-                                requireNonNull(batcher).supervisor.named(primary.address(), askedAt, healthy));
+            int home = homeSlot(primary);
+            CommandBatcher batcher = home < 0 ? null : bySlot[home];
+            List<Answer<ClusterView>> majority = majority(
+                    answers,
+                    voters.size(),
+                    view -> votes.getOrDefault(view.informant(), Map.of()).containsKey(primary.id()));
+            if (batcher != null && !majority.isEmpty()) {
+                BitSet agreed = majority.stream()
+                        .map(answer -> requireNonNull(votes.get(answer.view().informant()))
+                                .get(primary.id()))
+                        .reduce(primary.slots(), Slots::both);
+                batcher.supervisor.named(
+                        primary.address(), majority.get(majority.size() - 1).askedAt(), agreed);
             }
         }
     }
 
     @Override
-    protected @Nullable CommandBatcher batcherFor(int slot) {
+    public @Nullable CommandBatcher batcherFor(int slot) {
         return bySlot[slot];
     }
 
-    private void assignBatchers(ClusterView view, List<Node> primaries) {
+    private void assignBatchers(List<Node> primaries) {
         @Nullable CommandBatcher[] next = bySlot.clone();
         for (Node primary : primaries) {
             int home = homeSlot(primary);
             if (home >= 0) {
                 CommandBatcher batcher = batcherOf(primary, bySlot[home], primaries);
-                batcher.supervisor.pointAt(primary.addresses(), home, view.replicasOf(primary));
+                batcher.supervisor.pointAt(new Target(primary.addresses(), home, primary.id()));
                 primary.slots().stream().forEach(slot -> next[slot] = batcher);
             }
         }
@@ -132,18 +142,14 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         for (CommandBatcher batcher : List.copyOf(batchers)) {
             if (!serving.contains(batcher)) {
                 batchers.remove(batcher);
+                batcher.retire();
                 // Late, so that what is in flight can return and be redirected.
                 scheduler.after(policy.commandTimeout().toNanos(), batcher::close);
             }
         }
     }
 
-    /** A witness can move to a slot that its primary has gained, and every process must follow well within a grace. */
-    private static long routineNanos(Timing timing) {
-        return MILLISECONDS.toNanos(Math.min(LONGEST_ROUTINE_MILLIS, Math.max(timing.freshness(), timing.grace() / 3)));
-    }
-
-    /** Returns the slot of a primary's witness, or -1 if the key prefix puts every lock on another primary. */
+    /** Returns the slot of a primary's recovery record, or -1 if the key prefix puts every lock on another primary. */
     private int homeSlot(Node primary) {
         int slot = policy.names().onlySlot().orElseGet(primary::roundestSlot);
         return primary.slots().get(slot) ? slot : -1;
@@ -157,6 +163,6 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         }
         boolean replaced = predecessor != null
                 && primaries.stream().noneMatch(node -> predecessor.supervisor.pointsAt(node.address()));
-        return replaced ? requireNonNull(predecessor) : addBatcher();
+        return replaced ? requireNonNull(predecessor) : addBatcher(predecessor);
     }
 }

@@ -4,7 +4,8 @@ import io.github.redislock.internal.transport.redis.Address;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** One node's answer to CLUSTER NODES. */
@@ -14,9 +15,8 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
      * A member of the Cluster.
      *
      * @param addresses its announced host name, if it has one, since a TLS certificate names that; then its IP address
-     * @param follows the id of its primary, or a dash
      */
-    record Node(String id, List<Address> addresses, String follows, boolean failing, BitSet slots) {
+    record Node(String id, List<Address> addresses, boolean failing, BitSet slots) {
 
         Address address() {
             return addresses.get(addresses.size() - 1);
@@ -53,23 +53,18 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
             informant = flags.contains("myself") ? fields.get(0) : informant;
             epoch = slots.isEmpty() ? epoch : Math.max(epoch, Long.parseLong(fields.get(6)));
             boolean failing = flags.contains("fail") || flags.contains("fail?");
-            nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), fields.get(3), failing, slots));
+            nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), failing, slots));
         }
         return new ClusterView(informant, epoch, nodes);
     }
 
+    /** Returns the slots of each primary that is not failing, by its id. */
+    Map<String, BitSet> healthyOwners() {
+        return primaries().stream().filter(node -> !node.failing()).collect(Collectors.toMap(Node::id, Node::slots));
+    }
+
     List<Node> primaries() {
         return nodes.stream().filter(node -> !node.slots().isEmpty()).toList();
-    }
-
-    Optional<Node> ownerOf(int slot) {
-        return nodes.stream().filter(node -> node.slots().get(slot)).findAny();
-    }
-
-    int replicasOf(Node primary) {
-        return (int) nodes.stream()
-                .filter(node -> node.follows().equals(primary.id()))
-                .count();
     }
 
     private static List<Address> addresses(String field, Address asked) {

@@ -7,7 +7,6 @@ import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Driver;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
@@ -22,16 +21,6 @@ public interface DirectDriver extends Driver {
     @Override
     default String name() {
         return "direct";
-    }
-
-    @Override
-    default boolean reachesClusterNodes() {
-        return configuration() instanceof RedisClusterConfiguration;
-    }
-
-    @Override
-    default boolean isLocal(Address server, Connection connection) {
-        return server.isLoopback();
     }
 
     /** No getter reveals a static primary/replica set-up, so this reads the field that holds any such configuration. */

@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -24,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topology that informants have to be asked for. One is asked while all is well. When a verdict is needed all are,
- * each on its own, since some may be cut off. The batchers follow the newest view, and are vouched for by a majority.
+ * A topology that informants have to be asked for. Each is asked on its own, since some may be cut off. The
+ * batchers follow the newest view, and believe a primary only when a majority has named it.
  *
  * @param <V> what one informant believes
  */
@@ -62,15 +61,9 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
     private final Map<Address, Informant> informants = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
     private volatile String ignorance = "the Redis topology is not known yet";
-    private volatile @Nullable Address usual;
 
-    DiscoveredTopology(
-            Scheduler scheduler,
-            Executor background,
-            CommandBatcher.Factory batchers,
-            Authority authority,
-            long routineNanos) {
-        super(scheduler, batchers, authority, routineNanos);
+    DiscoveredTopology(Scheduler scheduler, Executor background, CommandBatcher.Factory batchers, Authority authority) {
+        super(scheduler, batchers, authority);
         this.background = background;
     }
 
@@ -92,12 +85,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
     }
 
     @Override
-    protected final void ask(boolean thoroughly) {
-        Address one = usual;
-        if (!thoroughly && one != null) {
-            ask(one);
-            return;
-        }
+    protected final void ask() {
         List<Address> all = addresses();
         informants.forEach((address, informant) -> {
             if (!all.contains(address) && informants.remove(address, informant)) {
@@ -124,14 +112,14 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
         informants.values().forEach(Informant::hangUp);
     }
 
-    /** Returns a moment since which more than half of {@code voters} informants have said {@code what}, if there is one. */
-    final OptionalLong majority(Collection<Answer<V>> answers, int voters, Predicate<V> what) {
-        return answers.stream()
+    /** Returns the latest answers of just over half of {@code voters} informants that say {@code what}, oldest last; or none. */
+    final List<Answer<V>> majority(Collection<Answer<V>> answers, int voters, Predicate<V> what) {
+        List<Answer<V>> latest = answers.stream()
                 .filter(answer -> what.test(answer.view()))
                 .sorted(Comparator.comparingLong(answer -> -answer.askedAt()))
-                .skip(voters / 2)
-                .mapToLong(Answer::askedAt)
-                .findFirst();
+                .limit(voters / 2 + 1)
+                .toList();
+        return latest.size() > voters / 2 ? latest : List.of();
     }
 
     private CompletableFuture<Void> ask(Address address) {
@@ -148,12 +136,12 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
             informant.connection = connection;
             long askedAt = scheduler.now();
             informant.answer = new Answer<>(askedAt, question(connection, address));
-            conclude(address);
+            conclude();
         } catch (RuntimeException e) {
             ignorance = "could not learn the Redis topology from " + address + ": " + Errors.reason(e);
             informant.answer = null;
             informant.hangUp();
-            usual = address.equals(usual) ? null : usual;
+
         } finally {
             informant.busy.set(false);
         }
@@ -162,7 +150,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
         }
     }
 
-    private synchronized void conclude(Address heard) {
+    private synchronized void conclude() {
         Map<String, Answer<V>> answers = new HashMap<>();
         informants.values().stream()
                 .flatMap(informant -> Stream.ofNullable(informant.answer))
@@ -172,7 +160,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
                 .max(Comparator.<Answer<V>>comparingLong(answer -> answer.view().epoch())
                         .thenComparingLong(Answer::askedAt));
         newest.ifPresent(answer -> learn(answer.view(), answers.values()));
-        usual = usual == null ? heard : usual;
+
         firstAttempt.complete(null);
     }
 }

@@ -7,6 +7,7 @@ import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.CommandBatcher;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.primary.Target;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
@@ -19,11 +20,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
-/** One primary, wherever the Sentinels say. One is asked every heartbeat, since a replaced primary may look healthy. */
+/** One primary, wherever the Sentinels say. A replaced primary may look healthy, so only they can tell. */
 public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.Belief> {
 
     /** @param peers the other Sentinels that it knows */
-    record Belief(String informant, long epoch, Address primary, int replicas, List<Address> peers) implements View {}
+    record Belief(String informant, long epoch, Address primary, List<Address> peers) implements View {}
 
     private final DirectDriver driver;
     private final Policy policy;
@@ -38,7 +39,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
             CommandBatcher.Factory batchers,
             DirectDriver driver,
             Policy policy) {
-        super(scheduler, background, batchers, Authority.SENTINELS, policy.heartbeatNanos());
+        super(scheduler, background, batchers, Authority.SENTINELS);
         RedisSentinelConfiguration configuration = (RedisSentinelConfiguration) driver.configuration();
         this.driver = driver;
         this.policy = policy;
@@ -81,7 +82,6 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
                 identified ? replies.get(1).text(0) : informant.toString(),
                 Long.parseLong(field(state, "config-epoch", "0")),
                 new Address(primary.text(0), (int) primary.number(1)),
-                Integer.parseInt(field(state, "num-slaves", "1")),
                 peers);
     }
 
@@ -95,15 +95,25 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
                     .distinct()
                     .toList();
         }
-        CommandBatcher only = batcher == null ? addBatcher() : batcher;
-        only.supervisor.pointAt(List.of(newest.primary()), 0, newest.replicas());
+        CommandBatcher only = batcher == null ? addBatcher(null) : batcher;
+        only.supervisor.pointAt(Target.at(List.of(newest.primary())));
         batcher = only;
-        majority(answers, voters, belief -> belief.primary().equals(newest.primary()))
-                .ifPresent(askedAt -> only.supervisor.named(newest.primary(), askedAt, true));
+        List<Answer<Belief>> majority =
+                majority(answers, voters, belief -> belief.primary().equals(newest.primary()));
+        if (!majority.isEmpty()) {
+            only.supervisor.named(
+                    newest.primary(), majority.get(majority.size() - 1).askedAt(), ALL_SLOTS);
+        }
+    }
+
+    /** Also while idle, since a recovery waits for every process and nothing else tells of a planned failover. */
+    @Override
+    protected long routineNanos() {
+        return IN_USE_NANOS;
     }
 
     @Override
-    protected @Nullable CommandBatcher batcherFor(int slot) {
+    public @Nullable CommandBatcher batcherFor(int slot) {
         return batcher;
     }
 

@@ -1,0 +1,142 @@
+package io.github.redislock.internal.script;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.NamedLease;
+import io.github.redislock.internal.store.Session;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
+import lombok.With;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this process would have to write again if Redis forgot: the locks that it holds, and its latest releases.
+ *
+ * <p>A replay overrides what is stored, so it must never claim too much. A command that gives something up is therefore
+ * noted as it is sent, and one that gains something only when its reply counts.
+ */
+@RequiredArgsConstructor
+final class Journal {
+
+    /**
+     * A lock that is held. A named one has its attempt as the owner of its {@code holding}.
+     *
+     * @param session null for a named lock or a minimum hold, which need none
+     * @param since the server's time at which it was taken, in microseconds
+     */
+    @With
+    record Held(
+            Holding holding,
+            @Nullable NamedLease named,
+            @Nullable Session session,
+            long since,
+            long until) {
+        boolean isValid(long now) {
+            return now < until && (session == null || now < session.endsAt());
+        }
+    }
+
+    /**
+     * A release that an older copy of the data would undo.
+     *
+     * @param attempt of another process's named lock; empty for all that this process has had on the key
+     * @param until when the lock would have expired anyway
+     */
+    record Released(String key, String attempt, long until) {}
+
+    private static final int MAX_RELEASES = 10_000;
+    private static final int FIRST_PURGE = 1024;
+
+    /** For a lock whose grant was never heard of, and whose end is therefore not known. */
+    private static final long UNKNOWN_NANOS = MINUTES.toNanos(5);
+
+    private final Scheduler scheduler;
+    private final Map<String, Held> held = new ConcurrentHashMap<>();
+
+    /** The latest last. This process's own releases go by key, so that a hot key needs one entry. */
+    @GuardedBy("this")
+    private final Map<Object, Released> released = new LinkedHashMap<>(16, 0.75f, true);
+
+    private volatile int purgeAt = FIRST_PURGE;
+
+    void granted(Held lock) {
+        held.put(lock.holding().owner(), lock);
+        if (held.size() > purgeAt) { // Locks that expire are never released.
+            long now = scheduler.now();
+            held.values().removeIf(other -> !other.isValid(now));
+            purgeAt = FIRST_PURGE + 2 * held.size();
+        }
+    }
+
+    /** An extension or a downgrade is being sent. */
+    void changing(Holding lease, long until) {
+        changeLease(
+                lease,
+                old -> until >= old.until() && lease.mode().equals(old.holding().mode())
+                        ? old
+                        : old.withHolding(lease).withUntil(Math.min(until, old.until())));
+    }
+
+    void extended(Holding lease, long until) {
+        changeLease(lease, old -> old.withUntil(until));
+    }
+
+    /** A lease is being left to expire. Its replay then gives way to any later lock, so its new end can count at once. */
+    void keeping(Holding lease, long until) {
+        changeLease(
+                lease,
+                old -> old.isValid(scheduler.now()) ? old.withSession(null).withUntil(until) : old);
+    }
+
+    /** A release is being sent, or the lock has turned out to be gone. */
+    void released(String key, String id) {
+        Held lock = held.remove(id);
+        remember(key, new Released(key, "", lock == null ? scheduler.now() + UNKNOWN_NANOS : lock.until()));
+    }
+
+    void releasedForAnother(String key, String attempt, long until) {
+        remember(List.of(attempt), new Released(key, attempt, until));
+    }
+
+    void forget(String id) {
+        held.remove(id);
+    }
+
+    /** Returns null unless the lock is still held. */
+    @Nullable
+    Held find(String id) {
+        Held lock = held.get(id);
+        return lock != null && lock.isValid(scheduler.now()) ? lock : null;
+    }
+
+    List<Held> held() {
+        long now = scheduler.now();
+        return held.values().stream().filter(lock -> lock.isValid(now)).toList();
+    }
+
+    synchronized List<Released> released() {
+        long now = scheduler.now();
+        // The server counts a lease from a little later than this process does.
+        released.values().removeIf(release -> now >= release.until() + SECONDS.toNanos(1));
+        return List.copyOf(released.values());
+    }
+
+    private void changeLease(Holding lease, UnaryOperator<Held> change) {
+        held.computeIfPresent(lease.owner(), (id, old) -> old.session() == null ? old : change.apply(old));
+    }
+
+    private synchronized void remember(Object name, Released release) {
+        released.merge(name, release, (old, next) -> old.until() > next.until() ? old : next);
+        if (released.size() > MAX_RELEASES) {
+            released.remove(released.keySet().iterator().next());
+        }
+    }
+}

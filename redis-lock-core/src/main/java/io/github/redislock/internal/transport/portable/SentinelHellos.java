@@ -1,0 +1,151 @@
+package io.github.redislock.internal.transport.portable;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Identifiers;
+import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.transport.primary.Authority;
+import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.redis.Address;
+import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.redis.Errors;
+import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisServer;
+
+/**
+ * Hears all the Sentinels through a factory that can ask only one. Every two seconds, each publishes on the servers that
+ * it watches which address it takes for the primary.
+ *
+ * <p>Such a message has no time, and may have been long on its way. So this process keeps sending itself the time on the
+ * same subscription: whatever comes after one of those was published after that time.
+ */
+final class SentinelHellos {
+
+    private static final String CHANNEL = "__sentinel__:hello";
+
+    /** If its own messages stay away for this long, the subscription is dead, or is on a server that has been replaced. */
+    private static final long SILENCE_NANOS = SECONDS.toNanos(1);
+
+    /** The address that Sentinels have given for a primary, at or after an instant. */
+    record Naming(Address primary, long since) {}
+
+    private record Hello(Naming naming, long epoch) {}
+
+    private final Scheduler scheduler;
+    private final RedisConnectionFactory factory;
+    private final Policy policy;
+    private final byte[] ownChannel;
+
+    /** By the name of the primary and the Sentinel's id. */
+    private final Map<List<String>, Hello> latest = new ConcurrentHashMap<>();
+
+    private final AtomicBoolean subscribing = new AtomicBoolean();
+    private volatile CompletableFuture<Void> ended = CompletableFuture.completedFuture(null);
+    private volatile @Nullable PortableSubscription subscription;
+    private volatile long heardAt;
+    private volatile boolean denied;
+    private volatile boolean closed;
+
+    SentinelHellos(Scheduler scheduler, RedisConnectionFactory factory, Policy policy) {
+        this.scheduler = scheduler;
+        this.factory = factory;
+        this.policy = policy;
+        this.ownChannel = (policy.keyPrefix() + "wake:" + Identifiers.random()).getBytes(UTF_8);
+    }
+
+    /**
+     * Returns what most Sentinels say of a primary. Blocks, and throws if they have not said.
+     *
+     * @param view one Sentinel's, asked just now. A server that was frozen passes on what is older than that
+     */
+    Naming majority(RedisServer view, Connection connection) {
+        if (!denied
+                && (ended.isDone() || scheduler.now() - heardAt > SILENCE_NANOS)
+                && subscribing.compareAndSet(false, true)) {
+            subscribe();
+        }
+        denied |= connection
+                .exchange(policy.commandTimeout(), Request.of("PUBLISH", ownChannel, scheduler.now()))
+                .get(0)
+                .denied();
+        if (denied) {
+            throw new LockUnavailableException(
+                    "through this connection factory, most Sentinels can only be heard by subscription. Grant +subscribe, +publish and the channels &"
+                            + CHANNEL + " and &" + policy.keyPrefix() + "wake:*");
+        }
+        long epoch = Objects.requireNonNullElse(view.getConfigEpoch(), 0L);
+        long voters = Objects.requireNonNullElse(view.getNumberOtherSentinels(), 0L) + 1;
+        return latest.entrySet().stream()
+                .filter(hello -> hello.getKey().get(0).equals(view.getName())
+                        && hello.getValue().epoch() >= epoch)
+                .map(hello -> hello.getValue().naming())
+                .sorted(Comparator.comparingLong(naming -> -naming.since()))
+                .collect(Collectors.groupingBy(Naming::primary))
+                .values()
+                .stream()
+                .flatMap(agreeing -> agreeing.stream().skip(voters / 2).limit(1))
+                .findAny()
+                .orElseThrow(() -> new LockUnavailableException(Authority.SENTINELS.silence()));
+    }
+
+    void close() {
+        closed = true;
+        unsubscribe();
+    }
+
+    /** It waits, because Redisson would end a new subscription to the same channels along with the old. */
+    private void unsubscribe() {
+        ended.complete(null);
+        Optional.ofNullable(subscription).ifPresent(last -> last.awaitClosed(policy.commandTimeout()));
+    }
+
+    private void subscribe() {
+        unsubscribe();
+        // Nothing on a new subscription was published before it began.
+        AtomicLong notBefore = new AtomicLong(scheduler.now());
+        try {
+            PortableSubscription next =
+                    new PortableSubscription(message -> hear(new String(message, UTF_8), notBefore));
+            ended = next.start(factory, policy.commandTimeout(), CHANNEL.getBytes(UTF_8), ownChannel);
+            subscription = next;
+            heardAt = scheduler.now();
+        } catch (RuntimeException e) {
+            denied = Reply.isDenial(Errors.reason(e)); // Each denied attempt keeps a connection, so there is no second.
+        } finally {
+            subscribing.set(false);
+        }
+        if (closed) {
+            ended.complete(null);
+        }
+    }
+
+    /** A hello is: the Sentinel's address, port, id and epoch; then the primary's name, address, port and epoch. */
+    private void hear(String message, AtomicLong notBefore) {
+        String[] fields = message.split(",", -1);
+        if (fields.length == 1) {
+            heardAt = scheduler.now();
+            notBefore.accumulateAndGet(Long.parseLong(message), Math::max);
+        } else if (fields.length == 8) {
+            latest.put(
+                    List.of(fields[4], fields[2]),
+                    new Hello(
+                            new Naming(new Address(fields[5], Integer.parseInt(fields[6])), notBefore.get()),
+                            Long.parseLong(fields[7])));
+        }
+    }
+}
