@@ -119,6 +119,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-devtools</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-docker-compose</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-testcontainers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>
       <scope>test</scope>
@@ -296,6 +311,9 @@
                 <exclude>org.jetbrains.kotlin:*</exclude>
                 <exclude>org.jetbrains.kotlinx:*</exclude>
                 <exclude>org.springframework.security:*</exclude>
+                <exclude>org.springframework.boot:spring-boot-devtools</exclude>
+                <exclude>org.springframework.boot:spring-boot-docker-compose</exclude>
+                <exclude>org.springframework.boot:spring-boot-testcontainers</exclude>
                 <exclude>org.springframework.boot:spring-boot-actuator</exclude>
                 <exclude>org.springframework.boot:spring-boot-actuator-autoconfigure</exclude>
               </classpathDependencyExcludes>

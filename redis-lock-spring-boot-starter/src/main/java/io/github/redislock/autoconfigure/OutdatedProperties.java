@@ -1,18 +1,13 @@
 package io.github.redislock.autoconfigure;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
-import org.springframework.core.type.MethodMetadata;
-import org.springframework.data.redis.connection.RedisConfiguration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Boot 3 renamed {@code spring.redis.*} and ignores the old names, so each instance would lock on its own localhost. */
 final class OutdatedProperties {
@@ -28,7 +23,7 @@ final class OutdatedProperties {
         Binder binder = Binder.get(environment);
         Predicate<String> isSet =
                 name -> binder.bind(name, Bindable.listOf(String.class)).isBound();
-        if (!bootReadsTheProperties(beans) || SERVER.stream().anyMatch(name -> isSet.test(NEW + name))) {
+        if (!BootsRedis.followsTheProperties(beans) || SERVER.stream().anyMatch(name -> isSet.test(NEW + name))) {
             return;
         }
         String renames = Stream.concat(SERVER.stream(), Stream.of("port", "database"))
@@ -40,21 +35,5 @@ final class OutdatedProperties {
                     "Spring Boot ignores " + OLD + "*, so locks would go to its default Redis on localhost. Rename "
                             + renames + ", and the rest likewise");
         }
-    }
-
-    private static boolean bootReadsTheProperties(ConfigurableListableBeanFactory beans) {
-        return isBoots(beans, "redisConnectionDetails")
-                && Arrays.stream(beans.getBeanNamesForType(RedisConnectionFactory.class))
-                        .allMatch(name -> isBoots(beans, name))
-                && beans.getBeanNamesForType(RedisConfiguration.class).length == 0;
-    }
-
-    private static boolean isBoots(ConfigurableListableBeanFactory beans, String name) {
-        if (beans.containsBeanDefinition(name)
-                && beans.getBeanDefinition(name) instanceof AnnotatedBeanDefinition bean) {
-            MethodMetadata method = bean.getFactoryMethodMetadata();
-            return method != null && method.getDeclaringClassName().startsWith("org.springframework.boot.");
-        }
-        return false;
     }
 }

@@ -20,6 +20,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -47,10 +48,15 @@ public final class RedisLockAutoConfiguration {
     /** A bean, so that a lock of the application's own can follow the {@code lock.*} settings too. */
     @Bean("io.github.redislock.settings")
     @ConditionalOnMissingBean
-    LockSettings settings(RedisLockProperties properties, Environment environment) {
+    LockSettings settings(
+            RedisLockProperties properties,
+            ConfigurableEnvironment environment,
+            ConfigurableListableBeanFactory beans) {
         MisspeltProperties.refuse(environment);
         String application = environment.getProperty("spring.application.name", "");
-        return properties.toSettings(application.isBlank() ? "application" : application);
+        return properties.toSettings(
+                application.isBlank() ? "application" : application,
+                new DevelopmentRedis(environment, beans)::assumeNew);
     }
 
     @Bean(LOCK)

@@ -3,6 +3,7 @@ package io.github.redislock.autoconfigure;
 import io.github.redislock.LockSettings;
 import io.github.redislock.annotation.RedisLockedConfiguration;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import lombok.Getter;
 import lombok.Setter;
 import org.jspecify.annotations.Nullable;
@@ -43,11 +44,24 @@ public class RedisLockProperties {
     /** How long a RedisLocked method waits, unless it says otherwise. */
     private Duration maxWait = Duration.ofSeconds(3);
 
-    /** Replicas that must confirm a grant or renewal: auto (all that keep up), a minimum number, or 0 for none. */
+    /** How many replicas must confirm each grant and renewal. Auto and 0 wait for none. A number shortens no recovery. */
     private String replicaAcks = "auto";
 
-    /** How long to grant nothing after Redis may have lost locks. The lease if unset; 0 turns it off. */
+    /**
+     * How long a recovery waits for a process that does not answer, after Redis may have lost locks. 10s if unset,
+     * whatever the lease. A lower value is ignored with a warning.
+     */
     private @Nullable Duration restartGrace;
+
+    /** Whether every recovery lasts the whole grace. Turn it on while other lock code, or version 0.2.0, shares the keys. */
+    private boolean fullGrace = false;
+
+    /**
+     * Whether Redis was started for this application, so that the first start need not wait for earlier holders. If
+     * unset it is off, except in Spring Boot tests, under devtools, and for a Redis from Testcontainers or Docker
+     * Compose. Do not turn it on in production.
+     */
+    private @Nullable Boolean assumeNewRedis;
 
     /** How lock commands reach Redis. Auto is direct for Spring's own Lettuce and Jedis factories, and otherwise portable. */
     private LockSettings.Transport transport = LockSettings.Transport.AUTO;
@@ -72,7 +86,7 @@ public class RedisLockProperties {
         private boolean forceRelease = false;
     }
 
-    LockSettings toSettings(String applicationName) {
+    LockSettings toSettings(String applicationName, BooleanSupplier assumeNewRedisIfUnset) {
         // A .properties file keeps both, and an instance whose prefix differs by them would exclude nobody.
         if (!keyPrefix.equals(keyPrefix.strip()) || keyPrefix.startsWith("\"") || keyPrefix.startsWith("'")) {
             throw new InvalidConfigurationPropertyValueException(
@@ -91,6 +105,8 @@ public class RedisLockProperties {
                     .withCommandTimeout(commandTimeout)
                     .withReplicaAcks(acks())
                     .withRestartGrace(restartGrace)
+                    .withFullGrace(fullGrace)
+                    .withAssumeNewRedis(assumeNewRedis != null ? assumeNewRedis : assumeNewRedisIfUnset.getAsBoolean())
                     .withTransport(transport)
                     .withReleaseWithoutWaiting(releaseWithoutWaiting)
                     .withApplicationName(applicationName);
@@ -107,6 +123,6 @@ public class RedisLockProperties {
             return Integer.valueOf(value);
         }
         throw new InvalidConfigurationPropertyValueException(
-                "lock.replica-acks", replicaAcks, "Use auto, a number of replicas, or 0 to turn it off");
+                "lock.replica-acks", replicaAcks, "Use a number of replicas, or auto to wait for none");
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Lease;
+import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TimestampRedisLock;
@@ -65,7 +66,7 @@ class AutoConfigurationTest extends StarterTestBase {
                 "lock.max-hold, 60, no unit",
         "lock.restart-grace, 10, no unit", "lock.replica-acks, many, auto", "lock.key-prefix, a{, hash tag",
                 "lock.key-prefix, \"\", quotes",
-        "lock.max-wait, -1s, negative"
+        "lock.max-wait, -1s, negative", "lock.assume-new-redis, maybe, boolean", "lock.full-grace, 10s, boolean"
     })
     void aBadSettingStopsStartUpByName(String name, String value, String hint) {
         assertStartFails(app.withPropertyValues(name + "=" + value), name, hint);
@@ -110,6 +111,8 @@ class AutoConfigurationTest extends StarterTestBase {
         "lock.key.prefix, lock.key-prefix",
         "lock.Stratgy, lock.strategy",
         "lock.leases, lock.lease",
+        "lock.asume-new-redis, lock.assume-new-redis",
+        "lock.ful-grace, lock.full-grace",
         "lock.endpoint.force-relase, lock.endpoint.force-release"
     })
     void aMisspeltSettingStopsStartUpAndNamesTheNearest(String typed, String nearest) {
@@ -139,7 +142,12 @@ class AutoConfigurationTest extends StarterTestBase {
 
     @Test
     void itBacksOffForTheUsersOwnLock() {
-        app.withBean("mine", RedisLock.class, () -> new TimestampRedisLock(new StringRedisTemplate(factory(server))))
+        app.withBean(
+                        "mine",
+                        RedisLock.class,
+                        () -> new TimestampRedisLock(
+                                new StringRedisTemplate(factory(server)),
+                                LockSettings.defaults().withAssumeNewRedis(true)))
                 .run(context ->
                         assertThat(context.getBeanNamesForType(RedisLock.class)).containsExactly("mine"));
     }
@@ -176,7 +184,7 @@ class AutoConfigurationTest extends StarterTestBase {
                 "spring.data.redis.cluster.nodes");
         assertLocksHere(app.withPropertyValues(outdated));
         assertLocksHere(new ApplicationContextRunner()
-                .withPropertyValues(outdated, "spring.data.redis.repositories.enabled=false")
+                .withPropertyValues(outdated, NEW_REDIS, "spring.data.redis.repositories.enabled=false")
                 .withBean(LettuceConnectionFactory.class, () -> factory(server))
                 .withUserConfiguration(Application.class));
     }
@@ -188,7 +196,13 @@ class AutoConfigurationTest extends StarterTestBase {
                 .getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
             metadata.append(file.getContentAsString(UTF_8));
         }
-        assertThat(metadata).contains("\"lock.strategy\"", "\"lock.endpoint.force-release\"", "outlives a dead holder");
+        assertThat(metadata)
+                .contains(
+                        "\"lock.strategy\"",
+                        "\"lock.endpoint.force-release\"",
+                        "outlives a dead holder",
+                        "\"lock.assume-new-redis\"",
+                        "\"lock.full-grace\"");
     }
 
     @Test

@@ -27,13 +27,18 @@ abstract class StarterTestBase {
     static final String DATABASES = "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration,"
             + "org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration";
 
-    /** Shared, because the first process on a new server waits a second. It is closed when the JVM exits. */
+    /** Shared by the tests, and closed when the JVM exits. */
     static final RedisServer server = RedisServer.start();
 
-    final ApplicationContextRunner unconfigured = new ApplicationContextRunner()
+    static final String NEW_REDIS = "lock.assume-new-redis=true";
+
+    /** Has no {@code lock.*} setting, so a lock in it would wait for a server that a test has just started. */
+    final ApplicationContextRunner plain = new ApplicationContextRunner()
             .withUserConfiguration(Application.class)
             .withPropertyValues(
                     "spring.data.redis.repositories.enabled=false", "spring.autoconfigure.exclude=" + DATABASES);
+
+    final ApplicationContextRunner unconfigured = plain.withPropertyValues(NEW_REDIS);
 
     final ApplicationContextRunner app = unconfigured.withPropertyValues(
             "spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + server.port());

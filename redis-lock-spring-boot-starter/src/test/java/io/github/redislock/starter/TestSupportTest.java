@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.CurrentLease;
 import io.github.redislock.annotation.RedisLocked;
@@ -62,6 +63,16 @@ class TestSupportTest {
                     }
                     assertThat(context.getBean(Service.class).token()).isPositive();
                 });
+    }
+
+    @Test
+    void theAnnotationAssumesANewRedisUnlessToldNotTo() {
+        ApplicationContextRunner slice = service.withUserConfiguration(Slice.class);
+        slice.run(context ->
+                assertThat(context.getBean(LockSettings.class).assumeNewRedis()).isTrue());
+        slice.withPropertyValues("lock.assume-new-redis=false")
+                .run(context -> assertThat(context.getBean(LockSettings.class).assumeNewRedis())
+                        .isFalse());
     }
 
     @ParameterizedTest

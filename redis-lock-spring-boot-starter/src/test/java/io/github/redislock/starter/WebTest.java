@@ -81,6 +81,7 @@ class WebTest extends StarterTestBase {
                                 "server.shutdown=immediate",
                                 "spring.data.redis.host=" + RedisServer.HOST,
                                 "spring.data.redis.port=" + server.port(),
+                                NEW_REDIS,
                                 "spring.autoconfigure.exclude=" + DATABASES,
                                 "spring.data.redis.repositories.enabled=false",
                                 "server.error.include-message=always",
