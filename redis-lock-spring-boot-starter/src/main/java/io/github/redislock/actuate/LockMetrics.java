@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
@@ -17,6 +18,7 @@ import lombok.RequiredArgsConstructor;
 public final class LockMetrics implements LockListener {
 
     private final MeterRegistry registry;
+    private final AtomicInteger begunMinusEnded = new AtomicInteger();
 
     public static void bind(List<LockAdmin> locks, MeterRegistry registry) {
         Gauge.builder(
@@ -27,7 +29,32 @@ public final class LockMetrics implements LockListener {
                         "redis.lock.waiters",
                         () -> locks.stream().mapToInt(LockAdmin::waiters).sum())
                 .register(registry);
-        locks.forEach(lock -> lock.addListener(new LockMetrics(registry)));
+        List<LockMetrics> listeners =
+                locks.stream().map(lock -> listenTo(lock, registry)).toList();
+        Gauge.builder(
+                        "redis.lock.recovering",
+                        () -> listeners.stream()
+                                .mapToInt(LockMetrics::recovering)
+                                .sum())
+                .register(registry);
+        // Recoveries are rare, and a monitor sees no increase in a series that first appears with a count of one.
+        recoveries(registry, true);
+        recoveries(registry, false);
+    }
+
+    private static LockMetrics listenTo(LockAdmin lock, MeterRegistry registry) {
+        LockMetrics listener = new LockMetrics(registry);
+        lock.addListener(listener);
+        return listener;
+    }
+
+    private static Timer recoveries(MeterRegistry registry, boolean allAnswered) {
+        return registry.timer("redis.lock.recovery", "all.answered", String.valueOf(allAnswered));
+    }
+
+    /** Events come on a pool, so an end may overtake its beginning. */
+    private int recovering() {
+        return Math.max(0, begunMinusEnded.get());
     }
 
     @Override
@@ -50,5 +77,16 @@ public final class LockMetrics implements LockListener {
     @Override
     public void renewalFailed(String name) {
         registry.counter("redis.lock.renewal.failures", "name", name).increment();
+    }
+
+    @Override
+    public void recoveryBegan(String cause) {
+        begunMinusEnded.incrementAndGet();
+    }
+
+    @Override
+    public void recoveryEnded(Duration length, List<LockAdmin.Party> absent) {
+        begunMinusEnded.decrementAndGet();
+        recoveries(registry, absent.isEmpty()).record(length);
     }
 }
