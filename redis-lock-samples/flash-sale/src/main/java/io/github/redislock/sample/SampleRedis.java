@@ -19,6 +19,7 @@ final class SampleRedis {
             return given;
         }
         return List.of(
+                "--lock.assume-new-redis=true",
                 "--spring.data.redis.host=" + RedisServer.HOST,
                 "--spring.data.redis.port=" + RedisServer.start().port());
     }

@@ -37,6 +37,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -51,7 +52,7 @@ class DocExamplesTest {
 
     @AutoClose
     final RedisLock lock =
-            new TokenRedisLock(new StringRedisTemplate(new LettuceConnectionFactory(RedisServer.HOST, server.port())));
+            lockOn(new StringRedisTemplate(new LettuceConnectionFactory(RedisServer.HOST, server.port())));
 
     final List<Object> done = new CopyOnWriteArrayList<>();
 
@@ -165,6 +166,9 @@ class DocExamplesTest {
                             StringRedisTemplate.class,
                             () -> new StringRedisTemplate(
                                     new LettuceConnectionFactory(RedisServer.HOST, redis.port()))));
+            context.getEnvironment()
+                    .getPropertySources()
+                    .addFirst(new MapPropertySource("test", Map.of("lock.assume-new-redis", true)));
             context.registerBean("tenant", Tenant.class, "acme");
             context.register(TwoLocks.class, Shop.class, Housekeeping.class, RedisLockAutoConfiguration.class);
             context.refresh();
@@ -244,6 +248,11 @@ class DocExamplesTest {
         long fresh = lock.mutex("stock:1").call(Duration.ZERO, Lease::fencingToken);
         assertThat(jdbc.update(update, 9, fresh, 1, fresh)).isOne();
         assertThat(jdbc.update(update, 8, stale, 1, stale)).isZero();
+    }
+
+    private static RedisLock lockOn(StringRedisTemplate template) {
+        LockSettings settings = LockSettings.defaults().withAssumeNewRedis(true);
+        return new TokenRedisLock(template, settings);
     }
 
     private void work(String what) {

@@ -19,8 +19,13 @@ public final class OrderApplication {
 
     static ConfigurableApplicationContext start(RedisServer redis, String... args) {
         SpringApplication application = new SpringApplication(OrderApplication.class);
-        application.setDefaultProperties(
-                Map.of("spring.data.redis.host", RedisServer.HOST, "spring.data.redis.port", redis.port()));
+        application.setDefaultProperties(Map.of(
+                "spring.data.redis.host",
+                RedisServer.HOST,
+                "spring.data.redis.port",
+                redis.port(),
+                "lock.assume-new-redis",
+                true));
         return application.run(args);
     }
 }
