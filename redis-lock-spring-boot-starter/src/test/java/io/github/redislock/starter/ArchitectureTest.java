@@ -20,7 +20,7 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
-                        "..internal.store", "..internal.script", "..internal.transport..", "..internal.trust")
+                        "..internal.store", "..internal.script", "..internal.transport..", "..internal.recovery")
                 .check(MAIN);
     }
 }
