@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport;
 
+import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Connector;
@@ -13,6 +14,15 @@ import java.util.concurrent.Semaphore;
 
 /** One primary, reached in a way that does not say which server that is. So each connection is confirmed by itself. */
 public abstract class OnePrimaryTopology extends Topology {
+
+    /** The connection does not lead to the primary, and another may. */
+    protected static final class WrongServerException extends LockUnavailableException {
+        private static final long serialVersionUID = 1L;
+
+        public WrongServerException(String reason) {
+            super(reason);
+        }
+    }
 
     /** A question that hangs must not hold up the next, or a naming would be old by the time that it is renewed. */
     private static final int MAX_QUESTIONS = 3;
@@ -34,10 +44,10 @@ public abstract class OnePrimaryTopology extends Topology {
      * Asks the authority, and blocks.
      *
      * @param openedAt when the connection was opened, if that was just now
-     * @return an instant since which it has named this server, or nothing if it names another
-     * @throws RuntimeException if it has not said, with the reason
+     * @return an instant since which it has named this server
+     * @throws RuntimeException if it has not, with the reason
      */
-    protected abstract OptionalLong namedSince(PrimaryConnection primary, OptionalLong openedAt);
+    protected abstract long namedSince(PrimaryConnection primary, OptionalLong openedAt);
 
     @Override
     public final void submit(Operation operation) {
@@ -79,15 +89,12 @@ public abstract class OnePrimaryTopology extends Topology {
     }
 
     private void confirm(PrimaryConnection primary, OptionalLong openedAt) {
-        OptionalLong since;
         try {
-            since = namedSince(primary, openedAt);
+            batcher.supervisor.confirmed(primary, namedSince(primary, openedAt), ALL_SLOTS);
+        } catch (WrongServerException e) {
+            batcher.supervisor.refused(primary, String.valueOf(e.getMessage()));
         } catch (RuntimeException e) {
             batcher.supervisor.unconfirmed(String.valueOf(e.getMessage()));
-            return;
         }
-        since.ifPresentOrElse(
-                askedAt -> batcher.supervisor.confirmed(primary, askedAt, ALL_SLOTS),
-                () -> batcher.supervisor.drop(primary));
     }
 }

@@ -38,6 +38,14 @@ final class BatchThreads {
         }
     }
 
+    CompletableFuture<List<Reply>> sendAside(Request request) {
+        try {
+            return CompletableFuture.supplyAsync(() -> client.apply(List.of(request)), helpers);
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
+        }
+    }
+
     boolean isClosed() {
         return sender.isShutdown();
     }

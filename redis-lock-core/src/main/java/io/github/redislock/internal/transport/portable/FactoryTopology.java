@@ -72,19 +72,19 @@ final class FactoryTopology extends OnePrimaryTopology {
     }
 
     @Override
-    protected OptionalLong namedSince(PrimaryConnection primary, OptionalLong openedAt) {
+    protected long namedSince(PrimaryConnection primary, OptionalLong openedAt) {
         Answer said = askASentinel(primary.identity.run(), openedAt.isPresent());
         RedisServer group = said.group();
         if (group == null) {
-            return OptionalLong.of(scheduler.now());
+            return scheduler.now();
         }
         SentinelHellos.Naming naming = hellos.majority(group, primary.connection);
         if (!naming.primary().equals(said.address())) {
             leave(said.run());
-            throw new LockUnavailableException("most Sentinels name " + naming.primary()
+            throw new WrongServerException("most Sentinels name " + naming.primary()
                     + " as the primary, but the connection factory reaches " + said.address());
         }
-        return OptionalLong.of(Math.min(said.askedAt(), naming.since()));
+        return Math.min(said.askedAt(), naming.since());
     }
 
     @Override
@@ -141,10 +141,11 @@ final class FactoryTopology extends OnePrimaryTopology {
                 .filter(group -> server != null && server.group().equals(group.getName()))
                 .findAny()
                 .map(group -> new Answer(now, run, group, requireNonNull(server).address()))
-                .orElseThrow(() -> new LockUnavailableException(
-                        run.isEmpty()
-                                ? "through this connection factory, only INFO can tell whether this server is the one that Sentinel names. Grant +info"
-                                : "Sentinel does not know the server that the connection factory reaches"));
+                .orElseThrow(() -> run.isEmpty()
+                        ? new LockUnavailableException(
+                                "through this connection factory, only INFO can tell whether this server is the one that Sentinel names. Grant +info")
+                        : new WrongServerException(
+                                "Sentinel does not know the server that the connection factory reaches"));
     }
 
     /**
@@ -156,11 +157,10 @@ final class FactoryTopology extends OnePrimaryTopology {
         try (RedisConnection connection = factory.getConnection()) {
             Properties info = connection.serverCommands().info("server");
             if (info != null && run.equals(info.getProperty("run_id"))) {
-                connection.execute("QUIT");
-                connection.ping(); // Shows a pool that the connection is broken, so that nobody else borrows it.
+                PortableConnection.hangUp(connection);
             }
-        } catch (RuntimeException expected) {
-            log.debug("Left a primary that has been replaced, or could not", expected);
+        } catch (RuntimeException e) {
+            log.debug("Could not leave a primary that has been replaced", e);
         }
     }
 }

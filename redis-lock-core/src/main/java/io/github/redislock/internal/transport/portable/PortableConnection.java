@@ -16,6 +16,7 @@ import java.util.function.IntSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
@@ -28,6 +29,7 @@ import org.springframework.data.redis.connection.ReturnType;
  * touches them. Every request goes as a script: only those are sure to reach a primary, and in a Cluster the one
  * that has their key.
  */
+@Slf4j
 @RequiredArgsConstructor
 final class PortableConnection implements Connection {
 
@@ -53,12 +55,17 @@ final class PortableConnection implements Connection {
 
     private final BatchThreads threads = new BatchThreads(this::run);
 
-    /** A key on each server, as the last scan found them. Only one batch at a time uses it. */
-    private List<byte[]> servers = List.of();
+    /** A key on each server, as the last scan found them. */
+    private volatile List<byte[]> servers = List.of();
 
     @Override
     public CompletableFuture<List<Reply>> send(List<Request> requests) {
         return threads.send(requests);
+    }
+
+    @Override
+    public CompletableFuture<List<Reply>> sendAside(Request request) {
+        return threads.sendAside(request);
     }
 
     @Override
@@ -69,6 +76,16 @@ final class PortableConnection implements Connection {
     @Override
     public void close() {
         threads.close();
+    }
+
+    /** Has the server close a client's connection, and lets the client find that out, so that a pool discards it. */
+    static void hangUp(RedisConnection connection) {
+        try {
+            connection.execute("QUIT");
+            connection.ping();
+        } catch (RuntimeException expected) {
+            log.trace("A connection has been closed", expected);
+        }
     }
 
     /** A connection for each batch, so that a pool gets it back and a refreshed factory is followed. */

@@ -96,6 +96,10 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         }
         unsubscribed.exceptionally(broken -> null).join();
         try {
+            // Jedis's pool would lend it again, even if it is to a primary that Sentinel has replaced meanwhile.
+            if (connection.getNativeConnection().getClass().getName().equals("redis.clients.jedis.Jedis")) {
+                PortableConnection.hangUp(connection);
+            }
             connection.close();
         } catch (RuntimeException e) {
             log.debug("Could not close a subscription", e);

@@ -156,6 +156,12 @@ public final class ConnectionSupervisor {
         silence = reason;
     }
 
+    /** Gives up a connection that the authority does not take for the primary's. */
+    public void refused(PrimaryConnection wrong, String reason) {
+        unconfirmed(reason);
+        drop(wrong);
+    }
+
     /** Returns why the last attempt to connect failed, if it did. */
     public synchronized Optional<String> outage() {
         return Optional.ofNullable(outage);

@@ -18,6 +18,11 @@ public interface Connection extends AutoCloseable {
      */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
+    /** Sends a request whose order does not matter, so that it need not wait for earlier ones or hold up later ones. */
+    default CompletableFuture<List<Reply>> sendAside(Request request) {
+        return send(List.of(request));
+    }
+
     /** Tells whether a request may be sent twice without our knowing, as a client that reconnects by itself does. */
     default boolean mayResend() {
         return false;
@@ -28,8 +33,12 @@ public interface Connection extends AutoCloseable {
 
     /** Sends and waits, for the threads that set connections up. */
     default List<Reply> exchange(Duration timeout, Request... requests) {
+        return await(requests.length == 1 ? sendAside(requests[0]) : send(List.of(requests)), timeout);
+    }
+
+    private static List<Reply> await(CompletableFuture<List<Reply>> replies, Duration timeout) {
         try {
-            return send(List.of(requests)).get(timeout.toNanos(), NANOSECONDS);
+            return replies.get(timeout.toNanos(), NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new LockUnavailableException("interrupted", e);

@@ -41,20 +41,22 @@ public final class FixedTopology extends OnePrimaryTopology {
     }
 
     @Override
-    protected OptionalLong namedSince(PrimaryConnection primary, OptionalLong openedAt) {
+    protected long namedSince(PrimaryConnection primary, OptionalLong openedAt) {
         long askedAt = openedAt.orElseGet(scheduler::now);
+        boolean moved = false;
         try {
-            if (openedAt.isEmpty() && !connector.leadsTo(primary.address, primary)) {
-                return OptionalLong.empty();
-            }
+            moved = openedAt.isEmpty() && !connector.leadsTo(primary.address, primary);
         } catch (RuntimeException e) {
             if (!primary.lone) {
                 throw new LockUnavailableException(Authority.ADDRESS.silence() + ": " + Errors.reason(e), e);
             }
             askedAt = scheduler.now(); // It has no successor, and one at its connection limit must go on working.
         }
+        if (moved) {
+            throw new WrongServerException(primary.address + " leads to another server now");
+        }
         refuseRivals(primary);
-        return OptionalLong.of(askedAt);
+        return askedAt;
     }
 
     /** Nothing says which of two primaries in a list is the real one, so neither is named. */
