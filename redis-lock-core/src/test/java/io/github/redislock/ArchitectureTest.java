@@ -53,7 +53,7 @@ class ArchitectureTest {
                 .layer("script")
                 .definedBy("..internal.script")
                 .layer("transport")
-                .definedBy("..internal.transport", "..transport.primary", "..transport.redis")
+                .definedBy("..internal.transport", "..transport.primary", "..transport.redis", "..transport.topology")
                 .layer("portable")
                 .definedBy("..transport.portable")
                 .layer("direct")
@@ -77,7 +77,7 @@ class ArchitectureTest {
                 .whereLayer("portable")
                 .mayOnlyBeAccessedByLayers("strategy")
                 .whereLayer("direct")
-                .mayOnlyBeAccessedByLayers("strategy", "portable")
+                .mayOnlyBeAccessedByLayers("strategy")
                 .whereLayer("recovery")
                 .mayOnlyBeAccessedByLayers("transport", "portable", "direct")
                 .check(MAIN);

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.transport.direct.topology.DirectDriver;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
+import io.github.redislock.internal.transport.topology.DirectDriver;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

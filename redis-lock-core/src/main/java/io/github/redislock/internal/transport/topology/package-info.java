@@ -1,5 +1,5 @@
 /** Asks Sentinels and Cluster nodes where the primaries are. */
 @NullMarked
-package io.github.redislock.internal.transport.direct.topology;
+package io.github.redislock.internal.transport.topology;
 
 import org.jspecify.annotations.NullMarked;

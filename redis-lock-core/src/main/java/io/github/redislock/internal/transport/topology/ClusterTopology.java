@@ -1,11 +1,10 @@
-package io.github.redislock.internal.transport.direct.topology;
+package io.github.redislock.internal.transport.topology;
 
 import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Slots;
 import io.github.redislock.internal.transport.CommandBatcher;
-import io.github.redislock.internal.transport.direct.topology.ClusterView.Node;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.Target;
@@ -14,6 +13,7 @@ import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Driver;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
+import io.github.redislock.internal.transport.topology.ClusterView.Node;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;

@@ -1,4 +1,4 @@
-package io.github.redislock.internal.transport.direct.topology;
+package io.github.redislock.internal.transport.topology;
 
 import io.github.redislock.internal.transport.redis.Address;
 import java.util.ArrayList;
