@@ -1,9 +1,11 @@
 package io.github.redislock.strategy;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static io.github.redislock.testkit.Threads.inParallel;
 import static io.github.redislock.testkit.Threads.inThread;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,6 +20,7 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
+import io.github.redislock.testkit.ServerGroup;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -25,6 +28,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -36,9 +40,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** Runs an earlier release beside this one on the same keys. {@code -Dreleased.jar} names its core jar. */
+/** Runs the last release beside this one on the same keys. {@code -Dreleased.jar} names its core jar, which CI builds. */
 @EnabledIfSystemProperty(named = "released.jar", matches = ".+")
 class ReleasedVersionTest {
+
+    private static final LockSettings UPGRADING = LockSettings.defaults().withFullGrace(true);
 
     @AutoClose
     final Rig rig = new Rig();
@@ -53,7 +59,7 @@ class ReleasedVersionTest {
     void eachKindExcludesTheOtherVersionInBothDirections(Stack stack, String policy) throws Exception {
         RedisServer server = rig.server("maxmemory 100mb", "maxmemory-policy " + policy);
         RedisLock current = rig.lock(stack, Endpoint.at(server.port()), LockSettings.defaults());
-        RedisLock old = released(stack, server);
+        RedisLock old = released(stack, Endpoint.at(server.port()));
 
         for (List<RedisLock> pair : List.of(List.of(old, current), List.of(current, old))) {
             RedisLock first = pair.get(0);
@@ -71,13 +77,22 @@ class ReleasedVersionTest {
                 assertThat(waiter.get(1, SECONDS).fencingToken()).isGreaterThan(companion.fencingToken());
                 waiter.join().close();
             }
+            try (LockHandle both = first.semaphore("pool", 3, 2).acquire(Rig.LONG)) {
+                assertThat(second.semaphore("pool", 3, 2).tryAcquire()).isEmpty();
+                second.semaphore("pool", 3, 1).acquire(Duration.ZERO).close();
+                assertThat(both.isHeld()).isTrue();
+            }
+            String deadline = "" + (System.currentTimeMillis() + 60_000);
+            assertThat(first.lock("deadline", deadline)).isTrue();
+            assertThat(second.lock("deadline", deadline)).isFalse();
+            second.unlock("deadline", deadline);
+            String minimum = "minimum " + (first == old);
+            first.mutex(minimum).holdingAtLeast(ofMinutes(1)).acquire(Rig.LONG).close();
+            assertThat(second.mutex(minimum).tryAcquire()).isEmpty();
             assertThat(first.tryLock("named", "id", 60_000)).isTrue();
             assertThat(second.tryLock("named", "id", 60_000)).isFalse();
             assertThat(second.releaseLock("named", "id")).isTrue();
-            if (first == current && !policy.equals("noeviction")) {
-                // The old version leaves the ledger alone, so its release looks like an eviction. See the changelog.
-                assertThat(first.releaseLock("named", "id")).isTrue();
-            }
+
             assertThat(first.tryLock("named", "next", 60_000)).isTrue();
             assertThat(first.releaseLock("named", "next")).isTrue();
         }
@@ -94,23 +109,62 @@ class ReleasedVersionTest {
         assertThat(occupancy.most()).isOne();
     }
 
-    @Test
-    void aHolderWhoseKeyTheOldVersionGrantedAfterARestartHasLostIt() throws Exception {
-        RedisServer server = rig.server();
-        Relay relay = rig.relay(server);
-        LockHandle holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(relay.port()), LockSettings.defaults())
-                .mutex("k")
-                .acquire(Rig.LONG);
-        relay.refuse();
+    @ParameterizedTest
+    @CsvSource({"TOKEN_LETTUCE, noeviction", "TIMESTAMP_JEDIS, volatile-lru"})
+    void withTheFullGraceBothVersionsKeepTheirLocksThroughARestart(Stack stack, String policy) throws Exception {
+        RedisServer server = rig.server("maxmemory 100mb", "maxmemory-policy " + policy);
+        Relay slow = rig.relay(server);
+        RedisLock current = rig.lock(stack, Endpoint.at(server.port()), UPGRADING);
+        RedisLock old = released(stack, Endpoint.at(slow.port()));
+        List<LockHandle> ofOld = holdEveryKind(old, "old ");
+        List<LockHandle> ofCurrent = holdEveryKind(current, "current ");
+        slow.refuse();
+
         server.restart();
+        throughout(ofSeconds(3), () -> !Rig.takes(current, "old MUTEX"));
+        slow.heal();
 
-        released(Stack.TOKEN_JEDIS, server).mutex("k").acquire(Rig.LONG).close();
-        relay.heal();
-
-        assertThat(Rig.lossOf(holder)).succeedsWithin(ofSeconds(2));
+        assertKeptFrom(ofOld, current);
+        assertKeptFrom(ofCurrent, old);
+        assertThat(current.tryLock("old named", "rival", 1000) || old.tryLock("current named", "rival", 1000))
+                .isFalse();
     }
 
-    private RedisLock released(Stack stack, RedisServer server) throws Exception {
+    @Test
+    void bothVersionsKeepTheirLocksOnAClusterThatEvictsThem() throws Exception {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true, "maxmemory 100mb", "maxmemory-policy volatile-lru"));
+        RedisLock old = released(Stack.TIMESTAMP_JEDIS, Endpoint.cluster(group));
+        RedisLock current = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.cluster(group), UPGRADING);
+        List<LockHandle> ofOld = holdEveryKind(old, "old ");
+        List<LockHandle> ofCurrent = holdEveryKind(current, "current ");
+
+        for (RedisServer primary : group.primaries()) {
+            primary.call("CONFIG", "SET", "maxmemory", 1);
+            eventually(() -> primary.info("db0").contains("expires=0"));
+            primary.call("CONFIG", "SET", "maxmemory", "100mb");
+        }
+
+        assertKeptFrom(ofOld, current);
+        assertKeptFrom(ofCurrent, old);
+    }
+
+    private static List<LockHandle> holdEveryKind(RedisLock lock, String prefix) throws InterruptedException {
+        List<LockHandle> handles = new ArrayList<>();
+        for (AnyKind kind : AnyKind.values()) {
+            handles.add(kind.of(lock, prefix + kind).acquire(Rig.LONG));
+        }
+        assertThat(lock.tryLock(prefix + "named", "id", 60_000)).isTrue();
+        return handles;
+    }
+
+    private static void assertKeptFrom(List<LockHandle> handles, RedisLock rival) throws InterruptedException {
+        rival.mutex("free").acquire(Rig.LONG).close();
+        assertThat(handles)
+                .allMatch(handle -> rival.mutex(handle.key()).tryAcquire().isEmpty() && handle.isHeld());
+    }
+
+    /** With the settings that the changelog gives for the upgrade. */
+    private RedisLock released(Stack stack, Endpoint endpoint) throws Exception {
         ClassLoader withoutOurs = new ClassLoader(getClass().getClassLoader()) {
             @Override
             protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
@@ -126,10 +180,14 @@ class ReleasedVersionTest {
             }
         };
         URL[] jar = {Path.of(System.getProperty("released.jar")).toUri().toURL()};
-        Object lock = rig.own(new URLClassLoader(jar, withoutOurs))
-                .loadClass("io.github.redislock.strategy." + (stack.isToken() ? "Token" : "Timestamp") + "RedisLock")
-                .getConstructor(StringRedisTemplate.class)
-                .newInstance(rig.template(stack.client, Endpoint.at(server.port())));
+        ClassLoader theirs = rig.own(new URLClassLoader(jar, withoutOurs));
+        Class<?> settings = theirs.loadClass(LockSettings.class.getName());
+        Object noAcks = settings.getMethod("withReplicaAcks", Integer.class)
+                .invoke(settings.getMethod("defaults").invoke(null), 0);
+        Object lock = theirs.loadClass(
+                        "io.github.redislock.strategy." + (stack.isToken() ? "Token" : "Timestamp") + "RedisLock")
+                .getConstructor(StringRedisTemplate.class, settings)
+                .newInstance(rig.template(stack.client, endpoint), noAcks);
         return rig.own(adapt(lock, RedisLock.class));
     }
 

@@ -3,7 +3,7 @@
  * {@link io.github.redislock.internal.transport.Transport}.
  *
  * <p>Monitors are taken in this order: a batcher's send order, its {@code Backlog}, a {@code ConnectionSupervisor},
- * its {@code ServerTrust}.
+ * the {@code Member}.
  */
 @NullMarked
 package io.github.redislock.internal.transport;

@@ -1,4 +1,4 @@
-/** Keeps a connection to one primary, and finds out whether that server may have forgotten locks. */
+/** Keeps a connection to one primary, and sends the heartbeats of the roll call on it. */
 @NullMarked
 package io.github.redislock.internal.transport.primary;
 

@@ -1,4 +1,4 @@
-/** Asks Sentinels and Cluster nodes where the primaries are. */
+/** Asks Sentinels, Cluster nodes or a new connection where the primaries are. */
 @NullMarked
 package io.github.redislock.internal.transport.topology;
 
