@@ -8,6 +8,7 @@ import io.github.redislock.internal.recovery.ServerState.Eviction;
 import io.github.redislock.internal.recovery.Slots;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -16,6 +17,11 @@ import java.util.stream.Stream;
 final class HeartbeatCall {
 
     private static final int FIRST_MEMBER = 18;
+
+    // By the numbers that the script gives them.
+    private static final List<Acknowledged> ACKNOWLEDGED =
+            List.of(Acknowledged.NOT_YET, Acknowledged.UNLESS_SILENT, Acknowledged.BY_ALL);
+    private static final List<Eviction> EVICTION = List.of(Eviction.NONE, Eviction.EXPIRING_KEYS, Eviction.ANY_KEY);
 
     private HeartbeatCall() {}
 
@@ -65,8 +71,8 @@ final class HeartbeatCall {
                 .answered(reply.number(10) == 1)
                 .absent(reply.text(11).lines().toList())
                 .version(reply.number(12))
-                .acknowledged(Acknowledged.values()[(int) reply.number(13)])
-                .eviction(Eviction.values()[(int) reply.number(14)])
+                .acknowledged(ACKNOWLEDGED.get((int) reply.number(13)))
+                .eviction(EVICTION.get((int) reply.number(14)))
                 .evictions(reply.number(15))
                 .tokenFloor(reply.number(16))
                 .lone(reply.number(17) == 1)
