@@ -122,6 +122,25 @@ class ReshardingTest {
         locks.assertKeptFrom(rival);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"DIRECT", "PORTABLE"})
+    void aPrimaryGoesOnWhileTheSlotOfItsRecordIsStuckHalfway(LockSettings.Transport transport) {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, false));
+        LockSettings settings = Rig.ENDLESS_GRACE.withLease(ofSeconds(5)).withTransport(transport);
+        RedisLock holder = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.cluster(group), settings);
+        RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), settings);
+        EveryLock locks = new EveryLock(holder, "{" + keyIn("", 100) + "}");
+        RedisServer source = group.servers().get(0);
+
+        group.moveSlot(0, source, group.servers().get(1), () -> {
+            source.migrateSlot(0, group.servers().get(1));
+            throughout(ofSeconds(6), locks::allHeld);
+            locks.assertKeptFrom(rival);
+        });
+
+        locks.assertKeptFrom(rival);
+    }
+
     @Test
     void aNewPrimaryTakesLocksOverByRollCall() {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false));

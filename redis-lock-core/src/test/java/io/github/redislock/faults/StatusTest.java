@@ -61,7 +61,8 @@ class StatusTest {
         admin.addListener(listener);
         eventually(() -> admin.status().obstacle().isEmpty() && events.size() == 2);
 
-        assertThat(events).containsExactly("it restarted or failed over", "in full without [billing]");
+        assertThat(events)
+                .containsExactly("it restarted or was replaced, and has no data", "in full without [billing]");
         assertThat(admin.status().protections().get("lastRecovery")).contains("restarted", "billing");
         assertThat(log)
                 .map(ILoggingEvent::getFormattedMessage)

@@ -93,6 +93,7 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Collects what the library logs from now on. Other tests may be logging too. */
+    @SuppressWarnings("LockOnNonEnclosingClassLiteral") // It is the monitor under which SLF4J starts.
     public List<ILoggingEvent> log() {
         ListAppender<ILoggingEvent> log = new ListAppender<>();
         log.list = new CopyOnWriteArrayList<>();

@@ -7,6 +7,7 @@ public enum Cause {
     FIRST_START("it has no record of earlier locks"),
     FLUSH("it was flushed"),
     OTHER_SERVER("it restarted or failed over"),
+    EMPTY_SERVER("it restarted or was replaced, and has no data"),
     CLOCK("its clock jumped forward, or is ahead of this machine's"),
     EVICTION("it evicted or lost the lock's own records"),
     POLICY("it can now evict locks, so each needs a second copy"),

@@ -64,7 +64,10 @@ final class KnownServer {
         if (!sameId) {
             clock = new ServerClock(reached.askedAt(), reached.answeredAt(), reached.time());
         }
-        if (reached.id().isEmpty() && !excused && member.follows(Rule.ANONYMOUS_CONNECTIONS_COUNT)) {
+        if (reached.id().isEmpty()
+                && !reached.vouched()
+                && !excused
+                && member.follows(Rule.ANONYMOUS_CONNECTIONS_COUNT)) {
             doubt(Cause.ANONYMOUS);
         } else if (sameId && !sameHome) {
             doubt(Cause.RECORD_MOVED);

@@ -1,15 +1,17 @@
 package io.github.redislock.internal.recovery;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * This process as a member of every primary's list. Its monitor guards the whole package, and nothing outside the
- * package is called while it is held, apart from what {@link PrimarySession#count} is given.
+ * package is called while it is held, apart from what {@link PrimarySession#count} and {@link #setUnattended} are given.
  */
 public final class Member {
 
@@ -29,6 +31,7 @@ public final class Member {
     final List<PrimarySession> primaries = new ArrayList<>();
     private final List<Retired> retired = new ArrayList<>();
     private final Set<Rule> rules;
+    private volatile Predicate<BitSet> holdsUnattended = slots -> false;
 
     public Member(String process, long grace, boolean fullGrace, boolean assumesNewRedis) {
         this(process, grace, fullGrace, assumesNewRedis, EnumSet.allOf(Rule.class));
@@ -50,6 +53,15 @@ public final class Member {
         PrimarySession session = new PrimarySession(this, predecessor);
         primaries.add(session);
         return session;
+    }
+
+    /** Says how to tell whether this process has a lock that needs no session in some slots. */
+    public void setUnattended(Predicate<BitSet> holdsAny) {
+        holdsUnattended = holdsAny;
+    }
+
+    boolean holdsUnattended(BitSet slots) {
+        return !slots.isEmpty() && holdsUnattended.test(slots);
     }
 
     /** Ends the session with a primary that has given all its slots away. */

@@ -157,6 +157,9 @@ public final class PrimarySession {
             if (member.follows(Rule.TOO_LATE_LOSES) && member.sessions.anyLastsPast(member.recently(now), missed)) {
                 server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
             }
+            if (answer.epoch() != server.epoch() && member.holdsUnattended(missed)) {
+                server.doubt(Cause.MISSED); // Those outlive a session, but only a roll call can put them back.
+            }
             if (closed || server.isInDoubt()) {
                 urgent = true;
                 publish();

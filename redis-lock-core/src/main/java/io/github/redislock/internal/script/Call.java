@@ -13,7 +13,6 @@ import io.github.redislock.internal.transport.redis.KeyNames;
 import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One call of a function in the lock script. The factory methods are the only place that knows which keys a function
@@ -147,15 +146,19 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("force_release", UpTo.SHARES, channelPrefix);
     }
 
-    /** The argument {@code since} is empty for a lease, and else the time at which a lock with no session was taken. */
-    static Call replay(Protocol mutex, Holding lock, @Nullable NamedLease named, long until, String since) {
+    static Call replay(Protocol mutex, Journal.Held held) {
+        Holding lock = held.holding();
+        NamedLease named = held.named();
+        MillisUntil until = new MillisUntil(held.until());
+        int leased = held.session() == null ? 0 : 1;
         if (!lock.mode().isMutex()) {
             return of(
                     "share",
                     UpTo.RELEASED,
                     lock.owner(),
-                    new MillisUntil(until),
-                    since,
+                    until,
+                    held.since(),
+                    leased,
                     lock.mode().permits(),
                     lock.mode().taken());
         }
@@ -163,8 +166,9 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                 mutex.replay,
                 UpTo.RELEASED,
                 named == null ? lock.owner() : named.owner(),
-                new MillisUntil(until),
-                since,
+                until,
+                held.since(),
+                leased,
                 lock.owner(),
                 named == null ? "" : named.deadline());
     }
@@ -173,8 +177,8 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("release", UpTo.SHARES, ownerPrefix);
     }
 
-    static Call replayReleaseOfNamed(String attempt) {
-        return of("release_named", UpTo.RELEASED, attempt);
+    static Call replayReleaseForAnother(String id) {
+        return of("release_for_another", UpTo.RELEASED, id);
     }
 
     Operation on(KeyNames.SlotKeys lock, Operation.Promise promise) {

@@ -12,7 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
@@ -47,16 +49,14 @@ final class Journal {
     /**
      * A release that an older copy of the data would undo.
      *
-     * @param attempt of another process's named lock; empty for all that this process has had on the key
+     * @param id of the lock, if another process took it; empty for all that this process has had on the key
      * @param until when the lock would have expired anyway
      */
-    record Released(String key, String attempt, long until) {}
+    record Released(String key, String id, long until) {}
 
     private static final int MAX_RELEASES = 10_000;
+    private static final long LONG_NANOS = MINUTES.toNanos(1);
     private static final int FIRST_PURGE = 1024;
-
-    /** For a lock whose grant was never heard of, and whose end is therefore not known. */
-    private static final long UNKNOWN_NANOS = MINUTES.toNanos(5);
 
     private final Scheduler scheduler;
     private final Map<String, Held> held = new ConcurrentHashMap<>();
@@ -64,6 +64,10 @@ final class Journal {
     /** The latest last. This process's own releases go by key, so that a hot key needs one entry. */
     @GuardedBy("this")
     private final Map<Object, Released> released = new LinkedHashMap<>(16, 0.75f, true);
+
+    /** The same for locks that would stay for long, so that a flood of short ones does not push them out. */
+    @GuardedBy("this")
+    private final Map<Object, Released> releasedLong = new LinkedHashMap<>(16, 0.75f, true);
 
     private volatile int purgeAt = FIRST_PURGE;
 
@@ -96,14 +100,14 @@ final class Journal {
                 old -> old.isValid(scheduler.now()) ? old.withSession(null).withUntil(until) : old);
     }
 
-    /** A release is being sent, or the lock has turned out to be gone. */
+    /** A release is being sent, or the lock has turned out to be gone. If its grant was never heard of, its end is a guess. */
     void released(String key, String id) {
         Held lock = held.remove(id);
-        remember(key, new Released(key, "", lock == null ? scheduler.now() + UNKNOWN_NANOS : lock.until()));
+        remember(key, new Released(key, "", lock == null ? scheduler.now() + LONG_NANOS : lock.until()));
     }
 
-    void releasedForAnother(String key, String attempt, long until) {
-        remember(List.of(attempt), new Released(key, attempt, until));
+    void releasedForAnother(String key, String id, long until) {
+        remember(List.of(id), new Released(key, id, until));
     }
 
     void forget(String id) {
@@ -117,6 +121,14 @@ final class Journal {
         return lock != null && lock.isValid(scheduler.now()) ? lock : null;
     }
 
+    /** Tells whether it has a lock that needs no session, on a key that matches. */
+    boolean holdsUnattended(Predicate<String> key) {
+        return held.values().stream()
+                .anyMatch(lock -> lock.session() == null
+                        && lock.isValid(scheduler.now())
+                        && key.test(lock.holding().key()));
+    }
+
     List<Held> held() {
         long now = scheduler.now();
         return held.values().stream().filter(lock -> lock.isValid(now)).toList();
@@ -125,18 +137,27 @@ final class Journal {
     synchronized List<Released> released() {
         long now = scheduler.now();
         // The server counts a lease from a little later than this process does.
-        released.values().removeIf(release -> now >= release.until() + SECONDS.toNanos(1));
-        return List.copyOf(released.values());
+        Stream.of(released, releasedLong)
+                .forEach(some -> some.values().removeIf(release -> now >= release.until() + SECONDS.toNanos(1)));
+        return Stream.concat(released.values().stream(), releasedLong.values().stream())
+                .toList();
     }
 
     private void changeLease(Holding lease, UnaryOperator<Held> change) {
-        held.computeIfPresent(lease.owner(), (id, old) -> old.session() == null ? old : change.apply(old));
+        held.computeIfPresent(lease.owner(), (id, old) -> {
+            Held next = old.session() == null ? old : change.apply(old);
+            if (next.until() < old.until()) { // It gives up the rest, which an older copy of the data still has.
+                remember(lease.key(), new Released(lease.key(), "", old.until()));
+            }
+            return next;
+        });
     }
 
     private synchronized void remember(Object name, Released release) {
-        released.merge(name, release, (old, next) -> old.until() > next.until() ? old : next);
-        if (released.size() > MAX_RELEASES) {
-            released.remove(released.keySet().iterator().next());
+        Map<Object, Released> some = release.until() - scheduler.now() > LONG_NANOS ? releasedLong : released;
+        some.merge(name, release, (old, next) -> old.until() > next.until() ? old : next);
+        if (some.size() > MAX_RELEASES) {
+            some.remove(some.keySet().iterator().next());
         }
     }
 }

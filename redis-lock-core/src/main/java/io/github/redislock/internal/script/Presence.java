@@ -17,6 +17,7 @@ import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -84,6 +85,11 @@ final class Presence implements Transport.Events {
     @Override
     public void replay(Transport.ReplayTarget target) {
         replayer.replay(target);
+    }
+
+    @Override
+    public boolean holdsUnattended(BitSet slots) {
+        return journal.holdsUnattended(key -> slots.get(names.of(key).slot()));
     }
 
     @Override

@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 @RequiredArgsConstructor
 final class Replayer {
 
-    /** Enough to keep the connection busy, and few enough that none waits for long. */
-    private static final int CHUNK = 1024;
+    /** Enough to keep the connection busy, and few enough that a lock which is released meanwhile is left out. */
+    private static final int CHUNK = 4096;
 
     private final Journal journal;
     private final Protocol mutex;
@@ -42,66 +43,72 @@ final class Replayer {
     void replay(Transport.ReplayTarget target) {
         steps.incrementAndGet();
         try {
-            List<Journal.Held> held = journal.held();
-            // A mutex overrides whatever else is on its key, so a release would only leave a gap.
-            Set<String> mutexes = held.stream()
+            List<Journal.Held> held = journal.held().stream()
+                    .filter(lock -> covers(target, lock.holding().key()))
+                    .toList();
+            List<Journal.Released> released = journal.released().stream()
+                    .filter(release -> covers(target, release.key())
+                            && !(target.wasEmpty() && release.id().isEmpty()))
+                    .toList();
+            // A release frees all that this process has on its key, so it must come before a share is put back there.
+            Set<String> shared = held.stream()
                     .map(Journal.Held::holding)
-                    .filter(lock -> lock.mode().isMutex())
+                    .filter(lock -> !lock.mode().isMutex())
                     .map(Holding::key)
                     .collect(Collectors.toSet());
+            inChunks(released, release -> shared.contains(release.key()) ? replay(release, target) : null);
+            Set<String> restored = ConcurrentHashMap.newKeySet();
+            inChunks(held, lock -> replay(lock.holding().owner(), restored, target));
+            // A mutex has replaced whatever else was on its key.
             inChunks(
-                    journal.released(),
-                    release -> release.attempt().isEmpty() && mutexes.contains(release.key())
+                    released,
+                    release -> shared.contains(release.key())
+                                    || (release.id().isEmpty() && restored.contains(release.key()))
                             ? null
                             : replay(release, target));
-            inChunks(held, lock -> replay(lock.holding().owner(), target));
         } finally {
             steps.incrementAndGet();
         }
     }
 
-    private @Nullable CompletableFuture<?> replay(Journal.Released release, Transport.ReplayTarget target) {
-        Call call = release.attempt().isEmpty()
-                ? Call.replayReleases(ownerPrefix)
-                : Call.replayReleaseOfNamed(release.attempt());
+    private boolean covers(Transport.ReplayTarget target, String key) {
+        return target.covers(names.of(key).slot());
+    }
+
+    private CompletableFuture<?> replay(Journal.Released release, Transport.ReplayTarget target) {
+        Call call =
+                release.id().isEmpty() ? Call.replayReleases(ownerPrefix) : Call.replayReleaseForAnother(release.id());
         return send(release.key(), call, Long.MAX_VALUE, target);
     }
 
-    private @Nullable CompletableFuture<?> replay(String id, Transport.ReplayTarget target) {
+    private @Nullable CompletableFuture<?> replay(String id, Set<String> restored, Transport.ReplayTarget target) {
         Journal.Held lock = journal.find(id);
         if (lock == null) {
             return null;
         }
         String key = lock.holding().key();
-        String since = lock.session() == null ? Long.toString(lock.since()) : "";
-        CompletableFuture<Boolean> put =
-                send(key, Call.replay(mutex, lock.holding(), lock.named(), lock.until(), since), lock.until(), target);
-        return put == null
-                ? null
-                : put.handle((kept, failure) -> {
-                    if (failure != null && journal.find(id) != null) {
-                        throw new CompletionException(failure);
-                    } else if (failure == null && !kept) {
-                        journal.forget(id);
-                        events.mayBeLost(key);
-                    }
-                    return id;
-                });
+        return send(key, Call.replay(mutex, lock), lock.until(), target).handle((kept, failure) -> {
+            if (failure != null && journal.find(id) != null) {
+                throw new CompletionException(failure);
+            } else if (failure == null && kept) {
+                restored.add(key);
+            } else if (failure == null) {
+                journal.forget(id);
+                events.mayBeLost(key);
+            }
+            return id;
+        });
     }
 
-    /** Returns null if the key is another primary's. One that is no longer a lock is nobody's to put back. */
-    private @Nullable CompletableFuture<Boolean> send(
-            String key, Call call, long until, Transport.ReplayTarget target) {
-        KeyNames.SlotKeys keys = names.of(key);
-        if (!target.covers(keys.slot())) {
-            return null;
-        }
-        return target.run(call.on(keys, Operation.Promise.REPLAY), until).handle((results, failure) -> {
-            if (failure != null && !(failure instanceof ScriptError)) {
-                throw new CompletionException(failure);
-            }
-            return failure == null && Results.succeeded(results);
-        });
+    /** A key that is no longer a lock is nobody's to put back. */
+    private CompletableFuture<Boolean> send(String key, Call call, long until, Transport.ReplayTarget target) {
+        return target.run(call.on(names.of(key), Operation.Promise.REPLAY), until)
+                .handle((results, failure) -> {
+                    if (failure != null && !(failure instanceof ScriptError)) {
+                        throw new CompletionException(failure);
+                    }
+                    return failure == null && Results.succeeded(results);
+                });
     }
 
     private static <T> void inChunks(List<T> all, Function<T, @Nullable CompletableFuture<?>> send) {

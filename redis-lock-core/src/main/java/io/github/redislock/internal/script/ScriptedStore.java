@@ -235,13 +235,13 @@ public final class ScriptedStore implements LockStore {
         return call.on(names.of(key), promise);
     }
 
-    /** If it frees a lock that another process took, the reply has that one's attempt and time left. */
+    /** If it frees a lock that another process took, the reply has the time that was left, and each holder's id. */
     private Operation releaseForAnother(String key, Call call, Promise promise) {
         Journal journal = presence.get().journal;
         return operation(key, call, promise).onSuccess(results -> {
-            if (results.size() > 2) {
-                long left = Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 2)));
-                journal.releasedForAnother(key, Reply.asText(results.get(1)), scheduler.now() + left);
+            for (Object id : results.subList(Math.min(2, results.size()), results.size())) {
+                long left = Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
+                journal.releasedForAnother(key, Reply.asText(id), scheduler.now() + left);
             }
             return results;
         });

@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
+import io.github.redislock.internal.transport.primary.Layout;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import java.util.ArrayList;
@@ -30,6 +31,9 @@ final class Backlog {
     private static final String CLOSED = "the RedisLock is closed";
     private static final int MAX_IN_FLIGHT = 2;
     private static final int MAX_BATCH = 128;
+
+    /** Nothing else waits behind a replay, and everybody waits for it. */
+    private static final int MAX_REPLAY_BATCH = 512;
 
     /** A sweep visits every operation, so they are spaced out. {@code Periods.answerNanos} leaves room for this. */
     private static final long SWEEP_GAP_NANOS = MILLISECONDS.toNanos(10);
@@ -112,9 +116,10 @@ final class Backlog {
         long now = scheduler.now();
         Clearance clearance = supervisor.session.clearance();
         PrimaryConnection.Setup setup = primary == null ? null : primary.setup;
-        boolean ready = setup != null && setup.epoch() == clearance.epoch();
+        boolean ready =
+                primary != null && setup != null && primary.isUpToDate(setup) && setup.epoch() == clearance.epoch();
         List<Operation> operations = new ArrayList<>();
-        while (!queue.isEmpty() && mayJoin(operations, queue.first())) {
+        while (!queue.isEmpty() && mayJoin(operations, queue.first(), primary)) {
             Operation next = queue.removeFirst();
             if (closed || now >= next.deadline) {
                 String refusal = closed ? CLOSED : policy.noAnswer();
@@ -176,8 +181,10 @@ final class Backlog {
                 && scheduler.now() >= quietUntil;
     }
 
-    private static boolean mayJoin(List<Operation> batch, Operation next) {
-        return batch.isEmpty() || (batch.size() < MAX_BATCH && !next.alone && !batch.get(0).alone);
+    private static boolean mayJoin(List<Operation> batch, Operation next, @Nullable PrimaryConnection primary) {
+        boolean oneScript = primary != null && primary.layout == Layout.SINGLE;
+        int limit = oneScript && next.promise == Operation.Promise.REPLAY ? MAX_REPLAY_BATCH : MAX_BATCH;
+        return batch.isEmpty() || (batch.size() < limit && !next.alone && !batch.get(0).alone);
     }
 
     /** Returns when one that is held back fails, in time for its caller to hear why. */

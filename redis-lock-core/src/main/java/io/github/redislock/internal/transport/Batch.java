@@ -89,7 +89,7 @@ final class Batch {
      */
     private Request call(List<Operation> script, KeyNames names, long expiry, boolean mayGrant) {
         boolean ofSlot = setup.hasLedger() && primary.layout != Layout.SINGLE;
-        boolean ofServer = primary.hasServerLedger(setup);
+        boolean ofServer = primary.hasServerLedger(setup.eviction());
         byte[] slotLedger = ofSlot ? names.ledger(script.get(0).slot()) : NOTHING;
         boolean verify = false;
         for (Operation operation : script) {

@@ -122,10 +122,10 @@ final class BatchReplies {
     private void refused(List<Operation> script, String error) {
         PrimaryConnection primary = batch.primary;
         boolean crossesSlots = Reply.crossesSlots(error);
-        if (error.startsWith("NOSCRIPT")
-                || error.contains("REPLACED")
-                || error.contains("FORGOT")
-                || error.contains("READONLY")) {
+        if (error.contains("FORGOT")) {
+            supervisor.outdated(primary, batch.setup);
+            outcomes.resend(script);
+        } else if (error.startsWith("NOSCRIPT") || error.contains("REPLACED") || error.contains("READONLY")) {
             primary.suspect(script.get(0).name());
             outcomes.distrust(primary);
             outcomes.resend(script);

@@ -83,6 +83,7 @@ public final class BatchingTransport implements Transport {
                 policy.graceMillis(),
                 policy.settings().fullGrace(),
                 policy.settings().assumeNewRedis());
+        member.setUnattended(needs.events()::holdsUnattended);
         this.tried = firstAttempt.copy();
         CommandBatcher.Factory batchers = (router, authority, predecessor) -> new CommandBatcher(
                 scheduler,

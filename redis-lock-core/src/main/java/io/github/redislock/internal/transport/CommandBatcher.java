@@ -179,7 +179,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
     }
 
     @Override
-    public void replay(Replay replay) {
+    public void replay(Replay replay, boolean wasEmpty) {
         events.replay(new Transport.ReplayTarget() {
             @Override
             public boolean covers(int slot) {
@@ -187,10 +187,14 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
             }
 
             @Override
+            public boolean wasEmpty() {
+                return wasEmpty;
+            }
+
+            @Override
             public CompletableFuture<List<?>> run(Operation operation, long until) {
                 operation.call = replay.call();
-                operation.deadline = Math.min(
-                        scheduler.now() + policy.answerNanos(), Math.min(until, MILLISECONDS.toNanos(replay.until())));
+                operation.deadline = Math.min(until, MILLISECONDS.toNanos(replay.until()));
                 submit(operation);
                 return operation.result;
             }

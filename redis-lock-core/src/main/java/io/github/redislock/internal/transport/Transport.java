@@ -3,6 +3,7 @@ package io.github.redislock.internal.transport;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.primary.RecoveryLog;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -34,6 +35,9 @@ public interface Transport {
     interface ReplayTarget {
         boolean covers(int slot);
 
+        /** Tells whether it came back with no data, and so with no lock that was released. */
+        boolean wasEmpty();
+
         /** Runs a part of the replay, which does nothing after {@code until}. */
         CompletableFuture<List<?>> run(Operation operation, long until);
     }
@@ -48,6 +52,9 @@ public interface Transport {
 
         /** Writes again what this process holds and has lately released. Throws if that could not be finished. */
         void replay(ReplayTarget target);
+
+        /** Tells whether this process has a lock that needs no session in any of these slots. */
+        boolean holdsUnattended(BitSet slots);
 
         /** A primary has lost its locks, and no replay will bring them back. */
         void flushed();

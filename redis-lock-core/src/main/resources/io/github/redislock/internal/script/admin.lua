@@ -23,6 +23,7 @@ function ops.describe()
   return {1, held.left, tonumber(held.permits) or -1, holders, waiting('100')}
 end
 
+-- Reply: 1, the time that was left, and the id of each holder, for the caller to replay the release.
 function ops.force_release(channel_prefix)
   local held, holders = our_holders('-1')
   if not held then
@@ -32,9 +33,11 @@ function ops.force_release(channel_prefix)
   if ledger then
     ledger.drop()
   end
+  local reply = {1, held.left}
   for _, id in ipairs(holders) do
+    reply[#reply + 1] = id:match('^(.*)/%d+$') or id
     redis.pcall('PUBLISH', channel_prefix .. id:match('^(.*)|'), 'l' .. lock)
   end
   wake()
-  return held.attempt and {1, held.attempt, held.left} or 1
+  return reply
 end

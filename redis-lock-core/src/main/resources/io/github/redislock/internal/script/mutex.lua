@@ -101,12 +101,12 @@ ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would replay it after a restart, so it is
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply
--- then has the attempt and its time left, for the caller to replay the release.
+-- then has the time that was left and the attempt, for the caller to replay the release.
 function ops.release_named(owner, age, remembers, channel_prefix)
   local result, held = release_mutex(owner, nil, age)
   if result == 0 or not held.attempt or held.attempt == remembers then
     return result
   end
   redis.pcall('PUBLISH', channel_prefix .. held.attempt:match('^(.*)|'), 'l' .. lock)
-  return {1, held.attempt, held.left}
+  return {1, held.left, held.attempt}
 end

@@ -1,7 +1,8 @@
 -- Rule 4 of the roll call: writing again what a process holds, and what it has lately released. The server may be in
--- any older state, so a replay overrides what this library wrote. It never touches what other code wrote.
+-- any older state, so a replay overrides what this library wrote earlier. It never touches what other code wrote.
+-- Each lock comes with the time `since` at which it was taken. For a lease, that is its fencing token.
 
--- The roll call that is being replayed for, which is named by its time. A replayed lease has that as its `since`.
+-- The roll call that is being replayed for.
 local roll_call
 
 local replays = {}
@@ -10,21 +11,24 @@ local function id_of(held)
   return held.sharer or held.attempt or held.owner or ''
 end
 
-local function is_named(held)
-  return held.attempt and held.attempt ~= held.owner
-end
-
 -- If the ledger was evicted, the side record may have been too. The key alone would then pass for other code's.
 local function is_ours(held, owner)
   return id_of(held):find('^rl1|') or (ledger and call('PTTL', lock) >= 0 and call('EXISTS', record) == 0
     and (held.owner == owner or (#held.owner == 13 and tonumber(held.owner))))
 end
 
--- A lease is in a session, so nobody else can have the key. A lock that needs no session, and so gives the time
--- `since` when it was taken, may have been released by another process: the later wins, but never against a lease.
-local function gives_way(held, owner, since)
-  return is_ours(held, owner)
-    and (since == '' or not held.since or (held.since ~= tonumber(roll_call) and held.since <= tonumber(since)))
+-- Two processes replay one key only if one has not heard that its lock was released for it, so the later wins. A time
+-- that is still to come is from a clock that has been set back, and counts for nothing against a replayed lease.
+local function gives_way(held, owner, since, leased)
+  return is_ours(held, owner) and (held.since or 0) <= tonumber(since)
+    and (leased == '1' or tonumber(since) <= micros or call('HGET', record, 'call') ~= roll_call)
+end
+
+local function mark(leased)
+  if leased == '1' then
+    call('HSET', record, 'call', roll_call)
+  end
+  return 1
 end
 
 local function clear()
@@ -34,18 +38,18 @@ local function clear()
   end
 end
 
-local function replay_mutex(strategy, owner, millis, since, attempt, deadline)
+local function replay_mutex(strategy, owner, millis, since, leased, attempt, deadline)
   local held = live_holder()
   if call('ZSCORE', released, attempt) then
     return 0
   elseif held and not held.permits and id_of(held) == attempt then
     millis = decimal(math.max(tonumber(millis), held.left - 1))
-  elseif held and not gives_way(held, owner, since) then
+  elseif held and not gives_way(held, owner, since, leased) then
     return 0
   end
   clear()
-  writers[strategy](false, since ~= '' and since or roll_call, owner, millis, attempt, deadline)
-  return 1
+  writers[strategy](false, since, owner, millis, attempt, deadline)
+  return mark(leased)
 end
 
 for name, strategy in pairs(STRATEGIES) do
@@ -53,53 +57,54 @@ for name, strategy in pairs(STRATEGIES) do
 end
 
 -- It is put beside any shares of its kind, even if that makes too many: some may be old, and those only hold others up.
-function replays.share(owner, millis, since, permits, taken)
+function replays.share(owner, millis, since, leased, permits, taken)
   local held = live_holder()
-  local beside = held and is_same_kind(held, permits)
-  if held and not beside and not gives_way(held, owner, since) then
+  local beside = held and is_same_kind(held, permits) and held or nil
+  -- A downgrade may find the mutex that it came from.
+  if call('ZSCORE', released, owner)
+      or (held and not beside and id_of(held) ~= owner and not gives_way(held, owner, since, leased)) then
     return 0
   elseif not beside then
     clear()
   end
   local ends = math.max(now + millis, tonumber(call('ZSCORE', shares, share(owner, permits, 1))) or 0)
   set_shares(owner, permits, taken, decimal(ends))
-  cover_shares((smallest_size(beside and held or nil, permits)))
-  if since == '' or not (beside and held.since) then
-    call('HSET', record, 'since', since ~= '' and since or roll_call)
+  cover_shares((smallest_size(beside, permits)))
+  call('HSET', record, 'since', decimal(math.max(tonumber(since), beside and beside.since or 0)))
+  return mark(leased)
+end
+
+local function free_where(matches)
+  local held = live_holder()
+  if held and held.permits then
+    for _, member in ipairs(call('ZRANGE', shares, '0', '-1')) do
+      local owner, permits = member:match('^(.*)/(%d+)[+%d]*$')
+      if matches(owner or member) then
+        local ends = call('ZSCORE', shares, member)
+        call('ZREM', shares, member)
+        if ledger then
+          ledger.copy_share(member, permits or '0', ends, nil)
+        end
+      end
+    end
+    cover_shares(held.permits)
+  elseif held and matches(id_of(held)) then
+    clear()
   end
   return 1
 end
 
 -- Frees whatever one process had on this key, given the start of its owner ids. What it still holds is replayed next.
 function replays.release(process)
-  local held = live_holder()
-  if held and held.permits then
-    for _, member in ipairs(call('ZRANGE', shares, '0', '-1')) do
-      if member:sub(1, #process) == process then
-        local ends = call('ZSCORE', shares, member)
-        call('ZREM', shares, member)
-        if ledger then
-          ledger.copy_share(member, member:match('/(%d+)[+%d]*$') or '0', ends, nil)
-        end
-      end
-    end
-    cover_shares(held.permits)
-  elseif held and id_of(held):sub(1, #process) == process then
-    clear()
-  end
-  return 1
+  return free_where(function(id) return id:sub(1, #process) == process end)
 end
 
--- Frees a named lock that another process took. That one may not have heard, so its own replay is barred as well.
-function replays.release_named(attempt)
-  local held = live_holder()
-  call('ZREM', released, attempt) -- First, because at maxmemory a script may not start with a write that allocates.
-  call('ZADD', released, decimal(now), attempt)
+-- Frees a lock that another process took. That one may not have heard, so its own replay is barred as well.
+function replays.release_for_another(freed)
+  call('ZREM', released, freed) -- First, because at maxmemory a script may not start with a write that allocates.
+  call('ZADD', released, decimal(now), freed)
   call('PEXPIRE', released, '60000')
-  if held and is_named(held) and held.attempt == attempt then
-    clear()
-  end
-  return 1
+  return free_where(function(id) return id == freed end)
 end
 
 -- Does nothing once the roll call has ended. Behind a proxy its record is out of reach, and the deadline must do.

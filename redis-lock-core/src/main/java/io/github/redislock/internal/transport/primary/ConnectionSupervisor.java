@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Cause;
 import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.recovery.Heartbeat;
 import io.github.redislock.internal.recovery.PrimarySession;
@@ -45,7 +46,7 @@ public final class ConnectionSupervisor {
         void informed();
 
         /** Blocks until the replay is complete, and throws if it is not. */
-        void replay(Replay replay);
+        void replay(Replay replay, boolean wasEmpty);
 
         void flushed();
     }
@@ -191,6 +192,12 @@ public final class ConnectionSupervisor {
         }
     }
 
+    /** A script has found that its epoch is over. Nothing more is sent until a heartbeat has shown the next. */
+    public void outdated(PrimaryConnection on, PrimaryConnection.Setup setup) {
+        on.outdated = setup;
+        reschedule();
+    }
+
     public void drop(PrimaryConnection broken) {
         PrimaryConnection left;
         synchronized (this) {
@@ -241,7 +248,7 @@ public final class ConnectionSupervisor {
         }
         observer.informed();
         if (replay != null) {
-            connector.inBackground(() -> replay(replay));
+            connector.inBackground(() -> replay(replay, state.cause() == Cause.EMPTY_SERVER));
         } else if (flushed) {
             observer.flushed();
         }
@@ -256,10 +263,10 @@ public final class ConnectionSupervisor {
         }
     }
 
-    private void replay(Replay replay) {
+    private void replay(Replay replay, boolean wasEmpty) {
         boolean complete = false;
         try {
-            observer.replay(replay);
+            observer.replay(replay, wasEmpty);
             complete = true;
         } catch (RuntimeException e) {
             log.debug("A replay did not finish, and starts again if it is still wanted", e);

@@ -1,11 +1,13 @@
 package io.github.redislock.internal.transport.primary;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Server;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.KeyNames;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -27,6 +30,9 @@ final class Handshake {
 
     /** Enough that a proxy over two or more servers cannot send them all to one by chance. */
     private static final int PROBES = 32;
+
+    /** Twice the longest time between two heartbeats of one process. */
+    private static final long HEARTBEAT_GAP_MILLIS = 1000;
 
     private final Scheduler scheduler;
     private final Policy policy;
@@ -64,6 +70,7 @@ final class Handshake {
         Server server = Server.builder()
                 .id(ServerScripts.ids(servers).isEmpty() ? "" : identity.id())
                 .homeSlot(home)
+                .vouched(identity.isAnonymous() && layout != Layout.PROXY && isInUse(identity, home))
                 // What one of several servers says of itself tells nothing of the others.
                 .age(layout == Layout.SINGLE && !identity.isAnonymous() ? identity.ageMillis() : 0)
                 .askedAt(NANOSECONDS.toMillis(askedAt))
@@ -116,6 +123,23 @@ final class Handshake {
             exchange(script.eval(List.of(left.get(0)), 0)).orThrow();
             left = lacking(script, left.subList(1, left.size()));
         }
+    }
+
+    /**
+     * Tells whether another process sends this server a heartbeat. Each does so only on a connection that it has had all
+     * along, or together with its own doubt. Without this, one process that keeps restarting could keep everybody waiting.
+     */
+    private boolean isInUse(Identity first, int slot) {
+        long until = scheduler.now()
+                + MILLISECONDS.toNanos(HEARTBEAT_GAP_MILLIS - Math.max(0, first.time() - first.heartbeatAt()));
+        while (first.heartbeatAt() != 0 && scheduler.now() < until) {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(Timing.HURRY / 4));
+            Identity next = identify(slot, false);
+            if (next.heartbeatAt() != first.heartbeatAt()) {
+                return next.heartbeatAt() != 0;
+            }
+        }
+        return false;
     }
 
     private Identity identify(int slot, boolean cluster) {

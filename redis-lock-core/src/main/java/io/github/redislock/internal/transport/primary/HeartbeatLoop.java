@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Heartbeat;
 import io.github.redislock.internal.recovery.ServerState;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Script;
 import lombok.RequiredArgsConstructor;
@@ -31,6 +32,8 @@ final class HeartbeatLoop {
     /** Only the thread that is beating uses this. */
     private boolean scriptLoaded;
 
+    private volatile long restUntil;
+
     /** Sets the timer, after anything that may have made the next heartbeat due sooner. */
     synchronized void schedule() {
         if (beating) {
@@ -41,7 +44,9 @@ final class HeartbeatLoop {
         // While the server is not believed there is nothing to send, and the next naming sets the timer.
         if (supervisor.isCurrent(primary) && supervisor.session.isNamed(millis())) {
             long due = supervisor.session.nextHeartbeatAt(connector.policy.heartbeatMillis());
-            next = connector.scheduler.at(MILLISECONDS.toNanos(Math.max(0, due)), this::start);
+            PrimaryConnection.Setup setup = primary.setup;
+            due = setup == null || primary.isUpToDate(setup) ? due : 0;
+            next = connector.scheduler.at(MILLISECONDS.toNanos(Math.max(restUntil, due)), this::start);
         }
     }
 
@@ -69,6 +74,7 @@ final class HeartbeatLoop {
     private void beat() {
         Heartbeat sent = supervisor.heartbeat(primary, millis());
         if (sent == null) {
+            restUntil = millis() + Timing.HURRY;
             return;
         }
         Reply reply = primary.connection
@@ -89,9 +95,12 @@ final class HeartbeatLoop {
 
     private void setUp(ServerState state) {
         PrimaryConnection.Setup before = primary.setup;
-        if (before == null || before.epoch() != state.epoch() || before.tokenFloor() != state.tokenFloor()) {
+        if (before == null
+                || !primary.isUpToDate(before)
+                || before.epoch() != state.epoch()
+                || before.tokenFloor() != state.tokenFloor()) {
             Script script = ServerScripts.lockScript(
-                    primary.servers, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NONE));
+                    primary, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NONE));
             connector.handshake(primary.connection).load(script, primary.routes);
             primary.setup = new PrimaryConnection.Setup(state.epoch(), state.eviction(), state.tokenFloor(), script);
         }

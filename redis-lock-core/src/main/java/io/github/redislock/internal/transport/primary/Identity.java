@@ -10,8 +10,9 @@ import io.github.redislock.internal.transport.redis.Reply;
  *
  * @param history its replication id, which a restart or a promotion changes
  * @param ageMillis it has been running as a primary for at least this long
+ * @param heartbeatAt when it last heard from any process, by its own clock
  */
-public record Identity(long time, String history, String run, String node, long ageMillis) {
+public record Identity(long time, String history, String run, String node, long ageMillis, long heartbeatAt) {
 
     static Identity of(Reply reply) {
         if (reply.error() != null && reply.error().contains("READONLY")) {
@@ -20,7 +21,8 @@ public record Identity(long time, String history, String run, String node, long 
         long time = reply.orThrow().number(0);
         // Redis subtracts whole seconds.
         long age = Math.max(0, SECONDS.toMillis(reply.number(4) - 1) + time % 1000);
-        return new Identity(time, reply.text(1), reply.text(2), reply.text(3), reply.number(4) == 0 ? 0 : age);
+        return new Identity(
+                time, reply.text(1), reply.text(2), reply.text(3), reply.number(4) == 0 ? 0 : age, reply.number(5));
     }
 
     /** As heartbeat.lua has it. */

@@ -42,6 +42,9 @@ public final class PrimaryConnection {
     /** Whether the server shows that it has no replica, so that nothing could have been promoted in its place. */
     public volatile boolean lone;
 
+    /** The last setup that a script refused. */
+    volatile @Nullable Setup outdated;
+
     final Server server;
 
     /** All the servers behind a proxy, or else just the one. */
@@ -52,11 +55,16 @@ public final class PrimaryConnection {
 
     private final Set<String> suspectKeys;
 
+    @SuppressWarnings("ReferenceEquality") // A heartbeat may confirm the same setup, and then makes an equal one.
+    public boolean isUpToDate(Setup current) {
+        return current != outdated;
+    }
+
     /** Tells whether locks are copied to one ledger for the whole server. A Cluster node's slots have their own too. */
-    public boolean hasServerLedger(Setup current) {
+    public boolean hasServerLedger(Eviction eviction) {
         return switch (layout) {
-            case SINGLE -> current.hasLedger();
-            case CLUSTER -> current.eviction() == Eviction.ANY_KEY;
+            case SINGLE -> eviction != Eviction.NONE;
+            case CLUSTER -> eviction == Eviction.ANY_KEY;
             case PROXY -> false;
         };
     }

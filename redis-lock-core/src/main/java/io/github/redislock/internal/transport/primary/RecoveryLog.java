@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Cause;
 import io.github.redislock.internal.recovery.ServerState;
 import io.github.redislock.internal.transport.redis.Address;
 import java.time.Duration;
@@ -64,6 +65,8 @@ public final class RecoveryLog {
                     cause,
                     millisLeft(),
                     everOpen
+                                    || !(state.cause() == Cause.FIRST_START
+                                            || (state.cause() == Cause.OTHER_SERVER && state.lone()))
                             ? ""
                             : ". If this Redis was started just now, as for a test, lock.assume-new-redis=true skips the wait");
             listener.recoveryBegan(cause);

@@ -21,9 +21,11 @@ final class ServerScripts {
 
     /**
      * Returns the lock script as it runs on these servers, which it checks for. Where they will not say who they are,
-     * the text belongs to one epoch, so that a restart at least shows as NOSCRIPT if the script cache is lost.
+     * a restart at least shows as NOSCRIPT. Another process may load the script again, but then begins an epoch, so unless
+     * the ledger shows that, each epoch has its own text.
      */
-    static Script lockScript(List<Identity> servers, ServerState state, String source) {
+    static Script lockScript(PrimaryConnection primary, ServerState state, String source) {
+        List<Identity> servers = primary.servers;
         boolean byHistory = !servers.get(0).history().isEmpty();
         String ids = ids(servers);
         long floor = state.tokenFloor() * 1000;
@@ -31,7 +33,8 @@ final class ServerScripts {
         return new Script("local token_floor, server_ids, id_length = " + floor + ", '" + ids + "', " + ID_LENGTH
                 + " local id_section, id_field = "
                 + (byHistory ? "'replication', 'master_replid:'" : "'server', 'run_id:'")
-                + " --" + (ids.isEmpty() ? state.epoch() : 0) + "\n" + source);
+                + " --" + (ids.isEmpty() && !primary.hasServerLedger(state.eviction()) ? state.epoch() : 0) + "\n"
+                + source);
     }
 
     /** Returns the start of each server's id, ended by a comma; or nothing if any has none. */

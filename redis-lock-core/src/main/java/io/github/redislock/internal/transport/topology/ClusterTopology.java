@@ -17,6 +17,7 @@ import io.github.redislock.internal.transport.topology.ClusterView.Node;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,11 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
     private final Policy policy;
     private final List<Address> seeds;
     private volatile List<Node> nodes = List.of();
+
+    /** What each node last said that it was migrating, and where that put the records. Only {@link #learn} uses these. */
+    private final Map<String, BitSet> leaving = new HashMap<>();
+
+    private List<Integer> homes = List.of();
     private volatile @Nullable CommandBatcher[] bySlot = new CommandBatcher[ClusterSlotHashUtil.SLOT_COUNT];
 
     public ClusterTopology(
@@ -90,10 +96,17 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
     @Override
     void learn(ClusterView newest, Collection<Answer<ClusterView>> answers) {
         List<Node> primaries = newest.primaries();
-        if (!newest.nodes().equals(nodes)) {
+        answers.forEach(
+                answer -> leaving.put(answer.view().informant(), answer.view().leaving()));
+        leaving.keySet().retainAll(newest.nodes().stream().map(Node::id).collect(Collectors.toSet()));
+        List<Integer> nextHomes = primaries.stream().map(this::homeSlot).toList();
+        if (!newest.nodes().equals(nodes) || !nextHomes.equals(homes)) {
             nodes = newest.nodes();
+            homes = nextHomes;
+            // By its highest slot, since resharding starts with the lowest.
             driver.learnRoutes(primaries.stream()
-                    .flatMap(node -> node.addresses().stream().map(address -> Map.entry(address, node.roundestSlot())))
+                    .flatMap(node -> node.addresses().stream()
+                            .map(address -> Map.entry(address, node.slots().length() - 1)))
                     .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one)));
             assignBatchers(primaries);
             doubt(); // In a resharding one change follows another, and all processes should keep up with them.
@@ -149,9 +162,11 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         }
     }
 
-    /** Returns the slot of a primary's recovery record, or -1 if the key prefix puts every lock on another primary. */
+    /** Returns the slot of a primary's recovery record, or -1 if the key prefix puts every lock on another primary. A slot that is migrating will not do, since no heartbeat could run there. */
     private int homeSlot(Node primary) {
-        int slot = policy.names().onlySlot().orElseGet(primary::roundestSlot);
+        int slot = policy.names()
+                .onlySlot()
+                .orElseGet(() -> primary.roundestSlot(leaving.getOrDefault(primary.id(), Slots.NONE)));
         return primary.slots().get(slot) ? slot : -1;
     }
 

@@ -5,11 +5,17 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
-/** One node's answer to CLUSTER NODES. */
-record ClusterView(String informant, long epoch, List<Node> nodes) implements DiscoveredTopology.View {
+/**
+ * One node's answer to CLUSTER NODES.
+ *
+ * @param leaving the slots that this node is migrating to others
+ */
+record ClusterView(String informant, long epoch, List<Node> nodes, BitSet leaving) implements DiscoveredTopology.View {
 
     /**
      * A member of the Cluster.
@@ -26,10 +32,10 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
          * Returns the lowest of its slots that end in the most zero bits. Resharding moves slots in order, so the lowest
          * or the highest would change with every one of them. This changes about a dozen times at most.
          */
-        int roundestSlot() {
-            for (int step = ClusterSlotHashUtil.SLOT_COUNT; step > 1; step /= 2) {
+        int roundestSlot(BitSet except) {
+            for (int step = ClusterSlotHashUtil.SLOT_COUNT; step > 0; step /= 2) {
                 for (int slot = 0; slot < ClusterSlotHashUtil.SLOT_COUNT; slot += step) {
-                    if (slots.get(slot)) {
+                    if (slots.get(slot) && !except.get(slot)) {
                         return slot;
                     }
                 }
@@ -38,11 +44,14 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
         }
     }
 
+    private static final Pattern LEAVING = Pattern.compile("\\[(\\d+)->");
+
     /** Each line is: id, ip:port@bus[,hostname], flags, primary, two times, epoch, link state, then slot ranges. */
     static ClusterView parse(String text, Address asked) {
         List<Node> nodes = new ArrayList<>();
         String informant = asked.toString();
         long epoch = 0;
+        BitSet leaving = new BitSet();
         for (String line : text.lines().filter(line -> !line.isBlank()).toList()) {
             List<String> fields = List.of(line.strip().split(" "));
             List<String> flags = List.of(fields.get(2).split(","));
@@ -50,12 +59,16 @@ record ClusterView(String informant, long epoch, List<Node> nodes) implements Di
                 continue;
             }
             BitSet slots = slots(fields.subList(8, fields.size()));
+            fields.stream()
+                    .map(LEAVING::matcher)
+                    .filter(Matcher::lookingAt)
+                    .forEach(mark -> leaving.set(Integer.parseInt(mark.group(1))));
             informant = flags.contains("myself") ? fields.get(0) : informant;
             epoch = slots.isEmpty() ? epoch : Math.max(epoch, Long.parseLong(fields.get(6)));
             boolean failing = flags.contains("fail") || flags.contains("fail?");
             nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), failing, slots));
         }
-        return new ClusterView(informant, epoch, nodes);
+        return new ClusterView(informant, epoch, nodes, leaving);
     }
 
     /** Returns the slots of each primary that is not failing, by its id. */

@@ -34,6 +34,8 @@ public final class FixedTopology extends OnePrimaryTopology {
 
     private final Set<Address> rivals = ConcurrentHashMap.newKeySet();
 
+    private volatile long lastTookNanos;
+
     public FixedTopology(
             Scheduler scheduler, Connector connector, CommandBatcher.Factory batchers, List<Address> addresses) {
         super(scheduler, connector, batchers, addresses);
@@ -50,13 +52,20 @@ public final class FixedTopology extends OnePrimaryTopology {
             if (!primary.lone) {
                 throw new LockUnavailableException(Authority.ADDRESS.silence() + ": " + Errors.reason(e), e);
             }
-            askedAt = scheduler.now(); // It has no successor, and one at its connection limit must go on working.
         }
+        lastTookNanos = openedAt.isEmpty() ? scheduler.now() - askedAt : lastTookNanos;
         if (moved) {
             throw new WrongServerException(primary.address + " leads to another server now");
         }
         refuseRivals(primary);
-        return askedAt;
+        // One with no successor need not answer in time, and must go on working at its connection limit.
+        return primary.lone ? scheduler.now() : askedAt;
+    }
+
+    /** An answer counts from its question, so a slow one is asked for earlier. */
+    @Override
+    protected long routineNanos() {
+        return Math.max(IN_USE_NANOS / 2, super.routineNanos() - lastTookNanos);
     }
 
     /** Nothing says which of two primaries in a list is the real one, so neither is named. */

@@ -69,7 +69,7 @@ local function cause_for_doubt()
   if r.epoch == '' and call('EXISTS', members) == 0 then
     local nothing_evicted = tonumber(known_evictions) >= 0 and (eviction ~= ANY_KEY or evictions == tonumber(known_evictions))
     return doubt == '' and nothing_evicted and 'FLUSH' or standing ~= 'VETERAN' and known_epoch == '0' and 'FIRST_START'
-      or doubt ~= '' and doubt or tonumber(known_evictions) >= 0 and 'EVICTION' or 'OTHER_SERVER'
+      or doubt ~= '' and doubt or tonumber(known_evictions) >= 0 and 'EVICTION' or 'EMPTY_SERVER'
   elseif r.epoch ~= '' and (server ~= '' and server ~= r.server or unknown_servers() ~= '') then
     return 'OTHER_SERVER'
   elseif not call('ZSCORE', members, 'e' .. r.epoch)

@@ -1,0 +1,181 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inThread;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.redislock.Lease;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.EveryLock;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a replay brings back, and what it must not. */
+class ReplayTest {
+
+    private static final Duration HALF_AN_HOUR = ofMinutes(30);
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final RedisServer server = rig.server();
+    final Relay relay = rig.relay(server);
+
+    @ParameterizedTest
+    @CsvSource({"TOKEN_LETTUCE, true", "TOKEN_JEDIS, false", "TIMESTAMP_LETTUCE, false", "TIMESTAMP_JEDIS, true"})
+    void aForcedReleaseStandsThoughItsHolderHeardNothing(Stack stack, boolean holderFirst) {
+        Relay other = rig.relay(server);
+        RedisLock holder = process(stack, relay.port());
+        RedisLock operator = process(stack, other.port());
+        EveryLock forced = new EveryLock(holder);
+        relay.refuse();
+        List<String> keys =
+                List.of("MUTEX", "SHARED", "SEMAPHORE", "fixed MUTEX", "fixed SHARED", "fixed SEMAPHORE", "minimum");
+        assertThat(keys).allMatch(operator.admin()::forceRelease);
+        assertThat(operator.tryLock("MUTEX", "next", 60_000)).isTrue();
+        LockHandle next = operator.mutex("SHARED").tryAcquire().orElseThrow();
+        LockHandle reader = operator.shared("fixed MUTEX").tryAcquire().orElseThrow();
+        other.refuse();
+
+        server.restart();
+        (holderFirst ? relay : other).heal();
+        eventually(() -> server.call("EXISTS", "lock:MUTEX").equals(1L));
+        relay.heal();
+        other.heal();
+
+        operator.allOf(List.of("SEMAPHORE", "fixed SHARED", "fixed SEMAPHORE", "minimum"))
+                .run(Rig.LONG, lease -> {});
+        eventually(() -> forced.handles().stream()
+                .filter(handle -> keys.contains(handle.key()))
+                .noneMatch(Lease::isHeld));
+        assertThat(operator.releaseLock("MUTEX", "next")).isTrue();
+        next.close();
+        reader.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSnapshotDoesNotBringBackWhatAHolderGaveUpOfItsLease(Stack stack) throws Exception {
+        RedisLock lock = process(stack, server.port());
+        LockHandle minimum = lock.mutex("minimum")
+                .expiringAfter(HALF_AN_HOUR)
+                .holdingAtLeast(ofMillis(500))
+                .acquire(Rig.LONG);
+        LockHandle shortened =
+                lock.shared("shortened").expiringAfter(HALF_AN_HOUR).acquire(Rig.LONG);
+        server.call("SAVE");
+        minimum.close();
+        shortened.extend(ofMillis(500));
+        shortened.close();
+        throughout(ofSeconds(2), () -> true); // Until both would have ended.
+
+        server.restartFromSnapshot();
+
+        assertThat(lock.allOf(List.of("minimum", "shortened")).call(ofSeconds(10), Lease::isHeld))
+                .isTrue();
+    }
+
+    @Test
+    void manyShortLocksDoNotMakeItForgetTheReleaseOfALongOne() {
+        RedisLock lock = process(Stack.TOKEN_LETTUCE, server.port());
+        lock.tryLock("long", "id", HALF_AN_HOUR.toMillis());
+        server.call("SAVE");
+        lock.releaseLock("long", "id");
+        for (int round = 0; round < 21; round++) {
+            take(lock, round * 500, 500).stream()
+                    .map(LockHandle::closeAsync)
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+
+        server.restartFromSnapshot();
+
+        assertThat(lock.mutex("long").call(ofSeconds(10), Lease::isHeld)).isTrue();
+    }
+
+    @Test
+    void aLockThatIsReleasedDuringTheReplayLeavesNoEarlierOneBehind() {
+        RedisLock lock = process(Stack.TOKEN_LETTUCE, relay.port());
+        lock.tryLock("k", "first", HALF_AN_HOUR.toMillis());
+        lock.shared("other").tryAcquire().orElseThrow().close();
+        lock.shared("other").tryAcquire().orElseThrow();
+        server.call("SAVE");
+        lock.releaseLock("k", "first");
+        lock.tryLock("k", "second", HALF_AN_HOUR.toMillis());
+        relay.holdBack("4replay");
+
+        server.restartFromSnapshot();
+        eventually(relay::sprung);
+        CompletableFuture<Boolean> released = inThread(() -> lock.releaseLock("k", "second"));
+        throughout(ofMillis(100), () -> !released.isDone());
+        relay.heal();
+
+        assertThat(lock.mutex("k").call(ofSeconds(10), Lease::isHeld)).isTrue();
+    }
+
+    @Test
+    void aReplayMayTakeFarLongerThanOneCommand() {
+        RedisLock lock = rig.lock(
+                Stack.TOKEN_LETTUCE,
+                Endpoint.at(relay.port()),
+                Rig.ENDLESS_GRACE.withLease(Rig.LONG).withCommandTimeout(ofMillis(700)));
+        List<LockHandle> held = IntStream.range(0, 30)
+                .boxed()
+                .flatMap(round -> take(lock, round * 200, 200).stream())
+                .toList();
+        relay.delay(ofMillis(200));
+
+        server.restart();
+
+        lock.mutex("new").run(Rig.LONG, lease -> {});
+        assertThat(held).allMatch(Lease::isHeld);
+        relay.delay(Duration.ZERO);
+    }
+
+    /** The new process knows of nobody, and finds a server that is as old as the grace. */
+    @Test
+    void aProcessThatComesBackAfterANewOneHasOpenedTheServerStillPutsItsNamedLocksBack() {
+        RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), Rig.DEFAULTS);
+        taker.tryLock("named", "id", HALF_AN_HOUR.toMillis());
+        relay.refuse();
+        server.restart();
+        RedisLock newcomer = rig.newcomer(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), LockSettings.defaults());
+
+        relay.heal();
+
+        taker.mutex("back").run(Rig.LONG, lease -> {});
+        assertThat(Rig.takes(newcomer, "named")).isFalse();
+        assertThat(taker.releaseLock("named", "id")).isTrue();
+    }
+
+    private RedisLock process(Stack stack, int port) {
+        return rig.lock(stack, Endpoint.at(port), Rig.ENDLESS_GRACE);
+    }
+
+    private static List<LockHandle> take(RedisLock lock, int first, int count) {
+        return IntStream.range(first, first + count)
+                .mapToObj(key -> lock.mutex("" + key).acquireAsync(Rig.LONG))
+                .toList()
+                .stream()
+                .map(CompletableFuture::join)
+                .toList();
+    }
+}
