@@ -55,11 +55,11 @@ enum Contender {
     final String label;
 
     Locker connect(Site site, int client) {
-        LockSettings defaults = LockSettings.defaults();
+        LockSettings defaults = Site.SETTINGS;
         return switch (this) {
             case OURS -> Locker.scoped(ours(site, defaults)::mutex);
-            case OURS_JEDIS -> Locker.scoped(site.own(new TokenRedisLock(site.jedis()))::mutex);
-            case OURS_TIMESTAMP -> Locker.scoped(site.own(new TimestampRedisLock(site.lettuce()))::mutex);
+            case OURS_JEDIS -> Locker.scoped(site.own(new TokenRedisLock(site.jedis(), defaults))::mutex);
+            case OURS_TIMESTAMP -> Locker.scoped(site.own(new TimestampRedisLock(site.lettuce(), defaults))::mutex);
             case OURS_PORTABLE ->
                 Locker.scoped(ours(site, defaults.withTransport(LockSettings.Transport.PORTABLE))::mutex);
             case OURS_NO_WAIT ->

@@ -27,7 +27,7 @@ final class Scale {
     public static void main(String[] arguments) throws Exception {
         ChildJvm.exitWithParent();
         try (Site site = new Site(Site.Deployment.SINGLE);
-                RedisLock lock = new TokenRedisLock(site.lettuce())) {
+                RedisLock lock = new TokenRedisLock(site.lettuce(), Site.SETTINGS)) {
             cycle(lock, 0, 100_000);
             print(
                     "| Locks held for 60 s | Lost | Heap each, bytes | JVM threads | JVM CPU, s |%n|---:|---:|---:|---:|---:|");

@@ -10,11 +10,9 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Runs each workload. Its contenders take turns in short trials, so that a noisy moment hits them alike. */
@@ -25,7 +23,7 @@ final class Schedule {
     private static final Duration TRIAL = Duration.ofMillis(Integer.getInteger("millis", QUICK ? 700 : 2000));
     private static final Duration FIRST_WARM_UP = Duration.ofSeconds(QUICK ? 6 : 15);
 
-    private final Set<Contender> wanted = selected("contenders", Contender.class);
+    private final Set<Contender> wanted = Selection.of("contenders", Contender.class);
     private final Set<Contender> warm = EnumSet.noneOf(Contender.class);
 
     private Schedule() {}
@@ -36,7 +34,7 @@ final class Schedule {
         try {
             Schedule session = new Schedule();
             Map<Workload, Map<Contender, Result>> results = new LinkedHashMap<>();
-            for (Workload workload : selected("workloads", Workload.class)) {
+            for (Workload workload : Selection.of("workloads", Workload.class)) {
                 if (workload.callers == Workload.Callers.VIRTUAL_THREADS
                         && Runtime.version().feature() < 21) {
                     System.out.println("Skipped, because it needs Java 21: " + workload.title);
@@ -79,15 +77,5 @@ final class Schedule {
             trials.forEach((contender, all) -> medians.put(contender, Result.median(all)));
             return medians;
         }
-    }
-
-    /** Returns those that the property names, or all if it is not set. An unknown name is refused. */
-    private static <T extends Enum<T>> Set<T> selected(String property, Class<T> type) {
-        String names = System.getProperty(property);
-        return names == null
-                ? EnumSet.allOf(type)
-                : EnumSet.copyOf(Stream.of(names.toUpperCase(Locale.ROOT).split(","))
-                        .map(name -> Enum.valueOf(type, name.strip()))
-                        .toList());
     }
 }

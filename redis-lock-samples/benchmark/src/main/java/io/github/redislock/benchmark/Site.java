@@ -2,6 +2,7 @@ package io.github.redislock.benchmark;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.redislock.LockSettings;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
@@ -31,6 +32,9 @@ final class Site implements AutoCloseable {
         REPLICATED,
         CLUSTER
     }
+
+    /** The defaults, but for the wait beside a new server: nobody can have held a lock on one that was started here. */
+    static final LockSettings SETTINGS = LockSettings.defaults().withAssumeNewRedis(true);
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final boolean cluster;

@@ -1,0 +1,40 @@
+package io.github.redislock.benchmark.recovery;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** The times at which a steady stream of requests was granted. */
+final class Grants {
+
+    @GuardedBy("this")
+    private final List<Long> times = new ArrayList<>();
+
+    synchronized void record() {
+        times.add(System.nanoTime());
+    }
+
+    synchronized boolean anyAfter(long moment) {
+        return !times.isEmpty() && times.get(times.size() - 1) > moment;
+    }
+
+    /**
+     * Returns the time from {@code moment} to the end of the longest gap that ends after it. The first grant after it
+     * would flatter a failover, since that may still come from the old primary.
+     */
+    synchronized Duration resumedAfter(long moment) {
+        int end = IntStream.range(1, times.size())
+                .filter(index -> times.get(index) > moment)
+                .boxed()
+                .max(Comparator.comparingLong(this::gapBefore))
+                .orElseThrow();
+        return Duration.ofNanos(times.get(end) - moment);
+    }
+
+    private synchronized long gapBefore(int index) {
+        return times.get(index) - times.get(index - 1);
+    }
+}
