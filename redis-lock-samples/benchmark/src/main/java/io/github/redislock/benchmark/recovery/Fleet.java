@@ -23,6 +23,9 @@ final class Fleet implements AutoCloseable {
     /** The defaults, but for the wait beside a new server. That excuses no later restart or failover. */
     static final LockSettings FOUNDER = LockSettings.defaults().withAssumeNewRedis(true);
 
+    /** More would starve each other of CPU until their connections time out, which separate processes would not. */
+    private static final int AT_ONCE = 20;
+
     private static final ClientResources RESOURCES = ClientResources.create();
 
     private final List<LettuceConnectionFactory> factories = new CopyOnWriteArrayList<>();
@@ -30,14 +33,14 @@ final class Fleet implements AutoCloseable {
 
     /** Starts the clients side by side, and returns once each has been granted a lock. */
     Fleet(int size, RedisConfiguration servers, LettuceClientConfiguration connections, LockSettings settings) {
-        inParallel(size, number -> {
-            LettuceConnectionFactory factory = new LettuceConnectionFactory(servers, connections);
-            factory.afterPropertiesSet();
-            factories.add(factory);
-            RedisLock client = new TokenRedisLock(new StringRedisTemplate(factory), settings);
-            clients.add(client);
-            takeNewLock(client);
-        });
+        try {
+            while (clients.size() < size) {
+                inParallel(Math.min(AT_ONCE, size - clients.size()), number -> add(servers, connections, settings));
+            }
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
     }
 
     Fleet(int size, RedisConfiguration servers, LockSettings settings) {
@@ -58,7 +61,20 @@ final class Fleet implements AutoCloseable {
 
     @Override
     public void close() {
-        inParallel(clients.size(), number -> clients.get(number).close());
+        inParallel(AT_ONCE, thread -> {
+            for (int number = thread; number < clients.size(); number += AT_ONCE) {
+                clients.get(number).close();
+            }
+        });
         factories.forEach(LettuceConnectionFactory::destroy);
+    }
+
+    private void add(RedisConfiguration servers, LettuceClientConfiguration connections, LockSettings settings) {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory(servers, connections);
+        factory.afterPropertiesSet();
+        factories.add(factory);
+        RedisLock client = new TokenRedisLock(new StringRedisTemplate(factory), settings);
+        clients.add(client);
+        takeNewLock(client);
     }
 }
