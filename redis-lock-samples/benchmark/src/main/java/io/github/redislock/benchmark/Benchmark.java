@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 /** Runs the workloads, the scale checks and the recovery cases, each in a JVM of its own, and passes their output on. */
 public final class Benchmark {
 
-    private static final List<String> SWITCHES = List.of("quick", "rounds", "millis", "contenders", "cases");
+    private static final List<String> SWITCHES = List.of("quick", "rounds", "millis", "contenders", "cases", "clients");
 
     /** Stands in {@code -Dworkloads} for the recovery cases. */
     private static final String RECOVERY = "recovery";

@@ -21,18 +21,18 @@ enum Case {
     SENTINEL_CUT_OFF(
             "Sentinel failover, one of 4 clients cut off",
             Pause.of(SentinelFailover::new, 4).withOneCutOff()),
-    RESTART_200("Restart, 200 clients", Pause.of(Restart::quick, 200)),
-    SENTINEL_200("Sentinel failover, 200 clients", Pause.of(SentinelFailover::new, 200)),
-    CLUSTER_200("Cluster failover, 200 clients", Pause.of(ClusterFailover::new, 200)),
+    RESTART_200("Restart, " + Fleet.LARGE + " clients", Pause.of(Restart::quick, Fleet.LARGE)),
+    SENTINEL_200("Sentinel failover, " + Fleet.LARGE + " clients", Pause.of(SentinelFailover::new, Fleet.LARGE)),
+    CLUSTER_200("Cluster failover, " + Fleet.LARGE + " clients", Pause.of(ClusterFailover::new, Fleet.LARGE)),
     RESTART_100000(
             "Restart, 4 clients holding 100,000 locks",
             Pause.of(Restart::quick, 4).holding(100_000)),
     JOIN_4("Beside 4 clients", new Join(4)),
-    JOIN_200("Beside 200 clients", new Join(200)),
-    IDLE("200 idle clients", new Upkeep(200, false, false)),
-    IN_USE("200 clients that hold leases", new Upkeep(200, true, false)),
-    IDLE_TLS("200 idle clients, TLS", new Upkeep(200, false, true)),
-    IN_USE_TLS("200 clients that hold leases, TLS", new Upkeep(200, true, true)),
+    JOIN_200("Beside " + Fleet.LARGE + " clients", new Join(Fleet.LARGE)),
+    IDLE(Fleet.LARGE + " idle clients", new Upkeep(Fleet.LARGE, false, false)),
+    IN_USE(Fleet.LARGE + " clients that hold leases", new Upkeep(Fleet.LARGE, true, false)),
+    IDLE_TLS(Fleet.LARGE + " idle clients, TLS", new Upkeep(Fleet.LARGE, false, true)),
+    IN_USE_TLS(Fleet.LARGE + " clients that hold leases, TLS", new Upkeep(Fleet.LARGE, true, true)),
     LONG_OUTAGE("An outage of a minute", new LongOutage(Duration.ofMinutes(1)));
 
     final String label;

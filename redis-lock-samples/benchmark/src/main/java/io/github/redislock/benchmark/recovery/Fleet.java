@@ -18,6 +18,9 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** Clients that each stand for a process. Only Spring's factories share threads, to keep 200 of them light. */
 final class Fleet implements AutoCloseable {
 
+    /** The size of a large fleet, which a small machine may have to lower. */
+    static final int LARGE = Integer.getInteger("clients", 200);
+
     static final Duration WAIT = Duration.ofSeconds(60);
 
     /** The defaults, but for the wait beside a new server. That excuses no later restart or failover. */

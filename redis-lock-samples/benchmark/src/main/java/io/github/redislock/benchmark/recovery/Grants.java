@@ -26,15 +26,12 @@ final class Grants {
      * would flatter a failover, since that may still come from the old primary.
      */
     synchronized Duration resumedAfter(long moment) {
-        int end = IntStream.range(1, times.size())
-                .filter(index -> times.get(index) > moment)
+        long[] all = times.stream().mapToLong(Long::longValue).toArray();
+        int end = IntStream.range(1, all.length)
+                .filter(index -> all[index] > moment)
                 .boxed()
-                .max(Comparator.comparingLong(this::gapBefore))
+                .max(Comparator.comparingLong(index -> all[index] - all[index - 1]))
                 .orElseThrow();
-        return Duration.ofNanos(times.get(end) - moment);
-    }
-
-    private synchronized long gapBefore(int index) {
-        return times.get(index) - times.get(index - 1);
+        return Duration.ofNanos(all[end] - moment);
     }
 }
