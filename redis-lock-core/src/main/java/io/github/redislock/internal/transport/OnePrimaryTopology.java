@@ -32,6 +32,7 @@ public abstract class OnePrimaryTopology extends Topology {
     private final List<Address> addresses;
     private final CommandBatcher batcher = addBatcher(null);
     private final Semaphore questions = new Semaphore(MAX_QUESTIONS);
+    private volatile long askedAt;
 
     protected OnePrimaryTopology(
             Scheduler scheduler, Connector connector, CommandBatcher.Factory batchers, List<Address> addresses) {
@@ -77,7 +78,10 @@ public abstract class OnePrimaryTopology extends Topology {
     @Override
     protected final void ask() {
         PrimaryConnection primary = batcher.supervisor.primary();
-        if (primary != null && questions.tryAcquire()) {
+        // If questions are slow because everything is, more of them would only make that worse.
+        boolean rested = questions.availablePermits() == MAX_QUESTIONS || scheduler.now() - askedAt >= IN_USE_NANOS / 2;
+        if (primary != null && rested && questions.tryAcquire()) {
+            askedAt = scheduler.now();
             connector.inBackground(() -> {
                 try {
                     confirm(primary, OptionalLong.empty());

@@ -39,15 +39,19 @@ local function clear()
 end
 
 local function replay_mutex(strategy, owner, millis, since, leased, attempt, deadline)
-  local held = live_holder()
-  if call('ZSCORE', released, attempt) then
-    return 0
-  elseif held and not held.permits and id_of(held) == attempt then
-    millis = decimal(math.max(tonumber(millis), held.left - 1))
-  elseif held and not gives_way(held, owner, since, leased) then
-    return 0
+  if ledger or call('EXISTS', lock, shares, released) > 0 then
+    local held = live_holder()
+    if call('ZSCORE', released, attempt) then
+      return 0
+    elseif held and not held.permits and id_of(held) == attempt then
+      millis = decimal(math.max(tonumber(millis), held.left - 1))
+    elseif held and not gives_way(held, owner, since, leased) then
+      return 0
+    end
+    clear()
+  else
+    call('DEL', record) -- First, because at maxmemory a script may not start with a write that allocates.
   end
-  clear()
   writers[strategy](false, since, owner, millis, attempt, deadline)
   return mark(leased)
 end

@@ -37,7 +37,8 @@ record Upkeep(int clients, boolean inUse, boolean tls) implements Measurement {
                         tls ? trusting(certificate) : Fleet.connections().build(),
                         Fleet.FOUNDER)) {
             Holdings holdings = new Holdings(fleet, inUse ? Holdings.A_FEW : 0);
-            MILLISECONDS.sleep(WINDOW.toMillis());
+            // A client counts as in use for ten seconds after its last lock.
+            MILLISECONDS.sleep(inUse ? WINDOW.toMillis() : 11_000);
             String cells = watch(server, rounds);
             if (holdings.lost() > 0) {
                 throw new IllegalStateException(holdings.lost() + " leases were lost on a healthy server");
