@@ -1,5 +1,6 @@
 package io.github.redislock.chaos;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -14,50 +15,77 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import java.util.stream.Stream;
+import java.util.Locale;
 
-/** {@code -Dchaos.faults} and {@code -Dchaos.acquisitions} make the run longer, and {@code -Dchaos.seed} picks other faults. */
+/**
+ * {@code -Dchaos.faults} and {@code -Dchaos.acquisitions} make the run longer, {@code -Dchaos.seed} picks other faults,
+ * and {@code -Dchaos.deployment} picks one {@link Deployment}. {@code -Dchaos.timeline} prints the timeline of a run
+ * that passes too. {@link Outages} defines a needless loss.
+ */
 @Isolated("takes both cores")
 @Execution(ExecutionMode.SAME_THREAD)
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "needs SIGSTOP")
 class ChaosTest {
 
+    static Stream<Deployment> deployments() {
+        String only = System.getProperty("chaos.deployment", "");
+        return only.isEmpty() ? Stream.of(Deployment.values()) : Stream.of(Deployment.valueOf(only.toUpperCase(Locale.ROOT)));
+    }
+
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("deployments")
     @Timeout(value = 24, unit = TimeUnit.HOURS)
     void noFaultBreaksAGuarantee(Deployment deployment) throws Exception {
+        long began = System.nanoTime();
         long seed = Long.getLong("chaos.seed", 1);
-        int faults = Integer.getInteger("chaos.faults", Fleet.Fault.values().length);
+        int faults = Integer.getInteger("chaos.faults", Fleet.Fault.possibleOn(deployment).size());
         int acquisitions = Integer.getInteger("chaos.acquisitions", 3000);
-        try (Fleet fleet = new Fleet(deployment, seed, false)) {
+        try (Fleet fleet = new Fleet(deployment, seed, Worker.Role.FOUNDER)) {
             while (fleet.faults() < faults) {
                 fleet.suffer(fleet.someFaults(faults - fleet.faults()));
                 fleet.awaitAcquisitions((long) acquisitions * fleet.faults() / faults);
             }
             fleet.killWorkers();
 
-            assertThat(fleet.longestTimeLeftMillis()).isLessThanOrEqualTo(Worker.LEASE.toMillis() + 1);
-            assertThat(fleet.allKeysCanBeTaken()).isTrue();
             List<String> violations = fleet.history.violations();
+            List<Loss> needless = fleet.losses.stream().filter(fleet.outages::isNeedless).toList();
+            long outlasting = fleet.history.count(fleet.outages::wasOutlastedBy);
+            for (Loss loss : needless) {
+                String nearby = fleet.timeline.between(loss.heldAt() - TimeUnit.SECONDS.toNanos(15), loss.toldAt() + TimeUnit.SECONDS.toNanos(3));
+                System.out.printf("Needless: %s%n%s", loss, nearby);
+            }
+            if (!violations.isEmpty() || !fleet.surprises.isEmpty() || Boolean.getBoolean("chaos.timeline")) {
+                System.out.printf("The whole timeline:%n%s", fleet.timeline);
+            }
             System.out.printf(
-                    "%s, seed %d: %d acquisitions under %s; %d stale writes refused; %d violations%n",
+                    "%s, seed %d, %d s: %d acquisitions under %d faults %s; %d grants by message; %d locks held across an outage; %d stale writes refused; %d leases lost, %d needlessly; %d violations%n",
                     deployment,
                     seed,
+                    TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began),
                     fleet.history.acquisitions(),
+                    fleet.faults(),
                     fleet.suffered,
+                    fleet.grantsByMessage(),
+                    outlasting,
                     fleet.history.refusedWrites(),
+                    fleet.losses.size(),
+                    needless.size(),
                     violations.size());
-            if (!violations.isEmpty()) {
-                fleet.timeline.forEach(System.out::println);
-            }
             assertThat(violations).isEmpty();
+            assertThat(needless).isEmpty();
             assertThat(fleet.surprises).isEmpty();
+            assertThat(fleet.grantsByMessage()).isPositive();
+            assertThat(outlasting).isPositive();
+            assertThat(fleet.longestTimeLeftMillis()).isLessThanOrEqualTo(Profile.LONGEST_LEASE.toMillis() + 1);
+            assertThat(fleet.allKeysCanBeTaken()).isTrue();
         }
     }
 
     @Test
     void theCheckerCatchesALockThatIgnoresItsLease() throws Exception {
-        try (Fleet fleet = new Fleet(Deployment.SENTINEL, 1, true)) {
+        try (Fleet fleet = new Fleet(Deployment.SENTINEL, 1, Worker.Role.BROKEN)) {
             // A pause may break another rule first, depending on where it catches the worker.
             Predicate<String> overlap = violation -> violation.startsWith("overlap");
             while (fleet.faults() < 40 && fleet.history.violations().stream().noneMatch(overlap)) {
@@ -65,7 +93,35 @@ class ChaosTest {
             }
 
             assertThat(fleet.history.violations()).anyMatch(overlap);
+            // Its leases are shorter than its profile says, so a pause should not have cost it one.
+            eventually(() -> fleet.losses.stream().anyMatch(fleet.outages::isNeedless));
         }
+    }
+
+    /** All times are in milliseconds. The lease is lost at 20,000, and the servers' outage begins at {@code outFrom}. */
+    @ParameterizedTest
+    @CsvSource({
+        "DIRECT_LETTUCE, 0, 0, 1, false, true",
+        "DIRECT_LETTUCE, 0, 13000, 18500, false, true",
+        "DIRECT_LETTUCE, 0, 13000, 19500, false, false",
+        "DIRECT_LETTUCE, 0, 15000, 25000, false, true",
+        "DIRECT_LETTUCE, 16000, 13000, 19500, false, true",
+        "DIRECT_LETTUCE, 0, 13000, 15500, true, true",
+        "DIRECT_LETTUCE, 0, 13000, 16500, true, false",
+        "DIRECT_JEDIS, 0, 18000, 18500, false, true",
+        "DIRECT_JEDIS, 0, 18000, 19500, false, false",
+        "PORTABLE_LETTUCE, 0, 13500, 25000, false, true",
+        "PORTABLE_LETTUCE, 0, 12500, 25000, false, false"
+    })
+    void onlyALongEnoughOutageExcusesALoss(Profile holder, long askedAt, long outFrom, long outTo, boolean memberDead, boolean needless) {
+        long milli = 1_000_000;
+        Outages outages = new Outages();
+        outages.serversOut(outFrom * milli, outTo * milli);
+        if (memberDead) {
+            outages.killed(Profile.PORTABLE_JEDIS, outFrom * milli);
+        }
+        Loss loss = new Loss(holder, askedAt * milli, 20_000 * milli, 20_000 * milli, "for the test");
+        assertThat(outages.isNeedless(Loss.parse(loss.line()))).isEqualTo(needless);
     }
 
     @ParameterizedTest

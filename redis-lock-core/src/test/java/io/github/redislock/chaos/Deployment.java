@@ -15,12 +15,13 @@ enum Deployment {
     /** Three shards with a replica each. */
     CLUSTER;
 
+    static final int SHARDS = 3;
     static final String MEMORY = "200mb";
 
     private static final String[] EVICTING = {"maxmemory " + MEMORY, "maxmemory-policy volatile-lru"};
 
     ServerGroup start() {
-        return this == SENTINEL ? ServerGroup.withSentinels(2, EVICTING) : ServerGroup.cluster(3, true, EVICTING);
+        return this == SENTINEL ? ServerGroup.withSentinels(2, EVICTING) : ServerGroup.cluster(SHARDS, true, EVICTING);
     }
 
     /** Takes the addresses of the Sentinels, if there are any, and then of the servers. */

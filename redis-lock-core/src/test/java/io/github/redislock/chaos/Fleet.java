@@ -5,6 +5,8 @@ import static io.github.redislock.testkit.Conditions.throughout;
 import static io.github.redislock.testkit.Threads.inParallel;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockAdmin;
@@ -29,44 +31,71 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import org.awaitility.core.ConditionTimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Three workers, each with a relay of its own to every server, and the faults that befall them all. */
+/** A worker of each {@link Profile}, each with a relay of its own to every server, and the faults that befall them all. */
 final class Fleet implements AutoCloseable {
 
+    /** Those that cost a whole grace have the smallest share of a long run. */
     enum Fault {
-        /** A worker is frozen. */
-        PAUSE,
+        /** A worker is frozen for one second. */
+        PAUSE(4),
+        /** A worker is frozen for longer than the shortest lease. */
+        LONG_PAUSE(1),
         /** A worker is killed, and a new process takes its place. */
-        KILL,
+        KILL(1),
         /** Every connection is broken. */
-        CUT,
-        /** A worker's links to some of the servers pass nothing. */
-        PARTITION,
+        CUT(3),
+        /** A worker's links to some of the servers pass nothing, for up to two seconds. */
+        PARTITION(4),
+        /** The same, for longer than the grace. */
+        LONG_PARTITION(1),
         /** A worker's connections break, and the commands on them arrive late. */
-        LATE_COPY,
+        LATE_COPY(3),
         /** A primary, a replica or a Sentinel is frozen. */
-        FREEZE,
+        FREEZE(2),
         /** A primary is killed, and comes back empty at once. */
-        RESTART,
+        RESTART(2),
+        /** A primary is killed, and comes back at once from a snapshot that is a second or two old. */
+        SNAPSHOT(3),
         /** A primary is killed, and comes back empty after it has been replaced. */
-        CRASH,
+        CRASH(1),
         /** A planned failover. */
-        FAILOVER,
+        FAILOVER(3),
         /** A primary evicts every key that has a TTL. */
-        EVICTION
+        EVICTION(3),
+        /** A burst of slots moves to other shards. Only on a Cluster. */
+        RESHARD(4);
+
+        private final int share;
+
+        Fault(int share) {
+            this.share = share;
+        }
+
+        static List<Fault> possibleOn(Deployment deployment) {
+            return Stream.of(values())
+                    .filter(fault -> fault != RESHARD || deployment == Deployment.CLUSTER)
+                    .toList();
+        }
     }
 
-    private static final List<Stack> STACKS = List.of(Stack.TOKEN_LETTUCE, Stack.TIMESTAMP_JEDIS, Stack.TOKEN_JEDIS);
+    /** One worker's process, and when it last asked for each of the spread keys and got it. */
+    private record Member(ChildJvm process, long startedAt, Map<String, Long> acquired) {}
+
+    private static final List<Profile> PROFILES = List.of(Profile.values());
 
     final History history = new History();
+    final Outages outages = new Outages();
+    final Timeline timeline = new Timeline();
+    final Queue<Loss> losses = new ConcurrentLinkedQueue<>();
     final Queue<String> surprises = new ConcurrentLinkedQueue<>();
-    final Queue<String> timeline = new ConcurrentLinkedQueue<>();
     final Map<Fault, Integer> suffered = new ConcurrentSkipListMap<>();
 
     private final Rig rig = new Rig();
@@ -74,37 +103,46 @@ final class Fleet implements AutoCloseable {
     private final ServerGroup group;
     private final List<RedisServer> everyServer;
     private final Random random;
-    private final boolean broken;
-    private final List<List<Relay>> links = new ArrayList<>();
-    private final ChildJvm[] workers = new ChildJvm[STACKS.size()];
-    private final AtomicIntegerArray reports = new AtomicIntegerArray(STACKS.size());
+    private final Probe probe;
+    private final GrantCounter grantCounter;
+    private final Resharder resharder;
+    private final Map<Profile, List<Relay>> links = new ConcurrentHashMap<>();
+    private final Map<Profile, Member> members = new ConcurrentHashMap<>();
     private final Deque<Fault> deck = new ArrayDeque<>();
     private final Supplier<RedisLock> observer = SingletonSupplier.of(this::startObserver);
 
-    Fleet(Deployment deployment, long seed, boolean broken) {
+    Fleet(Deployment deployment, long seed, Worker.Role role) {
         this.deployment = deployment;
         this.random = new Random(seed);
-        this.broken = broken;
         this.group = rig.own(deployment.start());
         this.everyServer = Stream.concat(group.sentinels().stream(), group.servers().stream())
                 .toList();
-        for (int number = 0; number < workers.length; number++) {
-            links.add(everyServer.stream().map(rig::relay).toList());
-            startWorker(number, random.nextInt());
+        this.probe = rig.own(new Probe(group, outages, timeline));
+        this.grantCounter = rig.own(new GrantCounter(group.servers()));
+        this.resharder = new Resharder(group);
+        for (Profile profile : PROFILES) {
+            links.put(profile, everyServer.stream().map(rig::relay).toList());
+            startWorker(profile, random.nextInt(), role);
         }
-        awaitEveryWorker();
+        awaitWorkersStartedBefore(System.nanoTime());
     }
 
     int faults() {
         return suffered.values().stream().mapToInt(Integer::intValue).sum();
     }
 
-    /** Deals two or three faults from a shuffled deck, so that even a short run has some of each. */
+    long grantsByMessage() {
+        return grantCounter.grants();
+    }
+
+    /** Deals two to four faults from a shuffled deck. The first deck has one of each, for the sake of a short run. */
     List<Fault> someFaults(int atMost) {
         List<Fault> faults = new ArrayList<>();
-        for (int count = Math.min(atMost, 2 + random.nextInt(2)); count > 0; count--) {
+        for (int count = Math.min(atMost, 2 + random.nextInt(3)); count > 0; count--) {
             if (deck.isEmpty()) {
-                List<Fault> all = new ArrayList<>(List.of(Fault.values()));
+                List<Fault> all = new ArrayList<>();
+                Fault.possibleOn(deployment)
+                        .forEach(fault -> all.addAll(Collections.nCopies(suffered.isEmpty() ? 1 : fault.share, fault)));
                 Collections.shuffle(all, random);
                 deck.addAll(all);
             }
@@ -113,35 +151,47 @@ final class Fleet implements AutoCloseable {
         return faults;
     }
 
-    /** Starts the faults within half a second. Returns when they are over and every worker is acquiring again. */
+    /**
+     * Starts the faults within a second, each with a victim of its own. Returns when they are over and the workers are
+     * acquiring again. One that was replaced meanwhile has until the end of the next faults, since it joins slowly.
+     */
     void suffer(List<Fault> faults) {
+        long began = System.nanoTime();
         Map<Boolean, List<RedisServer>> byRole = group.servers().stream()
                 .collect(Collectors.partitioningBy(server -> server.info("role").equals("master")));
         List<Long> seeds = faults.stream().map(fault -> random.nextLong()).toList();
+        int firstVictim = random.nextInt(PROFILES.size());
+        Queue<Fault> prevented = new ConcurrentLinkedQueue<>();
         inParallel(faults.size(), number -> {
+            Fault fault = faults.get(number);
             Random dice = new Random(seeds.get(number));
-            throughout(ofMillis(dice.nextInt(500)), () -> true);
+            Profile victim = PROFILES.get((firstVictim + number) % PROFILES.size());
+            pass(ofMillis(dice.nextInt(1000)));
             try {
-                note(faults.get(number) + " begins");
-                inflict(faults.get(number), dice, byRole.get(true), byRole.get(false));
-                note(faults.get(number) + " ends");
-                suffered.merge(faults.get(number), 1, Integer::sum);
-            } catch (IllegalStateException | UncheckedIOException prevented) {
-                // Another fault got in its way, so it does not count.
+                timeline.note(fault + " begins");
+                timeline.note(fault + " ends: " + inflict(fault, dice, victim, byRole.get(true), byRole.get(false)));
+                suffered.merge(fault, 1, Integer::sum);
+            } catch (IllegalStateException | UncheckedIOException inTheWay) {
+                timeline.note(fault + " was prevented, and is dealt again: " + inTheWay);
+                prevented.add(fault);
             }
         });
-        awaitEveryWorker();
+        prevented.forEach(deck::push);
+        awaitServers();
+        awaitWorkersStartedBefore(began);
     }
 
     void awaitAcquisitions(long total) {
-        eventually(ofMinutes(5), () -> history.acquisitions() >= total);
+        await("too few acquisitions", ofMinutes(5), () -> history.acquisitions() >= total);
     }
 
     /** First waits until every shard grants again, so that afterwards only a stuck lock can keep a key. */
     void killWorkers() {
+        awaitWorkersStartedBefore(System.nanoTime());
         Worker.KEYS.forEach(
                 key -> observer.get().mutex("{lock:" + key + "}beside").run(Rig.LONG, lease -> {}));
-        Stream.of(workers).forEach(ChildJvm::close);
+        members.values().forEach(member -> member.process().close());
+        awaitServers();
     }
 
     /** The longest that Redis says any key will still be held. */
@@ -155,7 +205,7 @@ final class Fleet implements AutoCloseable {
     }
 
     boolean allKeysCanBeTaken() {
-        return observer.get().allOf(Worker.KEYS).call(Worker.LEASE.multipliedBy(2), Lease::isHeld);
+        return observer.get().allOf(Worker.KEYS).call(Profile.LONGEST_LEASE.multipliedBy(2), Lease::isHeld);
     }
 
     @Override
@@ -163,109 +213,196 @@ final class Fleet implements AutoCloseable {
         rig.close();
     }
 
-    private void inflict(Fault fault, Random dice, List<RedisServer> primaries, List<RedisServer> replicas) {
-        int victim = dice.nextInt(workers.length);
+    /** Returns what it hit. */
+    private Object inflict(Fault fault, Random dice, Profile victim, List<RedisServer> primaries, List<RedisServer> replicas) {
         Duration length = ofMillis(200 + dice.nextInt(2000));
         RedisServer primary = any(primaries.isEmpty() ? replicas : primaries, dice);
-        switch (fault) {
-            case PAUSE -> during(length, workers[victim]::pause, workers[victim]::resume);
+        return switch (fault) {
+            case PAUSE -> pause(victim, ofSeconds(1));
+            case LONG_PAUSE -> pause(victim, length.plusSeconds(3));
             case KILL -> {
-                synchronized (workers) {
-                    workers[victim].close();
-                    startWorker(victim, dice.nextInt());
-                }
+                outages.killed(victim, System.nanoTime());
+                processOf(victim).close();
+                startWorker(victim, dice.nextInt(), Worker.Role.REPLACEMENT);
+                yield victim;
             }
-            case CUT -> links.stream().flatMap(List::stream).forEach(Relay::cut);
-            case PARTITION -> {
-                boolean total = dice.nextBoolean();
-                List<Relay> cut = links.get(victim).stream()
-                        .filter(link -> total || dice.nextBoolean())
-                        .toList();
-                during(length, () -> cut.forEach(Relay::stall), () -> cut.forEach(Relay::heal));
-            }
+            case CUT -> PROFILES.stream()
+                    .map(each -> cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {}))
+                    .toList();
+            case PARTITION -> partition(victim, length, dice);
+            case LONG_PARTITION -> partition(victim, length.plusSeconds(10), dice);
             case LATE_COPY -> {
                 String command = any(List.of("_take", "release", "_extend"), dice);
-                links.get(victim).forEach(link -> link.cutAndDeliverLate(command, ofMillis(dice.nextInt(700))));
+                linksOf(victim).forEach(link -> link.cutAndDeliverLate(command, ofMillis(dice.nextInt(700))));
+                yield victim + " " + command;
             }
             case FREEZE -> {
                 RedisServer server = dice.nextBoolean() ? primary : any(everyServer, dice);
-                synchronized (server) {
-                    during(length, server::pause, server::resume);
-                }
+                yield alone(server, () -> during(length, server::pause, server::resume));
             }
-            case RESTART, CRASH -> {
-                synchronized (primary) {
-                    during(
-                            fault == Fault.CRASH ? length.plusSeconds(3) : Duration.ZERO,
-                            primary::kill,
-                            primary::restart);
-                }
+            case RESTART -> alone(primary, () -> replace(primary, Duration.ZERO, primary::restart));
+            case CRASH -> alone(primary, () -> replace(primary, length.plusSeconds(3), primary::restart));
+            case SNAPSHOT -> alone(primary, () -> {
+                primary.call("SAVE");
+                pass(length);
+                replace(primary, Duration.ZERO, primary::launch);
+            });
+            case FAILOVER -> {
+                deployment.failOver(group, any(replicas.isEmpty() ? primaries : replicas, dice));
+                pass(ofSeconds(1)); // It goes on by itself, and the probe should see it begin.
+                yield "asked for";
             }
-            case FAILOVER -> deployment.failOver(group, any(replicas.isEmpty() ? primaries : replicas, dice));
-            case EVICTION -> {
-                synchronized (primary) {
+            case EVICTION -> alone(primary, () -> {
+                long from = System.nanoTime();
+                try {
                     primary.call("CONFIG", "SET", "maxmemory", 1);
-                    during(
-                            ofMillis(dice.nextInt(200)),
-                            () -> {},
-                            () -> primary.call("CONFIG", "SET", "maxmemory", Deployment.MEMORY));
+                    pass(ofMillis(dice.nextInt(200)));
+                } finally {
+                    restoreMemory(primary);
+                    outages.serversOut(from, System.nanoTime());
                 }
-            }
-        }
+            });
+            case RESHARD -> resharder.moveSome(dice);
+        };
     }
 
-    /** On the clock of the tenures, so that a violation can be matched with its faults. */
-    private void note(String event) {
-        timeline.add(System.nanoTime() + " " + event);
+    private Profile pause(Profile victim, Duration length) {
+        return cutOff(victim, length, processOf(victim)::pause, processOf(victim)::resume);
+    }
+
+    private String partition(Profile victim, Duration length, Random dice) {
+        boolean total = dice.nextBoolean();
+        Relay surely = any(linksOf(victim), dice);
+        List<Relay> cut = linksOf(victim).stream()
+                .filter(link -> total || link.equals(surely) || dice.nextBoolean())
+                .toList();
+        cutOff(victim, length, () -> cut.forEach(Relay::stall), () -> cut.forEach(Relay::heal));
+        return victim + " from "
+                + cut.stream().map(link -> everyServer.get(linksOf(victim).indexOf(link)).port()).toList();
+    }
+
+    private Profile cutOff(Profile victim, Duration length, Runnable begin, Runnable end) {
+        long from = System.nanoTime();
+        during(length, begin, end);
+        outages.cutOff(victim, from, System.nanoTime());
+        return victim;
+    }
+
+    private void replace(RedisServer server, Duration downFor, Runnable start) {
+        timeline.note(server.port() + " is killed");
+        during(downFor, server::kill, start);
+        restoreMemory(server); // Sentinel may have had it rewrite its configuration during an eviction.
+    }
+
+    private static void restoreMemory(RedisServer server) {
+        eventually(() -> {
+            try {
+                return server.call("CONFIG", "SET", "maxmemory", Deployment.MEMORY).equals("OK");
+            } catch (UncheckedIOException cutOffBySentinel) {
+                return false;
+            }
+        });
+    }
+
+    /** A server suffers one fault at a time. Returns its port. */
+    private static int alone(RedisServer server, Runnable fault) {
+        synchronized (server) {
+            fault.run();
+        }
+        return server.port();
     }
 
     private static void during(Duration length, Runnable begin, Runnable end) {
         begin.run();
-        throughout(length, () -> true);
+        pass(length);
         end.run();
+    }
+
+    private static void pass(Duration length) {
+        throughout(length, () -> true);
     }
 
     private static <T> T any(List<T> choices, Random dice) {
         return choices.get(dice.nextInt(choices.size()));
     }
 
-    private void awaitEveryWorker() {
-        int[] before = IntStream.range(0, workers.length).map(reports::get).toArray();
-        eventually(
+    private ChildJvm processOf(Profile profile) {
+        return requireNonNull(members.get(profile)).process();
+    }
+
+    private List<Relay> linksOf(Profile profile) {
+        return requireNonNull(links.get(profile));
+    }
+
+    private void awaitServers() {
+        long now = System.nanoTime();
+        await(
+                "the servers do not serve",
                 ofMinutes(2),
-                () -> IntStream.range(0, workers.length)
-                        .allMatch(number -> reports.get(number) > before[number] + 200));
+                () -> (deployment != Deployment.CLUSTER || resharder.repair()) && probe.servedSince(now));
+    }
+
+    /** Each must take all the spread keys but two, which a dead or frozen holder may have left behind. */
+    private void awaitWorkersStartedBefore(long instant) {
+        long now = System.nanoTime();
+        members.forEach((profile, member) -> await(
+                profile + " is stuck",
+                ofMinutes(1),
+                () -> member.startedAt() > instant
+                        || member.acquired().values().stream().filter(askedAt -> askedAt > now).count()
+                                >= Worker.SPREAD.size() - 2));
+        timeline.note("the workers are acquiring, " + history.acquisitions() + " so far");
+    }
+
+    private void await(String otherwise, Duration within, Callable<Boolean> condition) {
+        try {
+            eventually(within, condition);
+        } catch (ConditionTimeoutException stuck) {
+            System.out.print(timeline);
+            throw new AssertionError("After " + within.toSeconds() + " s, " + otherwise, stuck);
+        }
     }
 
     private RedisLock startObserver() {
         Endpoint endpoint = deployment == Deployment.SENTINEL ? Endpoint.sentinels(group) : Endpoint.cluster(group);
-        return rig.lock(Stack.TOKEN_LETTUCE, endpoint, LockSettings.defaults().withLease(Worker.LEASE));
+        return rig.newcomer(Stack.TOKEN_LETTUCE, endpoint, LockSettings.defaults());
     }
 
-    private void startWorker(int number, int seed) {
+    private void startWorker(Profile profile, int seed, Worker.Role role) {
         List<String> arguments = new ArrayList<>(List.of(
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-Xmx128m",
                 Worker.class.getName(),
-                STACKS.get(number).name(),
+                profile.name(),
                 deployment.name(),
                 "" + seed,
-                "" + broken));
+                role.name()));
         for (int i = 0; i < everyServer.size(); i++) {
             arguments.addAll(List.of(
-                    "" + everyServer.get(i).port(),
-                    "" + links.get(number).get(i).port()));
+                    "" + everyServer.get(i).port(), "" + linksOf(profile).get(i).port()));
         }
-        workers[number] = rig.own(new ChildJvm(arguments, line -> {
-            if (line.startsWith(Tenure.MARK)) {
-                history.add(Tenure.parse(line));
-                reports.incrementAndGet(number);
-            } else if (line.matches(".*ERROR \\[redis-lock.*|Exception.*")) {
-                surprises.add(line);
-            } else if (line.contains("WARN  [redis-lock")) {
-                note("worker " + number + ": " + line);
+        Map<String, Long> acquired = new ConcurrentHashMap<>();
+        ChildJvm process = rig.own(new ChildJvm(arguments, line -> read(profile, line, acquired)));
+        members.put(profile, new Member(process, System.nanoTime(), acquired));
+    }
+
+    private void read(Profile profile, String line, Map<String, Long> acquired) {
+        if (line.startsWith(Tenure.MARK)) {
+            Tenure tenure = Tenure.parse(line);
+            history.add(tenure);
+            if (Worker.SPREAD.contains(tenure.key())) {
+                acquired.put(tenure.key(), tenure.askedAt());
             }
-        }));
+        } else if (line.startsWith(Loss.MARK)) {
+            Loss loss = Loss.parse(line);
+            losses.add(loss);
+            timeline.note(loss.toldAt(), profile + " lost a lease: " + loss.reason());
+        } else if (line.matches(".*ERROR \\[redis-lock.*|Exception.*")) {
+            surprises.add(line);
+            timeline.note(profile + ": " + line);
+        } else if (line.matches(".*(WARN|INFO) +\\[redis-lock.*")) {
+            timeline.note(profile + ": " + line.substring(line.indexOf(']') + 2));
+        }
     }
 }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** What the workers reported, and the rules that it must keep. */
@@ -30,6 +31,10 @@ final class History {
     /** An {@code allOf} counts once. */
     long acquisitions() {
         return acquisitions.size();
+    }
+
+    long count(Predicate<Tenure> which) {
+        return tenures.values().stream().filter(which).count();
     }
 
     /** How many writes the token-checking store turned away in the last check. */
