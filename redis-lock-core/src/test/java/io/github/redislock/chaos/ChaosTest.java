@@ -4,8 +4,10 @@ import static io.github.redislock.testkit.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -16,8 +18,6 @@ import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import java.util.stream.Stream;
-import java.util.Locale;
 
 /**
  * {@code -Dchaos.faults} and {@code -Dchaos.acquisitions} make the run longer, {@code -Dchaos.seed} picks other faults,
@@ -31,7 +31,9 @@ class ChaosTest {
 
     static Stream<Deployment> deployments() {
         String only = System.getProperty("chaos.deployment", "");
-        return only.isEmpty() ? Stream.of(Deployment.values()) : Stream.of(Deployment.valueOf(only.toUpperCase(Locale.ROOT)));
+        return only.isEmpty()
+                ? Stream.of(Deployment.values())
+                : Stream.of(Deployment.valueOf(only.toUpperCase(Locale.ROOT)));
     }
 
     @ParameterizedTest
@@ -40,7 +42,8 @@ class ChaosTest {
     void noFaultBreaksAGuarantee(Deployment deployment) throws Exception {
         long began = System.nanoTime();
         long seed = Long.getLong("chaos.seed", 1);
-        int faults = Integer.getInteger("chaos.faults", Fleet.Fault.possibleOn(deployment).size());
+        int faults = Integer.getInteger(
+                "chaos.faults", Fleet.Fault.possibleOn(deployment).size());
         int acquisitions = Integer.getInteger("chaos.acquisitions", 3000);
         try (Fleet fleet = new Fleet(deployment, seed, Worker.Role.FOUNDER)) {
             while (fleet.faults() < faults) {
@@ -50,10 +53,12 @@ class ChaosTest {
             fleet.killWorkers();
 
             List<String> violations = fleet.history.violations();
-            List<Loss> needless = fleet.losses.stream().filter(fleet.outages::isNeedless).toList();
+            List<Loss> needless =
+                    fleet.losses.stream().filter(fleet.outages::isNeedless).toList();
             long outlasting = fleet.history.count(fleet.outages::wasOutlastedBy);
             for (Loss loss : needless) {
-                String nearby = fleet.timeline.between(loss.heldAt() - TimeUnit.SECONDS.toNanos(15), loss.toldAt() + TimeUnit.SECONDS.toNanos(3));
+                String nearby = fleet.timeline.between(
+                        loss.heldAt() - TimeUnit.SECONDS.toNanos(15), loss.toldAt() + TimeUnit.SECONDS.toNanos(3));
                 System.out.printf("Needless: %s%n%s", loss, nearby);
             }
             if (!violations.isEmpty() || !fleet.surprises.isEmpty() || Boolean.getBoolean("chaos.timeline")) {
@@ -113,7 +118,8 @@ class ChaosTest {
         "PORTABLE_LETTUCE, 0, 13500, 25000, false, true",
         "PORTABLE_LETTUCE, 0, 12500, 25000, false, false"
     })
-    void onlyALongEnoughOutageExcusesALoss(Profile holder, long askedAt, long outFrom, long outTo, boolean memberDead, boolean needless) {
+    void onlyALongEnoughOutageExcusesALoss(
+            Profile holder, long askedAt, long outFrom, long outTo, boolean memberDead, boolean needless) {
         long milli = 1_000_000;
         Outages outages = new Outages();
         outages.serversOut(outFrom * milli, outTo * milli);

@@ -29,14 +29,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import org.awaitility.core.ConditionTimeoutException;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.springframework.util.function.SingletonSupplier;
 
 /** A worker of each {@link Profile}, each with a relay of its own to every server, and the faults that befall them all. */
@@ -214,7 +214,8 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Returns what it hit. */
-    private Object inflict(Fault fault, Random dice, Profile victim, List<RedisServer> primaries, List<RedisServer> replicas) {
+    private Object inflict(
+            Fault fault, Random dice, Profile victim, List<RedisServer> primaries, List<RedisServer> replicas) {
         Duration length = ofMillis(200 + dice.nextInt(2000));
         RedisServer primary = any(primaries.isEmpty() ? replicas : primaries, dice);
         return switch (fault) {
@@ -226,9 +227,11 @@ final class Fleet implements AutoCloseable {
                 startWorker(victim, dice.nextInt(), Worker.Role.REPLACEMENT);
                 yield victim;
             }
-            case CUT -> PROFILES.stream()
-                    .map(each -> cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {}))
-                    .toList();
+            case CUT ->
+                PROFILES.stream()
+                        .map(each ->
+                                cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {}))
+                        .toList();
             case PARTITION -> partition(victim, length, dice);
             case LONG_PARTITION -> partition(victim, length.plusSeconds(10), dice);
             case LATE_COPY -> {
@@ -242,26 +245,28 @@ final class Fleet implements AutoCloseable {
             }
             case RESTART -> alone(primary, () -> replace(primary, Duration.ZERO, primary::restart));
             case CRASH -> alone(primary, () -> replace(primary, length.plusSeconds(3), primary::restart));
-            case SNAPSHOT -> alone(primary, () -> {
-                primary.call("SAVE");
-                pass(length);
-                replace(primary, Duration.ZERO, primary::launch);
-            });
+            case SNAPSHOT ->
+                alone(primary, () -> {
+                    primary.call("SAVE");
+                    pass(length);
+                    replace(primary, Duration.ZERO, primary::launch);
+                });
             case FAILOVER -> {
                 deployment.failOver(group, any(replicas.isEmpty() ? primaries : replicas, dice));
                 pass(ofSeconds(1)); // It goes on by itself, and the probe should see it begin.
                 yield "asked for";
             }
-            case EVICTION -> alone(primary, () -> {
-                long from = System.nanoTime();
-                try {
-                    primary.call("CONFIG", "SET", "maxmemory", 1);
-                    pass(ofMillis(dice.nextInt(200)));
-                } finally {
-                    restoreMemory(primary);
-                    outages.serversOut(from, System.nanoTime());
-                }
-            });
+            case EVICTION ->
+                alone(primary, () -> {
+                    long from = System.nanoTime();
+                    try {
+                        primary.call("CONFIG", "SET", "maxmemory", 1);
+                        pass(ofMillis(dice.nextInt(200)));
+                    } finally {
+                        restoreMemory(primary);
+                        outages.serversOut(from, System.nanoTime());
+                    }
+                });
             case RESHARD -> resharder.moveSome(dice);
         };
     }
@@ -278,7 +283,10 @@ final class Fleet implements AutoCloseable {
                 .toList();
         cutOff(victim, length, () -> cut.forEach(Relay::stall), () -> cut.forEach(Relay::heal));
         return victim + " from "
-                + cut.stream().map(link -> everyServer.get(linksOf(victim).indexOf(link)).port()).toList();
+                + cut.stream()
+                        .map(link ->
+                                everyServer.get(linksOf(victim).indexOf(link)).port())
+                        .toList();
     }
 
     private Profile cutOff(Profile victim, Duration length, Runnable begin, Runnable end) {
@@ -297,7 +305,8 @@ final class Fleet implements AutoCloseable {
     private static void restoreMemory(RedisServer server) {
         eventually(() -> {
             try {
-                return server.call("CONFIG", "SET", "maxmemory", Deployment.MEMORY).equals("OK");
+                return server.call("CONFIG", "SET", "maxmemory", Deployment.MEMORY)
+                        .equals("OK");
             } catch (UncheckedIOException cutOffBySentinel) {
                 return false;
             }
@@ -349,7 +358,9 @@ final class Fleet implements AutoCloseable {
                 profile + " is stuck",
                 ofMinutes(1),
                 () -> member.startedAt() > instant
-                        || member.acquired().values().stream().filter(askedAt -> askedAt > now).count()
+                        || member.acquired().values().stream()
+                                        .filter(askedAt -> askedAt > now)
+                                        .count()
                                 >= Worker.SPREAD.size() - 2));
         timeline.note("the workers are acquiring, " + history.acquisitions() + " so far");
     }

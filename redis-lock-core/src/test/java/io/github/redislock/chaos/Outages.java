@@ -87,7 +87,8 @@ final class Outages {
     }
 
     private long renewalsCountAgain(Profile holder, long reachedAt) {
-        boolean mayBeRecovering = ofServers.stream().anyMatch(out -> out.from() <= reachedAt && reachedAt <= out.to() + GRACE);
+        boolean mayBeRecovering =
+                ofServers.stream().anyMatch(out -> out.from() <= reachedAt && reachedAt <= out.to() + GRACE);
         return absences.stream()
                 .filter(absence -> mayBeRecovering && (absence.dead() || absence.worker() != holder))
                 .map(Absence::span)

@@ -87,7 +87,8 @@ final class Probe implements AutoCloseable {
 
     private List<String> namedPrimary() {
         List<String> ports = group.sentinels().stream()
-                .flatMap(sentinel -> ask(sentinel, jedis -> jedis.sentinelGetMasterAddrByName(ServerGroup.PRIMARY_NAME)).stream())
+                .flatMap(sentinel ->
+                        ask(sentinel, jedis -> jedis.sentinelGetMasterAddrByName(ServerGroup.PRIMARY_NAME)).stream())
                 .map(address -> address.get(1))
                 .toList();
         if (ports.size() < 2 || Set.copyOf(ports).size() > 1) {
@@ -95,7 +96,8 @@ final class Probe implements AutoCloseable {
         }
         return group.servers().stream()
                 .filter(server -> ports.contains("" + server.port()))
-                .filter(server -> ask(server, jedis -> jedis.info("replication").contains("role:master")).orElse(false))
+                .filter(server -> ask(server, jedis -> jedis.info("replication").contains("role:master"))
+                        .orElse(false))
                 .flatMap(server -> describe(server).stream())
                 .toList();
     }
@@ -103,7 +105,8 @@ final class Probe implements AutoCloseable {
     /** With its run id, since a restart can be over between two looks. A Cluster node waits 2 s before it serves. */
     private Optional<String> describe(RedisServer server) {
         return ask(server, jedis -> jedis.info("server"))
-                .flatMap(info -> info.lines().filter(line -> line.startsWith("run_id:")).findAny())
+                .flatMap(info ->
+                        info.lines().filter(line -> line.startsWith("run_id:")).findAny())
                 .map(run -> server.port() + " " + run);
     }
 
@@ -111,7 +114,8 @@ final class Probe implements AutoCloseable {
         List<String> primaries = new ArrayList<>();
         BitSet covered = new BitSet();
         for (RedisServer server : group.servers()) {
-            ClusterNode node = ask(server, jedis -> ClusterNode.parse(jedis.clusterNodes())).orElse(null);
+            ClusterNode node = ask(server, jedis -> ClusterNode.parse(jedis.clusterNodes()))
+                    .orElse(null);
             if (node == null || node.slots().isEmpty()) {
                 continue;
             } else if (!node.moving().isEmpty()
@@ -127,7 +131,8 @@ final class Probe implements AutoCloseable {
 
     private <T> Optional<T> ask(RedisServer server, Function<Jedis, T> question) {
         try {
-            return Optional.of(question.apply(connections.computeIfAbsent(server, unused -> new Jedis(RedisServer.HOST, server.port(), TIMEOUT_MILLIS))));
+            return Optional.of(question.apply(connections.computeIfAbsent(
+                    server, unused -> new Jedis(RedisServer.HOST, server.port(), TIMEOUT_MILLIS))));
         } catch (JedisException noAnswer) {
             Optional.ofNullable(connections.remove(server)).ifPresent(Probe::discard);
             return Optional.empty();

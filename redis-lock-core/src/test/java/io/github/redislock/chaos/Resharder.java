@@ -39,12 +39,19 @@ final class Resharder {
         keys.subList(0, 8).forEach(key -> slots.add(ClusterSlotHashUtil.calculateSlot("lock:" + key)));
         dice.ints(4, 0, ClusterNode.SLOTS).forEach(slots::add);
         if (dice.nextBoolean()) {
-            slots.add(Math.max(0, primaries.get(dice.nextInt(Deployment.SHARDS)).node().slots().nextSetBit(0)));
+            slots.add(Math.max(
+                    0,
+                    primaries
+                            .get(dice.nextInt(Deployment.SHARDS))
+                            .node()
+                            .slots()
+                            .nextSetBit(0)));
         }
         Collections.shuffle(slots, dice);
         for (int slot : slots) {
             int shard = dice.nextInt(Deployment.SHARDS);
-            destinations.put(slot, primaries.get(shard).node().slots().get(slot) ? (shard + 1) % Deployment.SHARDS : shard);
+            destinations.put(
+                    slot, primaries.get(shard).node().slots().get(slot) ? (shard + 1) % Deployment.SHARDS : shard);
             eventually(ofMinutes(1), this::repair);
         }
         return slots;
@@ -57,7 +64,9 @@ final class Resharder {
             for (Map.Entry<Integer, Integer> move : destinations.entrySet()) {
                 int slot = move.getKey();
                 Primary target = primaries.get(move.getValue());
-                if (primaries.stream().anyMatch(one -> one.node().moving().get(slot) || one.node().slots().get(slot) != one.equals(target))) {
+                if (primaries.stream()
+                        .anyMatch(one -> one.node().moving().get(slot)
+                                || one.node().slots().get(slot) != one.equals(target))) {
                     finish(slot, target, primaries);
                     return false;
                 }
@@ -76,7 +85,8 @@ final class Resharder {
         if (!owner.equals(target) && !target.node().slots().get(slot)) {
             group.moveSlot(slot, owner.server(), target.server(), () -> {});
         } else {
-            target.server().call("CLUSTER", "SETSLOT", slot, "NODE", target.node().id());
+            target.server()
+                    .call("CLUSTER", "SETSLOT", slot, "NODE", target.node().id());
             target.server().call("CLUSTER", "BUMPEPOCH");
         }
         for (Primary each : primaries) {
@@ -91,7 +101,10 @@ final class Resharder {
                 .mapToObj(shard -> {
                     List<Primary> found = IntStream.of(shard, shard + Deployment.SHARDS)
                             .mapToObj(group.servers()::get)
-                            .map(server -> new Primary(server, ClusterNode.parse(server.call("CLUSTER", "NODES").toString())))
+                            .map(server -> new Primary(
+                                    server,
+                                    ClusterNode.parse(
+                                            server.call("CLUSTER", "NODES").toString())))
                             .filter(candidate -> candidate.node().primary())
                             .toList();
                     if (found.size() != 1) {

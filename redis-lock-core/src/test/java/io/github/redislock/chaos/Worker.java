@@ -11,21 +11,20 @@ import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
+import io.github.redislock.support.Disguise;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
 import io.github.redislock.testkit.ChildJvm;
 import io.github.redislock.testkit.RedisServer;
-import io.github.redislock.support.Disguise;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
-import lombok.RequiredArgsConstructor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** A process that takes every kind of lock on a few keys for ever, and prints what it held and what it lost. */
 @RequiredArgsConstructor
@@ -46,7 +45,8 @@ final class Worker {
     /** Held for seconds, across faults. There are fewer than threads that want them, so each has a rival. */
     private static final List<String> KEPT = numbered("kept", 6);
 
-    static final List<String> KEYS = Stream.of(List.of("a", "b", "slow", "document", "pool", "named", "job"), SPREAD, KEPT)
+    static final List<String> KEYS = Stream.of(
+                    List.of("a", "b", "slow", "document", "pool", "named", "job"), SPREAD, KEPT)
             .flatMap(List::stream)
             .toList();
 
