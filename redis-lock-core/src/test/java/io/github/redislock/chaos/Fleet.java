@@ -124,6 +124,12 @@ final class Fleet implements AutoCloseable {
             links.put(profile, everyServer.stream().map(rig::relay).toList());
             startWorker(profile, random.nextInt(), role);
         }
+        // Four JVMs can take long to start on a busy machine, which must not pass for being stuck.
+        await(
+                "a worker has not started",
+                ofMinutes(3),
+                () -> members.values().stream()
+                        .noneMatch(member -> member.acquired().isEmpty()));
         awaitWorkersStartedBefore(System.nanoTime());
     }
 
