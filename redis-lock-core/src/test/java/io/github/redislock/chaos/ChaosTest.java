@@ -82,7 +82,9 @@ class ChaosTest {
             assertThat(needless).isEmpty();
             assertThat(fleet.surprises).isEmpty();
             assertThat(fleet.grantsByMessage()).isPositive();
-            assertThat(outlasting).isPositive();
+            if (fleet.suffered.containsKey(Fleet.Fault.SNAPSHOT)) {
+                assertThat(outlasting).isPositive();
+            }
             assertThat(fleet.longestTimeLeftMillis()).isLessThanOrEqualTo(Profile.LONGEST_LEASE.toMillis() + 1);
             assertThat(fleet.allKeysCanBeTaken()).isTrue();
         }

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
@@ -20,6 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -78,7 +81,7 @@ final class Worker {
                 false,
                 detours);
         Worker worker = new Worker(start(profile, endpoint, settings), profile, role == Role.BROKEN);
-        inParallel(9, thread -> {
+        inParallel(10, thread -> {
             Random random = new Random(Long.parseLong(arguments[2]) * 31 + thread);
             while (true) {
                 try {
@@ -117,7 +120,39 @@ final class Worker {
             // It expires within a grace. A longer one is not protected once its process is dead or cut off.
             case 3 -> holdById("job", id, 6000, random.nextInt(5000));
             case 4, 5 -> hold(lock.mutex(SPREAD.get(random.nextInt(SPREAD.size()))), 1, 0);
+            case 6 -> burst(random.nextInt(32));
             default -> contend(random, id);
+        }
+    }
+
+    /** Asks for many keys of one slot at once. They travel in batches, which makes a long run affordable. */
+    private void burst(int group) {
+        long askedAt = System.nanoTime();
+        numbered("{burst" + group + "}", 64).stream()
+                .map(key -> lock.mutex(key).acquireAsync(ofMillis(300)).thenAccept(handle -> letGo(handle, askedAt)))
+                .toList()
+                .forEach(Worker::awaitOutcome);
+    }
+
+    private void letGo(LockHandle handle, long askedAt) {
+        long now = System.nanoTime();
+        try (handle) {
+            if (handle.isHeld()) {
+                report(handle, 1, askedAt, now, now, System.nanoTime());
+            }
+        } catch (LockLostException lost) {
+            System.out.println(new Loss(profile, askedAt, now, System.nanoTime(), "" + lost.getMessage()).line());
+        }
+    }
+
+    private static void awaitOutcome(CompletableFuture<Void> attempt) {
+        try {
+            attempt.join();
+        } catch (CompletionException failed) {
+            if (!(failed.getCause() instanceof LockBusyException
+                    || failed.getCause() instanceof LockUnavailableException)) {
+                throw failed;
+            }
         }
     }
 
