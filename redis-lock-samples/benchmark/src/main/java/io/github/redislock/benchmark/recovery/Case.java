@@ -1,0 +1,40 @@
+package io.github.redislock.benchmark.recovery;
+
+import java.time.Duration;
+import lombok.RequiredArgsConstructor;
+
+/** The rows of the recovery tables. {@code -Dcases} selects among them. */
+@RequiredArgsConstructor
+@SuppressWarnings("ImmutableEnumChecker") // The measurements are records that only describe what to do.
+enum Case {
+    RESTART_4("Restart, 4 clients", Pause.of(Restart::quick, 4)),
+    SENTINEL_4("Sentinel failover, 4 clients", Pause.of(SentinelFailover::new, 4)),
+    CLUSTER_4("Cluster failover, 4 clients", Pause.of(ClusterFailover::new, 4)),
+    RESTART_PORTABLE(
+            "Restart, 4 clients, portable transport",
+            Pause.of(Restart::quick, 4).portable()),
+    SENTINEL_PORTABLE(
+            "Sentinel failover, 4 clients, portable transport",
+            Pause.of(SentinelFailover::new, 4).portable()),
+    RESTART_CUT_OFF(
+            "Restart, one of 4 clients cut off", Pause.of(Restart::quick, 4).withOneCutOff()),
+    SENTINEL_CUT_OFF(
+            "Sentinel failover, one of 4 clients cut off",
+            Pause.of(SentinelFailover::new, 4).withOneCutOff()),
+    RESTART_200("Restart, " + Fleet.LARGE + " clients", Pause.of(Restart::quick, Fleet.LARGE)),
+    SENTINEL_200("Sentinel failover, " + Fleet.LARGE + " clients", Pause.of(SentinelFailover::new, Fleet.LARGE)),
+    CLUSTER_200("Cluster failover, " + Fleet.LARGE + " clients", Pause.of(ClusterFailover::new, Fleet.LARGE)),
+    RESTART_100000(
+            "Restart, 4 clients holding 100,000 locks",
+            Pause.of(Restart::quick, 4).holding(100_000)),
+    JOIN_4("Beside 4 clients", new Join(4)),
+    JOIN_200("Beside " + Fleet.LARGE + " clients", new Join(Fleet.LARGE)),
+    IDLE(Fleet.LARGE + " idle clients", new Upkeep(Fleet.LARGE, false, false)),
+    IN_USE(Fleet.LARGE + " clients that hold leases", new Upkeep(Fleet.LARGE, true, false)),
+    IDLE_TLS(Fleet.LARGE + " idle clients, TLS", new Upkeep(Fleet.LARGE, false, true)),
+    IN_USE_TLS(Fleet.LARGE + " clients that hold leases, TLS", new Upkeep(Fleet.LARGE, true, true)),
+    LONG_OUTAGE("An outage of a minute", new LongOutage(Duration.ofMinutes(1)));
+
+    final String label;
+    final Measurement measurement;
+}
