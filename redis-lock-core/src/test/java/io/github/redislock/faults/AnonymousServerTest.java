@@ -49,7 +49,7 @@ class AnonymousServerTest {
     void aNewConnectionStartsNoRecoveryWhileAnotherProcessKeepsItsOwn() {
         Relay dead = rig.relay(server);
         Relay flapping = rig.relay(server);
-        RedisLock steady = process(server.port());
+        RedisLock steady = rig.lock(Stack.TOKEN_JEDIS, Endpoint.asUser(server.port(), "app", "secret"), Rig.QUICK);
         RedisLock reconnecting = process(flapping.port());
         process(dead.port());
         dead.refuse();

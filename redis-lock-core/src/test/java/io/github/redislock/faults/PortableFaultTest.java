@@ -11,10 +11,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
+import io.github.redislock.LockLostException;
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
+import io.github.redislock.support.AnyKind;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Contest;
 import io.github.redislock.support.Disguise;
@@ -27,8 +29,11 @@ import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -43,6 +48,7 @@ import org.springframework.cloud.context.scope.refresh.RefreshScope;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -217,6 +223,71 @@ class PortableFaultTest {
         assertThat(Rig.lossOf(held)).succeedsWithin(ofSeconds(5));
         lock.close();
         eventually(() -> ((List<?>) server.call("PUBSUB", "CHANNELS", "lock:wake:*")).isEmpty());
+    }
+
+    @Test
+    void aReleaseThatTheClientSendsTwiceIsCleanAndOneThatFindsNoKeyIsNot() throws Exception {
+        RedisServer server = rig.server();
+        AtomicBoolean twice = new AtomicBoolean();
+        RedisConnectionFactory real =
+                rig.template(Client.LETTUCE, Endpoint.at(server.port())).getRequiredConnectionFactory();
+        RedisConnectionFactory repeating = intercepted(
+                real,
+                RedisConnectionFactory.class,
+                call -> !call.getMethod().getName().equals("getConnection")
+                        ? call.proceed()
+                        : intercepted(
+                                real.getConnection(),
+                                RedisConnection.class,
+                                command -> !command.getMethod().getName().equals("scriptingCommands")
+                                        ? command.proceed()
+                                        : intercepted(
+                                                (RedisScriptingCommands) command.proceed(),
+                                                RedisScriptingCommands.class,
+                                                script -> {
+                                                    if (twice.get()
+                                                            && script.getMethod()
+                                                                    .getName()
+                                                                    .equals("evalSha")) {
+                                                        script.getMethod()
+                                                                .invoke(script.getThis(), script.getArguments());
+                                                    }
+                                                    return script.proceed();
+                                                })));
+        RedisLock lock = rig.own(new TokenRedisLock(new StringRedisTemplate(repeating), SETTINGS));
+        LockHandle deleted = lock.mutex("deleted").acquire(Rig.LONG);
+        server.call("DEL", "lock:deleted");
+        assertThatThrownBy(deleted::close).isInstanceOf(LockLostException.class);
+
+        twice.set(true);
+
+        for (AnyKind kind : AnyKind.values()) {
+            kind.of(lock, "k").run(Rig.LONG, lease -> {});
+        }
+        assertThat(lock.tryLock("k", "id", 10_000) && lock.releaseLock("k", "id"))
+                .isTrue();
+    }
+
+    @Test
+    void aSubscriptionThatTimesOutLeavesNoUnreadReplyInJedissPool() {
+        ServerGroup group = rig.own(ServerGroup.cluster(1, false));
+        RedisServer node = group.servers().get(0);
+        Relay relay = rig.relay(node);
+        Endpoint endpoint =
+                new Endpoint(Endpoint.cluster(group).configuration(), null, false, Map.of(node.port(), relay.port()));
+        StringRedisTemplate template = Disguise.WRAPPER.template(rig, Client.JEDIS, endpoint);
+        relay.holdBack("SUBSCRIBE");
+        RedisLock lock = rig.own(new TokenRedisLock(template, SETTINGS));
+        eventually(relay::sprung);
+        throughout(Rig.TIMEOUT.plusMillis(300), () -> true); // Until that attempt has been given up.
+
+        relay.heal();
+
+        AtomicLong expected = new AtomicLong();
+        throughout(
+                ofSeconds(2),
+                () -> template.opsForValue().increment("counter") == expected.incrementAndGet()
+                        && lock.mutex("k").call(Rig.LONG, Lease::isHeld));
     }
 
     @Test

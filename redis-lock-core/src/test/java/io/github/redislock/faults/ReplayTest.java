@@ -116,7 +116,7 @@ class ReplayTest {
         RedisLock lock = process(Stack.TOKEN_LETTUCE, relay.port());
         lock.tryLock("k", "first", HALF_AN_HOUR.toMillis());
         lock.shared("other").tryAcquire().orElseThrow().close();
-        lock.shared("other").tryAcquire().orElseThrow();
+        assertThat(lock.shared("other").tryAcquire()).isPresent();
         server.call("SAVE");
         lock.releaseLock("k", "first");
         lock.tryLock("k", "second", HALF_AN_HOUR.toMillis());

@@ -31,6 +31,7 @@ final class Backlog {
     private static final String CLOSED = "the RedisLock is closed";
     private static final int MAX_IN_FLIGHT = 2;
     private static final int MAX_BATCH = 128;
+    private static final int HELD_BACK_A_MILLI = 25;
 
     /** Nothing else waits behind a replay, and everybody waits for it. */
     private static final int MAX_REPLAY_BATCH = 512;
@@ -51,6 +52,12 @@ final class Backlog {
 
     @GuardedBy("this")
     private final List<Batch> inFlight = new ArrayList<>(MAX_IN_FLIGHT);
+
+    @GuardedBy("this")
+    private @Nullable Clearance considered;
+
+    @GuardedBy("this")
+    private long consideredAt;
 
     @GuardedBy("this")
     private long quietUntil;
@@ -87,11 +94,15 @@ final class Backlog {
      * @return those that are held back and belong {@code elsewhere}, which the caller must send there
      */
     synchronized List<Operation> reconsider(Predicate<Operation> elsewhere) {
-        if (heldBack.isEmpty()) {
-            return List.of();
-        }
         Clearance clearance = supervisor.session.clearance();
         long now = NANOSECONDS.toMillis(scheduler.now());
+        // Looking through a hundred thousand at every heartbeat would slow the very replay that they wait for.
+        boolean rested = now >= consideredAt + heldBack.size() / HELD_BACK_A_MILLI;
+        if (heldBack.isEmpty() || !(rested || considered == null || clearance.differsFrom(considered, now))) {
+            return List.of();
+        }
+        considered = clearance;
+        consideredAt = now;
         queue.putBack(remove(heldBack, operation -> operation.isCleared(clearance, now)));
         return remove(heldBack, elsewhere);
     }
@@ -187,9 +198,10 @@ final class Backlog {
         return batch.isEmpty() || (batch.size() < limit && !next.alone && !batch.get(0).alone);
     }
 
-    /** Returns when one that is held back fails, in time for its caller to hear why. */
+    /** Returns when one that is held back fails, in time for its caller to hear why. It is rounded, so that many share a sweep. */
     private long givesUpAt(Operation operation) {
-        return operation.patient ? operation.deadline : policy.lastRetryAt(operation.deadline);
+        long step = policy.answerNanos() / 20;
+        return operation.patient ? operation.deadline : policy.lastRetryAt(operation.deadline) / step * step;
     }
 
     private static List<Operation> remove(List<Operation> operations, Predicate<Operation> which) {

@@ -16,6 +16,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -71,6 +72,14 @@ final class Batch {
         return primary.connection.send(requests);
     }
 
+    /**
+     * Tells whether a script ends by finding out if it has run before. A client that sends it again by itself would
+     * otherwise turn a release into a loss, since the second copy finds the key gone.
+     */
+    boolean detectsRepeats(List<Operation> script) {
+        return primary.connection.mayResend() && script.stream().anyMatch(Operation::isRelease);
+    }
+
     private static Collection<List<Operation>> pack(Layout layout, List<Operation> operations) {
         if (layout == Layout.SINGLE || operations.size() == 1) {
             return List.of(operations);
@@ -117,6 +126,12 @@ final class Batch {
                     setup.hasLedger(),
                     primary.layout == Layout.PROXY ? NOTHING : primary.recordKey);
             replays |= operation.promise == Operation.Promise.REPLAY;
+        }
+        if (detectsRepeats(script)) {
+            keys.add(names.scratch(
+                    script.get(0).slot(),
+                    Long.toHexString(ThreadLocalRandom.current().nextLong())));
+            arguments.add(Request.bytes("10once"));
         }
         // A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns.
         if (ofSlot) {

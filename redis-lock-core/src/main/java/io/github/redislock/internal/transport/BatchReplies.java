@@ -104,6 +104,11 @@ final class BatchReplies {
             outcomes.resend(script);
             return;
         }
+        if (batch.detectsRepeats(script)
+                && reply.values().get(script.size() + 1) instanceof Number runs
+                && runs.intValue() > 1) {
+            script.forEach(operation -> operation.inDoubt = true);
+        }
         for (int i = 0; i < script.size(); i++) {
             complete(script.get(i), reply.values().get(i + 1));
         }

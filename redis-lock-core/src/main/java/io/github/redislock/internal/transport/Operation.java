@@ -101,6 +101,10 @@ public final class Operation {
         };
     }
 
+    boolean isRelease() {
+        return function.contains("release") && promise != Promise.REPLAY;
+    }
+
     boolean promisesALease() {
         return promise == Promise.GRANT || promise == Promise.RENEWAL;
     }

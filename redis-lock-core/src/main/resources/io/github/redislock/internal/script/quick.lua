@@ -42,6 +42,8 @@ local function quickly(name, owner, ...)
       return free(lock, record)
     end
 
+  elseif name == 'once' then -- Answers 2 if this very call has run before. The key lasts until its deadline.
+    return call('SET', lock, '', 'NX', 'PX', decimal(ARGV[1] - now + 1)) and 1 or 2
   elseif name == 'share_take' then
     local millis, _, _, wanted, permits, taken = ...
     if wanted == '1' and taken == '1' and call('EXISTS', lock, queue, record, shares) == 0

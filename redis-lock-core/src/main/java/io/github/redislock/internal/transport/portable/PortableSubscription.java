@@ -57,7 +57,9 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
             return ended;
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
             ended.complete(null);
-            if (!subscribed.isDone()) {
+            // Jedis would stop listening while still subscribed, and the next to borrow its connection get wrong
+            // replies.
+            if (!subscribed.isDone() && !clientOf(connection).startsWith("redis.clients.")) {
                 listener.interrupt(); // Redisson would wait for ever if it were shut down now.
             }
             throw new LockUnavailableException("could not subscribe", e);
@@ -79,6 +81,10 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         onMessage.accept(message.getBody());
     }
 
+    private static String clientOf(RedisConnection connection) {
+        return connection.getNativeConnection().getClass().getName();
+    }
+
     private void listen(RedisConnection connection, byte[][] channels) {
         CompletableFuture<Void> unsubscribed = subscribed
                 .thenCompose(done -> ended)
@@ -97,7 +103,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         unsubscribed.exceptionally(broken -> null).join();
         try {
             // Jedis's pool would lend it again, even if it is to a primary that Sentinel has replaced meanwhile.
-            if (connection.getNativeConnection().getClass().getName().equals("redis.clients.jedis.Jedis")) {
+            if (clientOf(connection).equals("redis.clients.jedis.Jedis")) {
                 PortableConnection.hangUp(connection);
             }
             connection.close();

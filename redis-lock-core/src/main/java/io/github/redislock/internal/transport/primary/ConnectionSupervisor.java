@@ -362,7 +362,7 @@ public final class ConnectionSupervisor {
         }
         if (opened.identity.isAnonymous()) {
             connector.warnings.once(
-                    "Redis denies INFO, or hides who it is. So each lock has a second copy, and each new connection starts a recovery. Grant +info to avoid that");
+                    "Redis denies INFO, or hides who it is. So each lock has a second copy, and a new connection can start a recovery. Grant +info to avoid that");
         }
         observer.up(opened, startedAt);
         reschedule();
