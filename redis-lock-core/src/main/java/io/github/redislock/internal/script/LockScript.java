@@ -5,10 +5,17 @@ import io.github.redislock.internal.transport.redis.Script;
 /** The text of the lock script, joined from the files in this folder. */
 final class LockScript {
 
+    private static final String PLAIN = join(false);
+    private static final String WITH_LEDGER = join(true);
+
     private LockScript() {}
 
     /** The ledger is left out where it is not needed, so that a server which cannot evict pays nothing for it. */
     static String source(boolean withLedger) {
+        return withLedger ? WITH_LEDGER : PLAIN;
+    }
+
+    private static String join(boolean withLedger) {
         return read("common")
                 + (withLedger ? read("ledger") : "")
                 + read("token", "timestamp", "quick")

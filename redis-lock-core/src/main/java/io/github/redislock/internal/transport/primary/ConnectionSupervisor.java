@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ public final class ConnectionSupervisor {
     }
 
     private static final long RECONNECT_NANOS = MILLISECONDS.toNanos(100);
+    private static final long MAX_REST_NANOS = MILLISECONDS.toNanos(300);
     private static final int MAX_SUSPECT_KEYS = 256;
 
     public final PrimarySession session;
@@ -86,7 +88,7 @@ public final class ConnectionSupervisor {
     private boolean closed;
 
     @GuardedBy("this")
-    private long lastAttempt = -RECONNECT_NANOS;
+    private long nextAttemptAt;
 
     public ConnectionSupervisor(
             Connector connector,
@@ -305,15 +307,15 @@ public final class ConnectionSupervisor {
     private synchronized void connectSoon() {
         if (primary == null && !connecting && !closed) {
             connecting = true;
-            scheduler.at(lastAttempt + RECONNECT_NANOS, () -> connector.inBackground(this::connect));
+            scheduler.at(nextAttemptAt, () -> connector.inBackground(this::connect));
         }
     }
 
     private void connect() {
+        long startedAt = scheduler.now();
         try {
             Target wanted;
             synchronized (this) {
-                lastAttempt = scheduler.now();
                 wanted = target;
             }
             StringJoiner failures = new StringJoiner("; ");
@@ -323,6 +325,11 @@ public final class ConnectionSupervisor {
         } finally {
             // Even after an Error, such as running out of memory, or there would never be another attempt.
             synchronized (this) {
+                // A slow attempt may mean that everything is overloaded, and a fleet should not come back in step.
+                long rest = Math.min(MAX_REST_NANOS, RECONNECT_NANOS + scheduler.now() - startedAt);
+                nextAttemptAt = primary == null
+                        ? scheduler.now() + ThreadLocalRandom.current().nextLong(rest / 2, rest * 3 / 2)
+                        : startedAt + RECONNECT_NANOS;
                 connecting = false;
             }
             tried.complete(null);
