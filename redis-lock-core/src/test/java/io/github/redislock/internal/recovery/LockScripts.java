@@ -1,0 +1,96 @@
+package io.github.redislock.internal.recovery;
+
+import io.github.redislock.internal.recovery.SlotData.Held;
+import java.util.Set;
+
+/** A model of the mutex operations and of replay.lua. Each acts on the slot of one key. */
+final class LockScripts {
+
+    private final Set<ServerRule> rules;
+
+    LockScripts(Set<ServerRule> rules) {
+        this.rules = rules;
+    }
+
+    boolean acceptsEpoch(SimulatedServer server, int homeSlot, long epoch) {
+        return server.eviction == ServerState.Eviction.NONE
+                || server.data[homeSlot].stamps.contains(epoch)
+                || !rules.contains(ServerRule.LOCKS_NEED_THE_STAMP);
+    }
+
+    boolean acceptsReplay(SimulatedServer server, int homeSlot, long call) {
+        return server.data[homeSlot].record.call == call || !rules.contains(ServerRule.REPLAY_NAMES_ITS_ROLL_CALL);
+    }
+
+    boolean take(SimulatedServer server, Lock lock) {
+        if (holder(server, lock.key) != null) {
+            return false;
+        }
+        lock.since = server.micros();
+        write(server, lock, lock.since, lock.length);
+        return true;
+    }
+
+    boolean renew(SimulatedServer server, Lock lock, long millis) {
+        Held held = holder(server, lock.key);
+        if (held == null || held.lock() != lock) {
+            return false;
+        }
+        write(server, lock, held.since(), millis);
+        return true;
+    }
+
+    boolean release(SimulatedServer server, Lock lock) {
+        Held held = holder(server, lock.key);
+        if (held == null || held.lock() != lock) {
+            return false;
+        }
+        server.data[lock.key].held = null;
+        return true;
+    }
+
+    boolean replayMutex(SimulatedServer server, Lock lock, long millis, long call) {
+        Held held = holder(server, lock.key);
+        boolean same = held != null && held.lock() == lock;
+        if (server.data[lock.key].released.contains(lock) && rules.contains(ServerRule.RELEASE_BARS_REPLAY)) {
+            return false;
+        } else if (held != null && !same && !givesWay(held, lock, call)) {
+            return false;
+        }
+        write(server, lock, lock.named ? lock.since : call, Math.max(millis, same ? held.expiresAt() - server.time() : 0));
+        return true;
+    }
+
+    boolean replayRelease(SimulatedServer server, int key, SimulatedProcess process) {
+        Held held = holder(server, key);
+        if (held != null && held.lock().taker == process) {
+            server.data[key].held = null;
+        }
+        return true;
+    }
+
+    boolean replayReleaseNamed(SimulatedServer server, Lock lock) {
+        server.data[lock.key].released.add(lock);
+        release(server, lock);
+        return true;
+    }
+
+    private boolean givesWay(Held held, Lock lock, long call) {
+        if (!rules.contains(ServerRule.REPLAY_OVERRIDES)) {
+            return false;
+        } else if (!lock.named) {
+            return true;
+        } else if (held.since() == call) {
+            return !rules.contains(ServerRule.LEASE_BEATS_NAMED_LOCK);
+        }
+        return held.since() <= lock.since || !rules.contains(ServerRule.LATER_NAMED_LOCK_WINS);
+    }
+
+    static Held holder(SimulatedServer server, int key) {
+        return server.data[key].liveHolder(server.time());
+    }
+
+    private static void write(SimulatedServer server, Lock lock, long since, long millis) {
+        server.data[lock.key].held = new Held(lock, since, server.time() + millis);
+    }
+}
