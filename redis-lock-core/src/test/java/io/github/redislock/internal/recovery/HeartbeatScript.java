@@ -94,7 +94,7 @@ final class HeartbeatScript {
         if (r.epoch == 0 && !members.exists()) {
             boolean nothingEvicted =
                     sent.evictions() >= 0 && (server.eviction != Eviction.ANY_KEY || evictions == sent.evictions());
-            if (doubt == null && nothingEvicted) {
+            if (doubt == null && nothingEvicted && !(server.cluster && follows(ServerRule.NO_FLUSH_ON_A_CLUSTER))) {
                 return Cause.FLUSH;
             } else if (sent.standing() != Standing.VETERAN && sent.epoch() == 0) {
                 return Cause.FIRST_START;

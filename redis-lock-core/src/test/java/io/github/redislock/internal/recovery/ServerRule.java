@@ -8,6 +8,8 @@ enum ServerRule {
     EVICTION_COUNTS,
     /** So does a Cluster node's record that nobody has kept up. */
     UNATTENDED_COUNTS,
+    /** On a Cluster node a missing record is never taken for a flush. */
+    NO_FLUSH_ON_A_CLUSTER,
     /** A lock script does nothing if the ledger lacks its epoch's stamp. */
     LOCKS_NEED_THE_STAMP,
     /** A heartbeat does nothing after its deadline. */

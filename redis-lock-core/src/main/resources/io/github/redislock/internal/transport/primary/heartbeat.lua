@@ -68,7 +68,9 @@ end
 local function cause_for_doubt()
   if r.epoch == '' and call('EXISTS', members) == 0 then
     local nothing_evicted = tonumber(known_evictions) >= 0 and (eviction ~= ANY_KEY or evictions == tonumber(known_evictions))
-    return doubt == '' and nothing_evicted and 'FLUSH' or standing ~= 'VETERAN' and known_epoch == '0' and 'FIRST_START'
+    -- A Cluster node's record may have left with its slot, which looks the same as a flush.
+    return doubt == '' and nothing_evicted and node == '' and 'FLUSH'
+      or standing ~= 'VETERAN' and known_epoch == '0' and 'FIRST_START'
       or doubt ~= '' and doubt or tonumber(known_evictions) >= 0 and 'EVICTION' or 'OTHER_SERVER'
   elseif r.epoch ~= '' and (server ~= '' and server ~= r.server or unknown_servers() ~= '') then
     return 'OTHER_SERVER'
