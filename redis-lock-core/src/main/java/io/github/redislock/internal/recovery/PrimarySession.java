@@ -154,7 +154,7 @@ public final class PrimarySession {
                     answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
             BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
             BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
-            if (member.follows(Rule.TOO_LATE_LOSES) && member.sessions.anyLastsPast(member.recently(now), missed)) {
+            if (member.follows(Rule.TOO_LATE_LOSES) && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
                 server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
             }
             if (closed || server.isInDoubt()) {
@@ -294,7 +294,10 @@ public final class PrimarySession {
             endsAt = Math.max(endsAt, until);
         }
         if (members.hasJoined()) {
-            member.sessions.extend(counted, now, until);
+            BitSet elsewhere = member.follows(Rule.ONLY_THE_OWNER_EXTENDS)
+                    ? Slots.NONE
+                    : Slots.without(member.sessions.lastingPast(now), named);
+            member.sessions.extend(Slots.either(counted, elsewhere), now, until);
         }
     }
 

@@ -6,6 +6,8 @@ enum Rule {
     SESSION_NEEDS_THE_AUTHORITY,
     /** Rule 1: grants and renewals count only for a short time after that naming. */
     BELIEF_IS_SHORT,
+    /** Rule 1 on a Cluster: only the primary that has a slot extends the session in it. */
+    ONLY_THE_OWNER_EXTENDS,
 
     /** Rule 2: a process takes no lock until every member has its name. */
     JOIN_FIRST,

@@ -54,9 +54,13 @@ public final class SlotSessions {
         groups = List.of();
     }
 
-    boolean anyLastsPast(long instant, BitSet slots) {
-        return groups.stream()
-                .anyMatch(group -> group.endsAt() > instant && group.slots().intersects(slots));
+    /** Returns the slots whose sessions end after that instant. */
+    BitSet lastingPast(long instant) {
+        BitSet slots = Slots.NONE;
+        for (Group group : groups) {
+            slots = group.endsAt() > instant ? Slots.either(slots, group.slots()) : slots;
+        }
+        return slots;
     }
 
     private @Nullable Group find(int slot) {

@@ -6,8 +6,16 @@ enum Exclusion {
     UNSEEN_CLOCK_JUMP,
     /** The address now leads to a server that has long run empty, and a process that knew no other came first. */
     MISLEADING_AGE,
-    /** A roll call ran out while a holder with a longer grace was away, and nobody had told it of that holder. */
+    /**
+     * A roll call ran out while a holder with a longer grace was away, and nobody had told it of that holder. That
+     * alone only suspends the promise for its locks until it is back. The schedule ends if it replays one of them.
+     */
     UNKNOWN_GRACE,
-    /** A slot is served again without its keys, before every process can have heard that it was ever away. */
-    SLOT_BACK_TOO_SOON
+    /**
+     * A node serves a slot again whose keys have been away, and it was too quick to be seen: a process is still cleared
+     * for it, or it fell between two heartbeats less than 3 s apart, or the node had no members.
+     */
+    SLOT_BACK_UNSEEN,
+    /** Only its deadline can stop a replay behind a proxy, and the clock was set back while one was delayed. */
+    LATE_REPLAY_BEHIND_A_PROXY
 }

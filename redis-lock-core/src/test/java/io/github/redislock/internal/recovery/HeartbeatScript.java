@@ -79,8 +79,7 @@ final class HeartbeatScript {
     }
 
     private int ownedSlots() {
-        int slots = follows(ServerRule.ONLY_THE_OWNER_EXTENDS) ? server.slots : server.slots | named;
-        return follows(ServerRule.MIGRATING_SLOTS_ARE_NOT_OWNED) ? slots & ~server.migrating : slots;
+        return follows(ServerRule.MIGRATING_SLOTS_ARE_NOT_OWNED) ? server.slots & ~server.migrating : server.slots;
     }
 
     private void followTheClockBack() {
@@ -187,8 +186,8 @@ final class HeartbeatScript {
     }
 
     private void followTheSlots() {
-        if (server.cluster) {
-            r.open &= owned;
+        if (server.cluster && follows(ServerRule.LOST_SLOTS_CLOSE)) {
+ r.open &= owned;
             r.calling &= owned;
         }
         int covered = r.open | r.calling;

@@ -111,6 +111,10 @@ final class Link {
         }
         long deadline = session.serverTimeAt(notAfter);
         quietUntil = sentAt + WINDOW + 1;
+        if (call != 0 && world.replayStall != 0) {
+            connection.lastArrival = sentAt + world.replayStall;
+            world.replayStall = 0;
+        }
         send(
                 true,
                 server -> server.time() > deadline || refuses(server, home, epoch, call)

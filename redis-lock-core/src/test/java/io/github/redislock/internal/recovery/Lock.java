@@ -29,6 +29,9 @@ final class Lock {
     /** A roll call for its slot has ended without its taker. */
     boolean unanswered;
 
+    /** The epoch of a roll call that ran out without knowing of its taker's longer grace, or zero. */
+    long overlookedIn;
+
     SimulatedProcess releaser;
 
     /** The last roll call for which the releaser has begun to replay the release. */

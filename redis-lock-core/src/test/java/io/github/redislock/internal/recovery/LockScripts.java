@@ -23,7 +23,7 @@ final class LockScripts {
     }
 
     boolean take(SimulatedServer server, Lock lock) {
-        if (holder(server, lock.key) != null) {
+        if (read(server, lock.key) != null) {
             return false;
         }
         lock.since = server.micros();
@@ -32,7 +32,7 @@ final class LockScripts {
     }
 
     boolean renew(SimulatedServer server, Lock lock, long millis) {
-        Held held = holder(server, lock.key);
+        Held held = read(server, lock.key);
         if (held == null || held.lock() != lock) {
             return false;
         }
@@ -41,7 +41,7 @@ final class LockScripts {
     }
 
     boolean release(SimulatedServer server, Lock lock) {
-        Held held = holder(server, lock.key);
+        Held held = read(server, lock.key);
         if (held == null || held.lock() != lock) {
             return false;
         }
@@ -50,7 +50,7 @@ final class LockScripts {
     }
 
     boolean replayMutex(SimulatedServer server, Lock lock, long millis, long call) {
-        Held held = holder(server, lock.key);
+        Held held = read(server, lock.key);
         boolean same = held != null && held.lock() == lock;
         if (server.data[lock.key].released.contains(lock) && rules.contains(ServerRule.RELEASE_BARS_REPLAY)) {
             return false;
@@ -62,7 +62,7 @@ final class LockScripts {
     }
 
     boolean replayRelease(SimulatedServer server, int key, SimulatedProcess process) {
-        Held held = holder(server, key);
+        Held held = read(server, key);
         if (held != null && held.lock().taker == process) {
             server.data[key].held = null;
         }
@@ -88,6 +88,12 @@ final class LockScripts {
 
     static Held holder(SimulatedServer server, int key) {
         return server.data[key].liveHolder(server.time());
+    }
+
+    /** Redis deletes an expired key when it is read, so a clock that is set back later does not revive it. */
+    private static Held read(SimulatedServer server, int key) {
+        server.data[key].held = holder(server, key);
+        return server.data[key].held;
     }
 
     private static void write(SimulatedServer server, Lock lock, long since, long millis) {

@@ -9,9 +9,11 @@ final class Migration {
     private final int slot;
     private final int source;
     private final int target;
+    private final boolean brisk;
     private final Runnable done;
 
-    Migration(Simulation world, int slot, int target, Runnable done) {
+    Migration(Simulation world, int slot, int target, boolean brisk, Runnable done) {
+this.brisk = brisk;
         this.world = world;
         this.time = world.time;
         this.deployment = world.deployment;
@@ -32,17 +34,17 @@ final class Migration {
         SimulatedServer to = deployment.primary(target);
         if (Masks.has(from.migrating, slot) && from.running && to.running) {
             time.tell(() -> "the keys of slot " + slot + " move");
-            SlotData data = from.data[slot];
+            SlotData data = from.giveAway(slot);
             SlotData.Held held = data.liveHolder(from.time());
             // MIGRATE sends the time that is left, not the deadline.
             data.held = held == null
                     ? null
                     : new SlotData.Held(held.lock(), held.since(), held.expiresAt() - from.time() + to.time());
             to.data[slot] = data;
-            from.data[slot] = new SlotData();
+            
             from.emptied |= 1 << slot;
         }
-        if (!world.scenario.gentle() && time.chance(0.15)) {
+        if (!brisk && time.chance(0.15)) {
             time.after(time.between(0, 8000), this::abandon);
         } else {
             time.after(pause(), this::tellTheTarget);
@@ -63,6 +65,7 @@ final class Migration {
 
     private void tellTheTarget() {
         time.tell(() -> "shard " + target + " takes slot " + slot);
+        world.referee.servesAgain(deployment.primary(target), slot);
         deployment.primary(target).slots |= 1 << slot;
         long authority = pause();
         long sourceHears = pause();
@@ -81,6 +84,6 @@ final class Migration {
     }
 
     private long pause() {
-        return time.between(0, world.scenario.gentle() ? 300 : time.oneOf(20, 20, 500, 500, 3000, 12_000));
+        return time.between(0, brisk ? 300 : time.oneOf(20, 20, 500, 500, 3000, 12_000));
     }
 }

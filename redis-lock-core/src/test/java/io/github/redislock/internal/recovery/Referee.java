@@ -71,8 +71,6 @@ final class Referee implements HeartbeatScript.Observer {
             report(Breach.TWO_HOLDERS, lock + " and other lock code");
         } else if (other != null) {
             report(other.named ? Breach.NAMED_LOCK_LOST : Breach.TWO_HOLDERS, lock + " and " + other);
-        } else if (lock.key >= world.scenario.keys()) {
-            lock.forfeit = true;
         }
     }
 
@@ -90,8 +88,31 @@ final class Referee implements HeartbeatScript.Observer {
 
     /** Named locks are ordered by the servers' clocks, so one that a clock makes look older is not promised. */
     void stored(Lock lock, long since) {
-        lock.forfeit |= lock.named && since < latestSince[lock.key] && since / 1000 != latestSince[lock.key] / 1000;
+        lock.forfeit |= lock.named && since < latestSince[lock.key] ;
         latestSince[lock.key] = Math.max(latestSince[lock.key], since);
+    }
+
+    void replayed(SimulatedServer server, Lock lock, long call) {
+        if (lock.overlookedIn != 0) {
+            exclude(Exclusion.UNKNOWN_GRACE);
+        } else if (server.setBack && world.scenario.proxied() && server.data[0].record.call != call) {
+            exclude(Exclusion.LATE_REPLAY_BEHIND_A_PROXY);
+        } else if (!lock.named) {
+            stored(lock, call);
+        }
+    }
+
+    /** Is called before the heartbeat runs. */
+    void heartbeatArrives(SimulatedProcess process, SimulatedServer server, SlotData home) {
+        SlotData.RecoveryRecord record = home.record;
+        if (server.olderThanItsRole && record.epoch == 0 && !process.hasMetAnotherThan(server)) {
+            exclude(Exclusion.MISLEADING_AGE);
+        }
+        int back = record.wasAway & (record.open | record.calling) & server.slots & ~server.migrating;
+        record.wasAway = 0;
+        if (back != 0 && (record.at >= server.time() - Timing.BELIEF || home.members.names().isEmpty())) {
+            exclude(Exclusion.SLOT_BACK_UNSEEN);
+        }
     }
 
     void clockRead(ClockReader reader, SimulatedServer server, long askedAt, long takenAt, long serverTime) {
@@ -113,7 +134,7 @@ final class Referee implements HeartbeatScript.Observer {
         for (SimulatedProcess process : world.living()) {
             Link link = process.linkFor(slot);
             if (link != null && link.server() == server && link.session.clearance().allowsRenewal(slot, time.now)) {
-                exclude(Exclusion.SLOT_BACK_TOO_SOON);
+                exclude(Exclusion.SLOT_BACK_UNSEEN);
             }
         }
     }
@@ -135,7 +156,7 @@ final class Referee implements HeartbeatScript.Observer {
                 if (lock != null && !answered(home, process)) {
                     lock.unanswered = true;
                     if (process.member.grace > record.longestSeen && server.time() >= record.from + record.grace) {
-                        exclude(Exclusion.UNKNOWN_GRACE);
+                        lock.overlookedIn = record.epoch;
                     }
                 }
             }
@@ -165,6 +186,14 @@ final class Referee implements HeartbeatScript.Observer {
     }
 
     private boolean isPromised(Lock lock) {
-        return !lock.forfeit && (!lock.named || !lock.unanswered || time.now < lock.sessionEndsAt());
+        return !lock.forfeit
+                && (!lock.named || !lock.unanswered || time.now < lock.sessionEndsAt())
+                && (lock.overlookedIn == 0 || isBack(lock));
+    }
+
+    /** A holder that was overlooked has no excuse once it has heard that the server opened. */
+    private boolean isBack(Lock lock) {
+        Clearance clearance = lock.taker.linkFor(lock.key).session.clearance();
+        return clearance.epoch() == lock.overlookedIn && clearance.allowsGrant(lock.key, time.now);
     }
 }

@@ -48,6 +48,6 @@ enum ServerRule {
     GAINED_SLOTS_ARE_CLOSED,
     /** A slot that is migrating counts as gone. */
     MIGRATING_SLOTS_ARE_NOT_OWNED,
-    /** A primary reports no slot that it knows it has lost, so it extends no session there. */
-    ONLY_THE_OWNER_EXTENDS
+    /** A slot that has gone is no longer open, so it is called again if it comes back. */
+    LOST_SLOTS_CLOSE
 }

@@ -39,6 +39,9 @@ final class SimulatedServer {
     /** For the referee: when its clock last jumped forward, or zero if a recovery has begun since. */
     long jumpedAt;
 
+    /** For the referee: its clock has been set back. */
+    boolean setBack;
+
     /** For the referee: it ran for a while before the address led to it. */
     boolean olderThanItsRole;
 
@@ -77,10 +80,20 @@ final class SimulatedServer {
         return Masks.has(slots & ~emptied, slot);
     }
 
+    /** Returns the keys of a slot, which it then no longer has. */
+    SlotData giveAway(int slot) {
+        for (SlotData each : data) {
+            each.record.wasAway |= 1 << slot;
+        }
+        SlotData keys = data[slot];
+        data[slot] = new SlotData();
+        return keys;
+    }
+
     void lose(int slot) {
         slots &= ~(1 << slot);
         stopMigrating(slot);
-        data[slot] = new SlotData();
+        giveAway(slot);
     }
 
     void stopMigrating(int slot) {

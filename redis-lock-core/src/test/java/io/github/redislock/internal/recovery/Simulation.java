@@ -21,6 +21,9 @@ final class Simulation {
     /** Whether messages may still be slow or lost. */
     boolean flaky;
 
+    /** How long the next batch of a replay is held up on its way. */
+    long replayStall;
+
     boolean finished;
 
     private final Set<Rule> rules;
@@ -40,7 +43,7 @@ final class Simulation {
     static Outcome run(long seed, Set<Rule> rules, Set<ServerRule> serverRules, List<String> story) {
         Simulation world = new Simulation(seed, rules, serverRules, story);
         world.time.tell(world.scenario::toString);
-        new Faults(world).begin();
+        new Schedule(world).begin();
         while (!world.finished && !world.referee.hasRuled()) {
             world.time.step();
         }
@@ -48,10 +51,11 @@ final class Simulation {
     }
 
     /** A founder is told that nothing has run before, which spares the schedule a first grace. */
-    void startProcess(boolean founder) {
+    SimulatedProcess startProcess(boolean founder) {
         SimulatedProcess process = new SimulatedProcess(this, "P" + processes.size(), founder, rules);
         processes.add(process);
         time.tell(() -> process.member.name + " starts, lag " + process.lag);
+ return process;
     }
 
     List<SimulatedProcess> living() {
@@ -66,9 +70,7 @@ final class Simulation {
     ServerState heartbeat(SimulatedProcess process, SimulatedServer server, int home, Heartbeat sent) {
         SlotData.RecoveryRecord record = server.data[home].record;
         long before = record.call + record.version + record.open + record.calling;
-        if (server.olderThanItsRole && record.epoch == 0 && !process.hasMetAnotherThan(server)) {
-            referee.exclude(Exclusion.MISLEADING_AGE);
-        }
+        referee.heartbeatArrives(process, server, server.data[home]);
         ServerState state = new HeartbeatScript(server, home, sent, serverRules, referee).run();
         if (before != record.call + record.version + record.open + record.calling || sent.answer() != 0) {
             time.tell(() -> describe(process, server, sent, state));
@@ -89,9 +91,7 @@ final class Simulation {
     }
 
     boolean replay(SimulatedServer server, Lock lock, long millis, long call) {
-        if (!lock.named) {
-            referee.stored(lock, call);
-        }
+        referee.replayed(server, lock, call);
         return scripts.replayMutex(server, lock, millis, call);
     }
 

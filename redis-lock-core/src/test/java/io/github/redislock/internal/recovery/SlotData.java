@@ -33,6 +33,9 @@ final class SlotData {
         /** For the referee: the longest grace in any name that the roll call has come across. */
         long longestSeen;
 
+        /** For the referee: the slots whose keys have left the server since the last heartbeat. */
+        int wasAway;
+
         RecoveryRecord copy() {
             try {
                 return (RecoveryRecord) clone();

@@ -25,7 +25,7 @@ final class Timeline {
     private final SplittableRandom random;
     private final List<String> story;
     private long serial;
-    private int steps;
+    private int readings;
 
     long now = START;
 
@@ -45,14 +45,14 @@ final class Timeline {
 
     void step() {
         Event event = events.remove();
-        steps = event.time() == now ? steps + 1 : 0;
+        
         now = event.time();
         event.action().run();
     }
 
-    /** Returns the microseconds that have passed since {@link #now}: one for each event. */
+    /** Returns the last three digits of a time in microseconds. As in life, two clocks hardly ever give the same. */
     int withinTheMillisecond() {
-        return Math.min(steps, 999);
+        return readings++ % 1000;
     }
 
     /** Returns a number that it has not returned before. */

@@ -1,0 +1,107 @@
+package io.github.redislock.internal.recovery;
+
+import static io.github.redislock.internal.recovery.Faults.AUTHORITY;
+import static io.github.redislock.internal.recovery.Faults.EVERYTHING;
+import static io.github.redislock.internal.recovery.Faults.SERVERS;
+
+/**
+ * Series of faults that chance would seldom put in order. Their timing is still random, and other faults fall among
+ * them. Each starts with one process that has joined.
+ */
+final class Plots {
+
+    private final Simulation world;
+    private final Timeline time;
+    private final Deployment deployment;
+    private final Faults faults;
+    private final SimulatedProcess first;
+    private final int slot;
+    private final int source;
+    private final int target;
+
+    Plots(Simulation world, Faults faults) {
+        this.world = world;
+        this.time = world.time;
+        this.deployment = world.deployment;
+        this.faults = faults;
+        this.first = world.processes.get(0);
+        this.slot = time.between(0, world.scenario.slots() - 1);
+        this.source = deployment.view.ownerOf(slot);
+        this.target = (source + time.between(1, 2)) % Deployment.SHARDS;
+    }
+
+    void beginOne() {
+        switch (time.between(0, world.scenario.cluster() ? 6 : 2)) {
+            case 0 -> newcomerStaysWithTheOldPrimary();
+            case 1 -> memberMissesANewcomer();
+            case 2 -> replayComesLate();
+            case 3, 4 -> holderCannotReachTheTarget();
+            case 5 -> slotLeavesAndReturns();
+            default -> sourceNeverHears();
+        }
+    }
+
+    private void newcomerStaysWithTheOldPrimary() {
+        long away = time.between(6000, 9500);
+        faults.cut(first, SERVERS, away);
+        at(away - time.between(20, 500), () -> {
+            SimulatedProcess newcomer = world.startProcess(false);
+            at(10, () -> faults.cut(newcomer, AUTHORITY, 6000));
+        });
+        at(away, () -> faults.failOver(deployment.primary(source), true, 0, 0));
+    }
+
+    private void memberMissesANewcomer() {
+        long away = time.between(2000, 13_000);
+        faults.cut(first, SERVERS, away);
+        SimulatedProcess newcomer = world.startProcess(false);
+        at(away - time.between(0, 500), () -> {
+            faults.cut(newcomer, EVERYTHING, 11_000);
+            faults.restart(deployment.primary(source), 0);
+        });
+    }
+
+    private void replayComesLate() {
+        world.replayStall = time.between(1500, 8000);
+        faults.lasts(world.replayStall + 1000);
+        faults.restart(deployment.primary(source), 0);
+        at(time.between(500, 1500), () -> faults.moveClock(deployment.primary(source), -10_000));
+    }
+
+    private void holderCannotReachTheTarget() {
+        faults.cut(world.startProcess(false), 1 << target, 20_000);
+        long move = time.between(2000, 5000);
+        at(move, () -> faults.migrate(time.chance(0.5) ? deployment.view.slots()[source] : 1 << slot, target, true));
+        if (time.chance(0.5)) {
+            at(move + time.between(-500, 1500), () -> {
+                faults.end(first, true);
+                world.startProcess(false);
+            });
+        }
+    }
+
+    private void slotLeavesAndReturns() {
+        long away = time.between(2000, 16_000);
+        faults.cut(first, 1 << source, away + 10_000);
+        for (SimulatedProcess other : world.living().subList(1, world.living().size())) {
+            faults.cut(other, time.oneOf(EVERYTHING, 1 << source), away + 1000);
+        }
+        faults.migrate(1 << slot, target, true);
+        at(away, () -> {
+            faults.restart(deployment.primary(target), 0);
+            faults.migrate(1 << slot, source, true);
+        });
+        at(away + time.between(0, 2000), () -> world.startProcess(false));
+    }
+
+    /** The authority's word reaches one process late, and the source is replaced by a replica that has not heard. */
+    private void sourceNeverHears() {
+        faults.migrate(1 << slot, target, false);
+        at(time.between(0, 1000), () -> faults.failOver(deployment.primary(source), time.chance(0.5), 0, 0));
+        at(time.between(0, 4000), () -> faults.cut(first, time.oneOf(AUTHORITY, 1 << target), 12_000));
+    }
+
+    private void at(long delay, Runnable step) {
+        time.after(faults.lasts(delay), step);
+    }
+}
