@@ -1,6 +1,7 @@
 package io.github.redislock.internal.recovery;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +18,7 @@ public final class Member {
     record Copy(Set<String> names, boolean complete) {}
 
     /** The copy of a primary that has no slots left. Its members' leases may be on their way to another. */
-    private record Retired(Copy copy, long until) {}
+    private record Retired(Copy copy, BitSet slots, long until) {}
 
     public final SlotSessions sessions = new SlotSessions();
 
@@ -56,7 +57,7 @@ public final class Member {
     public synchronized void retire(PrimarySession session, long now) {
         Copy last = session.copy(now);
         long longest = last.names().stream().mapToLong(Member::graceOf).max().orElse(grace);
-        retired.add(new Retired(last, now + longest + Timing.BELIEF));
+        retired.add(new Retired(last, session.everNamed(), now + longest + Timing.BELIEF));
         primaries.remove(session);
         session.close();
     }
@@ -79,6 +80,15 @@ public final class Member {
         Set<String> names = new HashSet<>();
         copies.forEach(copy -> names.addAll(copy.names()));
         return new Copy(names, copies.stream().allMatch(Copy::complete));
+    }
+
+    /**
+     * These slots are open, so whoever holds a lease in them is on their primary's list. A retired copy is dropped as
+     * soon as that is so for all its slots, because it never learns who has left, and a roll call would wait for them.
+     */
+    void seenOpen(BitSet slots) {
+        retired.replaceAll(old -> new Retired(old.copy(), Slots.without(old.slots(), slots), old.until()));
+        retired.removeIf(old -> old.slots().isEmpty());
     }
 
     /** Returns an instant past which a session lasts only if it was extended within the shortest grace. */

@@ -35,6 +35,7 @@ public final class PrimarySession {
     private boolean closed;
     private long namedAt = Timing.NEVER;
     private BitSet named = Slots.NONE;
+    private BitSet everNamed = Slots.NONE;
     private long sentAt = Timing.NEVER;
     private long heardAt = Timing.NEVER;
     private long roundTrip;
@@ -99,6 +100,7 @@ public final class PrimarySession {
                 other.publish();
             }
             named = slots;
+            everNamed = changed ? Slots.either(everNamed, slots) : everNamed;
             publish();
         }
     }
@@ -124,13 +126,12 @@ public final class PrimarySession {
                     .sentAt(now)
                     .namedAt(namedAt)
                     .slots(named)
-                    .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip))
-                    .answer(rollCall.answer());
+                    .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip));
             server.describeTo(heartbeat);
             members.describeTo(heartbeat);
-            if (rollCall.answer() != 0) {
-                Member.Copy copy = member.copy(this, now);
-                heartbeat.names(copy.names()).complete(copy.complete()).refill(false);
+            Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, now) : null;
+            if (copy != null && rollCall.wantsAnswer(copy)) {
+                heartbeat.answer(rollCall.call()).names(copy.names()).complete(copy.complete()).refill(false);
             }
             return heartbeat.build();
         }
@@ -170,7 +171,7 @@ public final class PrimarySession {
             state = answer;
             heardAt = sent.sentAt();
             server.take(answer);
-            rollCall.take(answer, named, now);
+            rollCall.take(sent, answer, named, now);
             extend(sent, answer, now);
             Replay replay = rollCall.nextReplay(named, server.clock().whenItShows(answer.until()));
             publish();
@@ -244,6 +245,10 @@ public final class PrimarySession {
         return members.copy(now, now < endsAt);
     }
 
+    BitSet everNamed() {
+        return everNamed;
+    }
+
     void close() {
         closed = true;
         publish();
@@ -288,6 +293,7 @@ public final class PrimarySession {
         urgent |= members.take(sent, answer, now);
         BitSet settled = rollCall.settled(sent.sentAt());
         counted = Slots.both(Slots.both(restored, sent.slots()), Slots.either(answer.open(), settled));
+        member.seenOpen(Slots.both(counted, answer.open()));
         long from = member.follows(Rule.SESSION_NEEDS_THE_AUTHORITY) ? sent.namedAt() : sent.sentAt();
         long until = from + member.grace - Timing.MARGIN - member.grace / 1000;
         if (!answer.recovering() || !settled.isEmpty()) {

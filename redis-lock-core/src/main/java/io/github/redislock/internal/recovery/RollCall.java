@@ -17,6 +17,7 @@ final class RollCall {
     private @Nullable Replay replay;
     private boolean replayed;
     private boolean answered;
+    private boolean broughtCompleteCopy;
 
     RollCall(Member member) {
         this.member = member;
@@ -35,16 +36,21 @@ final class RollCall {
         return replay == null || replayed ? Slots.NONE : Slots.both(replay.slots(), closed);
     }
 
-    /** Returns the roll call that the next heartbeat should answer, or zero. */
-    long answer() {
-        return replayed && !answered ? call : 0;
+    /** Tells whether an answer could be of use, which depends on the copy that it would bring. */
+    boolean mayAnswer() {
+        return replayed && !(answered && broughtCompleteCopy);
+    }
+
+    /** A process that was still joining answers once more, or everybody might have to wait for the whole grace. */
+    boolean wantsAnswer(Member.Copy copy) {
+        return !answered || copy.complete();
     }
 
     void newEpoch() {
         knownSince.clear();
     }
 
-    void take(ServerState state, BitSet named, long now) {
+    void take(Heartbeat sent, ServerState state, BitSet named, long now) {
         if (state.call() != call) {
             call = state.call();
             replay = null;
@@ -52,6 +58,7 @@ final class RollCall {
         }
         closed = Slots.without(state.calling(), state.open());
         answered = replayed && state.answered();
+        broughtCompleteCopy = answered && (broughtCompleteCopy || (sent.answer() == call && sent.complete()));
         BitSet known = Slots.both(closed, named);
         knownSince.replaceAll((since, slots) -> Slots.both(slots, known));
         knownSince.values().removeIf(BitSet::isEmpty);

@@ -16,6 +16,9 @@ enum Exclusion {
      * for it, or it fell between two heartbeats less than 3 s apart, or the node had no members.
      */
     SLOT_BACK_UNSEEN,
-    /** Only its deadline can stop a replay behind a proxy, and the clock was set back while one was delayed. */
-    LATE_REPLAY_BEHIND_A_PROXY
+    /**
+     * The clock was set back while a replay was delayed, so its deadline did not stop it. Nor could the record, because
+     * the roll call is still going on, or the record is behind a proxy.
+     */
+    REPLAY_OUTLIVES_ITS_DEADLINE
 }

@@ -49,7 +49,7 @@ final class Faults {
     void moveClock(SimulatedServer server, long step) {
         time.tell(() -> "the clock of " + server + " moves by " + step);
         server.skew += step;
-        server.setBack |= step < 0;
+        
         server.jumpedAt = step > 0 ? time.now : server.jumpedAt;
     }
 

@@ -121,9 +121,7 @@ final class HeartbeatScript {
 
     private boolean isUnattended() {
         return server.cluster
-                && sent.standing() == Standing.NEWCOMER
-                && sent.epoch() == 0
-                && r.at < now - Timing.GRACE
+                && r.at < now - Timing.BELIEF
                 && !members.names().isEmpty();
     }
 

@@ -117,9 +117,14 @@ final class Link {
         }
         send(
                 true,
-                server -> server.time() > deadline || refuses(server, home, epoch, call)
-                        ? null
-                        : execute(server, operations),
+                server -> {
+                    if (server.time() > deadline || refuses(server, home, epoch, call)) {
+                        return null;
+                    } else if (call != 0 && time.now > sentAt + TIMEOUT) {
+                        world.referee.lateReplayRuns(server.data[home], call);
+                    }
+                    return execute(server, operations);
+                },
                 reading -> {
                     world.referee.clockRead(reader, reading.server(), sentAt, reading.takenAt(), reading.time());
                     boolean steady = session.readClock(sentAt, time.now, reading.time());

@@ -52,6 +52,10 @@ final class LockScripts {
     boolean replayMutex(SimulatedServer server, Lock lock, long millis, long call) {
         Held held = read(server, lock.key);
         boolean same = held != null && held.lock() == lock;
+        if (!same) {
+            replayRelease(server, lock.key, lock.taker); // The process skipped that, since it holds the key.
+            held = read(server, lock.key);
+        }
         if (server.data[lock.key].released.contains(lock) && rules.contains(ServerRule.RELEASE_BARS_REPLAY)) {
             return false;
         } else if (held != null && !same && !givesWay(held, lock, call)) {

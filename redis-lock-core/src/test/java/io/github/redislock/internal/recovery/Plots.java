@@ -73,10 +73,8 @@ final class Plots {
         long move = time.between(2000, 5000);
         at(move, () -> faults.migrate(time.chance(0.5) ? deployment.view.slots()[source] : 1 << slot, target, true));
         if (time.chance(0.5)) {
-            at(move + time.between(-500, 1500), () -> {
-                faults.end(first, true);
-                world.startProcess(false);
-            });
+            at(move + time.between(-1500, 1000), () -> faults.end(first, true));
+            at(move + time.between(0, 3000), () -> world.startProcess(false));
         }
     }
 

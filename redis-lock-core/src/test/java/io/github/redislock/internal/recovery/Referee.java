@@ -92,13 +92,18 @@ final class Referee implements HeartbeatScript.Observer {
         latestSince[lock.key] = Math.max(latestSince[lock.key], since);
     }
 
-    void replayed(SimulatedServer server, Lock lock, long call) {
+    void replayed( Lock lock, long call) {
         if (lock.overlookedIn != 0) {
             exclude(Exclusion.UNKNOWN_GRACE);
-        } else if (server.setBack && world.scenario.proxied() && server.data[0].record.call != call) {
-            exclude(Exclusion.LATE_REPLAY_BEHIND_A_PROXY);
+        
         } else if (!lock.named) {
             stored(lock, call);
+        }
+    }
+
+    void lateReplayRuns(SlotData home, long call) {
+        if (world.scenario.proxied() || home.record.call == call) {
+            exclude(Exclusion.REPLAY_OUTLIVES_ITS_DEADLINE);
         }
     }
 
@@ -111,7 +116,7 @@ final class Referee implements HeartbeatScript.Observer {
         int back = record.wasAway & (record.open | record.calling) & server.slots & ~server.migrating;
         record.wasAway = 0;
         if (back != 0 && (record.at >= server.time() - Timing.BELIEF || home.members.names().isEmpty())) {
-            exclude(Exclusion.SLOT_BACK_UNSEEN);
+            Masks.slots(back).stream().forEach(slot -> excludeIfLost(server, slot));
         }
     }
 
@@ -134,7 +139,7 @@ final class Referee implements HeartbeatScript.Observer {
         for (SimulatedProcess process : world.living()) {
             Link link = process.linkFor(slot);
             if (link != null && link.server() == server && link.session.clearance().allowsRenewal(slot, time.now)) {
-                exclude(Exclusion.SLOT_BACK_UNSEEN);
+                excludeIfLost(server, slot);
             }
         }
     }
@@ -155,6 +160,7 @@ final class Referee implements HeartbeatScript.Observer {
                 Lock lock = process.alive ? process.journal.held(key) : null;
                 if (lock != null && !answered(home, process)) {
                     lock.unanswered = true;
+                    loseIfStored(server, lock);
                     if (process.member.grace > record.longestSeen && server.time() >= record.from + record.grace) {
                         lock.overlookedIn = record.epoch;
                     }
@@ -164,6 +170,22 @@ final class Referee implements HeartbeatScript.Observer {
             if (held != null && held.lock().undoneIn == record.call && answered(home, held.lock().releaser)) {
                 report(Breach.RELEASED_LOCK_RETURNED, held.lock().toString());
             }
+        }
+    }
+
+    /** The server might as well have forgotten a lease that was not replayed. That it has not would be mere luck. */
+    private static void loseIfStored(SimulatedServer server, Lock lock) {
+        SlotData.Held held = server.data[lock.key].held;
+        if (!lock.named && held != null && held.lock() == lock) {
+            server.data[lock.key].held = null;
+        }
+    }
+
+    private void excludeIfLost(SimulatedServer server, int slot) {
+        Lock promised = promised(slot);
+        SlotData.Held held = LockScripts.holder(server, slot);
+        if (promised != null && (held == null || held.lock() != promised)) {
+            exclude(Exclusion.SLOT_BACK_UNSEEN);
         }
     }
 

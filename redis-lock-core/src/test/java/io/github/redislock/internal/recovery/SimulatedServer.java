@@ -39,8 +39,7 @@ final class SimulatedServer {
     /** For the referee: when its clock last jumped forward, or zero if a recovery has begun since. */
     long jumpedAt;
 
-    /** For the referee: its clock has been set back. */
-    boolean setBack;
+    
 
     /** For the referee: it ran for a while before the address led to it. */
     boolean olderThanItsRole;

@@ -91,7 +91,7 @@ final class Simulation {
     }
 
     boolean replay(SimulatedServer server, Lock lock, long millis, long call) {
-        referee.replayed(server, lock, call);
+        referee.replayed( lock, call);
         return scripts.replayMutex(server, lock, millis, call);
     }
 

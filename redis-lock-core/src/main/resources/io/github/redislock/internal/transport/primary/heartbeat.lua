@@ -79,8 +79,8 @@ local function cause_for_doubt()
     return 'EVICTION'
   elseif eviction > r.eviction then
     return 'POLICY'
-  elseif node ~= '' and standing == 'NEWCOMER' and known_epoch == '0' and r.at < now - GRACE and names_between(HEARD, nil, 1)[1] then
-    return 'UNATTENDED' -- The members may have used a record in another slot meanwhile.
+  elseif node ~= '' and r.at < now - BELIEF and names_between(HEARD, nil, 1)[1] then
+    return 'UNATTENDED' -- A slot may have left and come back meanwhile, or the members have used a record in another.
   end
   return doubt ~= '' and doubt or nil
 end
