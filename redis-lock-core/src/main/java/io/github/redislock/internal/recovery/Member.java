@@ -68,18 +68,24 @@ public final class Member {
         sessions.endAll();
     }
 
-    /** Rule 2 on a Cluster: a lease may have come from any primary, so a copy is complete only if it is so for all. */
-    Copy copy(PrimarySession answering, long now) {
-        if (!follows(Rule.COPY_COVERS_ALL_PRIMARIES)) {
-            return answering.copy(now);
-        }
+    /**
+     * Rule 2 on a Cluster: a lease may have come from any primary, so a copy is complete only if it is so for all. A
+     * process with no session in a called slot may never have known the primary that had it.
+     */
+    Copy copy(PrimarySession answering, BitSet called, long now) {
         retired.removeIf(old -> now >= old.until());
         List<Copy> copies = new ArrayList<>();
-        primaries.forEach(primary -> copies.add(primary.copy(now)));
-        retired.forEach(old -> copies.add(old.copy()));
+        if (follows(Rule.COPY_COVERS_ALL_PRIMARIES)) {
+            primaries.forEach(primary -> copies.add(primary.copy(now)));
+            retired.forEach(old -> copies.add(old.copy()));
+        } else {
+            copies.add(answering.copy(now));
+        }
+        boolean knewTheSlots = Slots.without(called, sessions.lastingPast(now)).isEmpty()
+                || !follows(Rule.COPY_COVERS_THE_CALLED_SLOTS);
         Set<String> names = new HashSet<>();
         copies.forEach(copy -> names.addAll(copy.names()));
-        return new Copy(names, copies.stream().allMatch(Copy::complete));
+        return new Copy(names, knewTheSlots && copies.stream().allMatch(Copy::complete));
     }
 
     /**

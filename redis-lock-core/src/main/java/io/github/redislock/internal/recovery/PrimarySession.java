@@ -129,7 +129,7 @@ public final class PrimarySession {
                     .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip));
             server.describeTo(heartbeat);
             members.describeTo(heartbeat);
-            Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, now) : null;
+            Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
             if (copy != null && rollCall.wantsAnswer(copy)) {
                 heartbeat.answer(rollCall.call()).names(copy.names()).complete(copy.complete()).refill(false);
             }
@@ -300,10 +300,11 @@ public final class PrimarySession {
             endsAt = Math.max(endsAt, until);
         }
         if (members.hasJoined()) {
-            BitSet elsewhere = member.follows(Rule.ONLY_THE_OWNER_EXTENDS)
-                    ? Slots.NONE
-                    : Slots.without(member.sessions.lastingPast(now), named);
-            member.sessions.extend(Slots.either(counted, elsewhere), now, until);
+            // A session begins only in an open slot, because it stands for knowing who else may have one there.
+            BitSet live = member.sessions.lastingPast(now);
+            BitSet own = Slots.both(counted, Slots.either(answer.open(), live));
+            BitSet others = member.follows(Rule.ONLY_THE_OWNER_EXTENDS) ? Slots.NONE : Slots.without(live, named);
+            member.sessions.extend(Slots.either(own, others), now, until);
         }
     }
 

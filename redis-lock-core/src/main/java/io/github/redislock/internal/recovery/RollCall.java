@@ -43,7 +43,7 @@ final class RollCall {
 
     /** A process that was still joining answers once more, or everybody might have to wait for the whole grace. */
     boolean wantsAnswer(Member.Copy copy) {
-        return !answered || copy.complete();
+        return !answered || (copy.complete() && member.follows(Rule.ANSWER_AGAIN_WHEN_COMPLETE));
     }
 
     void newEpoch() {

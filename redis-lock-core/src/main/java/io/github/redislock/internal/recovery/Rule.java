@@ -17,6 +17,8 @@ enum Rule {
     COPY_MUST_BE_FRESH,
     /** Rule 2: a copy covers all the primaries of a Cluster. */
     COPY_COVERS_ALL_PRIMARIES,
+    /** Rule 2: it is complete only for slots in which the process has had a session since they were last open. */
+    COPY_COVERS_THE_CALLED_SLOTS,
     /** Rule 3: a clock that jumps forward ends leases early, so it counts as forgetting. */
     CLOCK_JUMPS_COUNT,
     /** Rule 3: so does a new connection to a server that will not say who it is. */
@@ -25,6 +27,8 @@ enum Rule {
     RENEWALS_PAUSE,
     /** Rule 4: a process answers only for slots that the authority has named as this primary's. */
     ANSWER_FOR_NAMED_SLOTS,
+    /** Rule 4: if its copy was not complete then, it answers again once that is. */
+    ANSWER_AGAIN_WHEN_COMPLETE,
     /** Rule 5: only a process that knew no earlier server may count the grace from this one's start. */
     ONLY_NEWCOMERS_COUNT_FROM_THE_START,
     /** Rule 6: slots that opened without this process do not keep its leases as they are. */

@@ -33,15 +33,21 @@ public final class Slots {
     }
 
     public static BitSet both(BitSet one, BitSet other) {
-        return combine(one, other, BitSet::and);
+        return one.equals(other) ? one : combine(one, other, BitSet::and);
     }
 
     public static BitSet either(BitSet one, BitSet other) {
-        return combine(one, other, BitSet::or);
+        if (one.isEmpty()) {
+            return other;
+        }
+        return other.isEmpty() || one.equals(other) ? one : combine(one, other, BitSet::or);
     }
 
     public static BitSet without(BitSet one, BitSet other) {
-        return combine(one, other, BitSet::andNot);
+        if (!one.intersects(other)) {
+            return one;
+        }
+        return one.equals(other) ? NONE : combine(one, other, BitSet::andNot);
     }
 
     private static BitSet combine(BitSet one, BitSet other, BiConsumer<BitSet, BitSet> operation) {

@@ -56,14 +56,7 @@ final class Faults {
     void evict(SimulatedServer server, boolean record, boolean list, boolean ledger) {
         time.tell(() -> server + " evicts" + (record ? " record" : "") + (list ? " list" : "") + (ledger ? " ledger" : ""));
         server.evictions++;
-        for (SlotData data : server.data) {
-            data.record = record ? new SlotData.RecoveryRecord() : data.record;
-            data.members = list ? new StoredList() : data.members;
-            if (ledger) {
-                data.stamps.clear();
-                data.held = time.chance(0.7) ? null : data.held;
-            }
-        }
+        server.evict(record, list, ledger);
     }
 
     /** Leaves alone the slots that are moving already, or are there. */

@@ -38,6 +38,7 @@ final class HeartbeatScript {
     private final int named;
     private final int owned;
     private final long evictions;
+    private long micros;
 
     HeartbeatScript(SimulatedServer server, int homeSlot, Heartbeat sent, Set<ServerRule> rules, Observer observer) {
         this.server = server;
@@ -133,7 +134,8 @@ final class HeartbeatScript {
                 allowFor(entry);
             }
         }
-        r.call = server.micros();
+        micros = micros == 0 ? server.micros() : micros;
+        r.call = micros;
         r.cause = cause;
         r.calling = slots;
         r.began = now;

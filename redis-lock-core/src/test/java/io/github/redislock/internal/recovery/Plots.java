@@ -31,12 +31,14 @@ final class Plots {
     }
 
     void beginOne() {
-        switch (time.between(0, world.scenario.cluster() ? 6 : 2)) {
+        switch (time.between(0, world.scenario.cluster() ? 8 : 4)) {
             case 0 -> newcomerStaysWithTheOldPrimary();
             case 1 -> memberMissesANewcomer();
             case 2 -> replayComesLate();
-            case 3, 4 -> holderCannotReachTheTarget();
-            case 5 -> slotLeavesAndReturns();
+            case 3 -> holderComesTooLate();
+            case 4 -> takerMissesOneOfTwoRollCalls();
+            case 5, 6 -> holderCannotReachTheTarget();
+            case 7 -> slotLeavesAndReturns();
             default -> sourceNeverHears();
         }
     }
@@ -66,6 +68,20 @@ final class Plots {
         faults.lasts(world.replayStall + 1000);
         faults.restart(deployment.primary(source), 0);
         at(time.between(500, 1500), () -> faults.moveClock(deployment.primary(source), -10_000));
+    }
+
+    private void holderComesTooLate() {
+        faults.cut(first, SERVERS, time.between(9000, 15_000));
+        faults.restart(deployment.primary(source), 0);
+        world.startProcess(false);
+    }
+
+    private void takerMissesOneOfTwoRollCalls() {
+        long away = time.between(13_000, 18_000);
+        faults.cut(first, EVERYTHING, away);
+        faults.restart(deployment.primary(source), 0);
+        world.startProcess(false);
+        at(away - time.between(0, 1000), () -> faults.restart(deployment.primary(source), 0));
     }
 
     private void holderCannotReachTheTarget() {

@@ -79,6 +79,18 @@ final class SimulatedServer {
         return Masks.has(slots & ~emptied, slot);
     }
 
+    /** Most locks go with the ledger. Without that they would be put back. */
+    void evict(boolean record, boolean list, boolean ledger) {
+        for (SlotData each : data) {
+            each.record = record ? new SlotData.RecoveryRecord() : each.record;
+            each.members = list ? new StoredList() : each.members;
+            if (ledger) {
+                each.stamps.clear();
+                each.held = time.chance(0.7) ? null : each.held;
+            }
+        }
+    }
+
     /** Returns the keys of a slot, which it then no longer has. */
     SlotData giveAway(int slot) {
         for (SlotData each : data) {
