@@ -44,7 +44,7 @@ public record ServerState(
     /** How far the other members have acknowledged the version that a joining process awaits. */
     public enum Acknowledged {
         NOT_YET,
-        /** All but some that are silent. Those may be at work on another primary. */
+        /** All but some that are silent, or that the list may lack. Those may be at work on another primary. */
         UNLESS_SILENT,
         /** All, and there is no other primary. */
         BY_ALL

@@ -63,9 +63,7 @@ final class Deployment {
         return primary(view.ownerOf(slot));
     }
 
-    boolean isNamed(SimulatedServer server) {
-        return primary(server.shard) == server;
-    }
+    
 
     void save(SimulatedServer server) {
         snapshots.add(new Snapshot(server.shard, SimulatedServer.copyOf(server.data)));

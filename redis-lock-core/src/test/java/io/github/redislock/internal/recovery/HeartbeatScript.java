@@ -57,7 +57,7 @@ final class HeartbeatScript {
 
     /** Returns null where the script answers with the time alone. */
     ServerState run() {
-        if ((now > sent.deadline() && follows(ServerRule.HEARTBEATS_EXPIRE)) || me.left != NONE) {
+        if (now > sent.deadline() || me.left != NONE) {
             return null;
         } else if (now < r.at && follows(ServerRule.FOLLOW_THE_CLOCK_BACK)) {
             followTheClockBack();
@@ -243,7 +243,9 @@ final class HeartbeatScript {
             return 0;
         }
         int seen = follows(ServerRule.ACKNOWLEDGE_THE_LIST) ? members.acknowledgement(sent.awaits(), me, now) : 1;
-        return server.cluster && follows(ServerRule.CLUSTER_JOINS_ASK) ? Math.min(seen, 1) : seen;
+        boolean mustAsk = (server.cluster && follows(ServerRule.CLUSTER_JOINS_ASK))
+                || (now < r.ended + Timing.BELIEF && follows(ServerRule.EARLY_JOINS_ASK));
+        return mustAsk ? Math.min(seen, 1) : seen;
     }
 
     private ServerState reply(int acknowledged) {

@@ -242,6 +242,7 @@ final class Link {
             Replay replay = session.heard(sent, reading.result(), time.now);
             if (replay != null) {
                 process.journal.replay(this, replay);
+ process.takeElsewhere(this, replay);
             }
         }
         process.work(this);

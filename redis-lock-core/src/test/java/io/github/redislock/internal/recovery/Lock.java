@@ -23,7 +23,7 @@ final class Lock {
 
     // The rest is known only to the referee.
 
-    /** Nothing is promised for it any more. */
+    /** Another process has set out to release this named lock, or a clock has put it out of order. */
     boolean forfeit;
 
     /** A roll call for its slot has ended without its taker. */
@@ -31,6 +31,9 @@ final class Lock {
 
     /** The epoch of a roll call that ran out without knowing of its taker's longer grace, or zero. */
     long overlookedIn;
+
+    /** The last roll call for which it was replayed. */
+    long replayedIn;
 
     SimulatedProcess releaser;
 

@@ -45,10 +45,16 @@ final class Plots {
 
     private void newcomerStaysWithTheOldPrimary() {
         long away = time.between(6000, 9500);
+        boolean restarts = time.chance(0.3);
         faults.cut(first, SERVERS, away);
-        at(away - time.between(20, 500), () -> {
+        if (restarts) {
+            faults.restart(deployment.primary(source), 0);
+        }
+        long stranded = away - time.between(10, 500);
+        long starts = restarts ? 0 : stranded - 10;
+        at(starts, () -> {
             SimulatedProcess newcomer = world.startProcess(false);
-            at(10, () -> faults.cut(newcomer, AUTHORITY, 6000));
+            at(stranded - starts, () -> faults.cut(newcomer, AUTHORITY, 6000));
         });
         at(away, () -> faults.failOver(deployment.primary(source), true, 0, 0));
     }

@@ -69,7 +69,7 @@ final class Referee implements HeartbeatScript.Observer {
         Lock other = promised(lock.key);
         if (isForeign(lock.key)) {
             report(Breach.TWO_HOLDERS, lock + " and other lock code");
-        } else if (other != null) {
+        } else if (other != null && !lock.forfeit) {
             report(other.named ? Breach.NAMED_LOCK_LOST : Breach.TWO_HOLDERS, lock + " and " + other);
         }
     }
@@ -93,8 +93,8 @@ final class Referee implements HeartbeatScript.Observer {
     }
 
     void replayed( Lock lock, long call) {
-        if (lock.overlookedIn != 0) {
-            exclude(Exclusion.UNKNOWN_GRACE);
+        lock.replayedIn = call;
+ if (lock.overlookedIn != 0) { exclude(Exclusion.UNKNOWN_GRACE);
         
         } else if (!lock.named) {
             stored(lock, call);
@@ -170,6 +170,11 @@ final class Referee implements HeartbeatScript.Observer {
             if (held != null && held.lock().undoneIn == record.call && answered(home, held.lock().releaser)) {
                 report(Breach.RELEASED_LOCK_RETURNED, held.lock().toString());
             }
+            Lock promised = promised(key);
+            if (promised != null && promised.named && promised.replayedIn == record.call
+                    && held != null && held.lock() != promised && world.deployment.ownerOf(key) == server) {
+                report(Breach.NAMED_LOCK_LOST, promised + " gave way to " + held.lock());
+            }
         }
     }
 
@@ -216,6 +221,6 @@ final class Referee implements HeartbeatScript.Observer {
     /** A holder that was overlooked has no excuse once it has heard that the server opened. */
     private boolean isBack(Lock lock) {
         Clearance clearance = lock.taker.linkFor(lock.key).session.clearance();
-        return clearance.epoch() == lock.overlookedIn && clearance.allowsGrant(lock.key, time.now);
+        return clearance.epoch() == lock.overlookedIn && clearance.allowsRenewal(lock.key, time.now);
     }
 }

@@ -12,8 +12,7 @@ enum ServerRule {
     NO_FLUSH_ON_A_CLUSTER,
     /** A lock script does nothing if the ledger lacks its epoch's stamp. */
     LOCKS_NEED_THE_STAMP,
-    /** A heartbeat does nothing after its deadline. */
-    HEARTBEATS_EXPIRE,
+    
     /** A clock that is set back does not prolong a wait. */
     FOLLOW_THE_CLOCK_BACK,
 
@@ -21,6 +20,8 @@ enum ServerRule {
     ACKNOWLEDGE_THE_LIST,
     /** On a Cluster it then asks the authority, even if all have. */
     CLUSTER_JOINS_ASK,
+    /** So it does soon after a roll call, when the list lacks those who stayed away. */
+    EARLY_JOINS_ASK,
     /** A silent member's name outlasts its session by as long as a server is believed. */
     NAMES_LINGER,
 

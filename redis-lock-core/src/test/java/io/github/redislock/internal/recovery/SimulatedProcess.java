@@ -123,6 +123,16 @@ final class SimulatedProcess {
         }
     }
 
+    /** A lock that is taken at another primary now would be missing from the replay that has just begun. */
+    void takeElsewhere(Link replaying, Replay replay) {
+        replay.slots().stream().forEach(key -> {
+            Link link = linkFor(key);
+            if (link != replaying && journal.held(key) == null && link.session.clearance().allowsGrant(key, time.now)) {
+                journal.take(link, newLock(key, false));
+            }
+        });
+    }
+
     private void change(Link link, Lock own) {
         if (time.chance(0.4)) {
             journal.release(own);

@@ -173,7 +173,8 @@ local function keep_the_list()
     call('ZADD', members, ACKNOWLEDGED + known_version, 'a' .. me)
   end
   local seen = current and not joining and awaits ~= '0' and acknowledgement(tonumber(awaits), me) or 0
-  return node ~= '' and math.min(seen, 1) or seen
+  -- Those who missed a roll call are on no list here, but may just have opened a successor that this one has not heard of.
+  return (node ~= '' or now < r.ended + BELIEF) and math.min(seen, 1) or seen
 end
 
 if has_left(me) then
