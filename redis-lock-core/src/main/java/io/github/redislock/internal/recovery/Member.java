@@ -19,7 +19,7 @@ public final class Member {
     record Copy(Set<String> names, boolean complete) {}
 
     /** The copy of a primary that has no slots left. Its members' leases may be on their way to another. */
-    private record Retired(Copy copy, long until) {}
+    private record Retired(Copy copy, BitSet slots, long until) {}
 
     public final SlotSessions sessions = new SlotSessions();
 
@@ -68,7 +68,7 @@ public final class Member {
     public synchronized void retire(PrimarySession session, long now) {
         Copy last = session.copy(now);
         long longest = last.names().stream().mapToLong(Member::graceOf).max().orElse(grace);
-        retired.add(new Retired(last, now + longest + Timing.BELIEF));
+        retired.add(new Retired(last, session.everNamed(), now + longest + Timing.BELIEF));
         primaries.remove(session);
         session.close();
     }
@@ -79,18 +79,33 @@ public final class Member {
         sessions.endAll();
     }
 
-    /** Rule 2 on a Cluster: a lease may have come from any primary, so a copy is complete only if it is so for all. */
-    Copy copy(PrimarySession answering, long now) {
-        if (!follows(Rule.COPY_COVERS_ALL_PRIMARIES)) {
-            return answering.copy(now);
-        }
+    /**
+     * Rule 2 on a Cluster: a lease may have come from any primary, so a copy is complete only if it is so for all. A
+     * process with no session in a called slot may never have known the primary that had it.
+     */
+    Copy copy(PrimarySession answering, BitSet called, long now) {
         retired.removeIf(old -> now >= old.until());
         List<Copy> copies = new ArrayList<>();
-        primaries.forEach(primary -> copies.add(primary.copy(now)));
-        retired.forEach(old -> copies.add(old.copy()));
+        if (follows(Rule.COPY_COVERS_ALL_PRIMARIES)) {
+            primaries.forEach(primary -> copies.add(primary.copy(now)));
+            retired.forEach(old -> copies.add(old.copy()));
+        } else {
+            copies.add(answering.copy(now));
+        }
+        boolean knewTheSlots = Slots.without(called, sessions.lastingPast(now)).isEmpty()
+                || !follows(Rule.COPY_COVERS_THE_CALLED_SLOTS);
         Set<String> names = new HashSet<>();
         copies.forEach(copy -> names.addAll(copy.names()));
-        return new Copy(names, copies.stream().allMatch(Copy::complete));
+        return new Copy(names, knewTheSlots && copies.stream().allMatch(Copy::complete));
+    }
+
+    /**
+     * These slots are open, so whoever holds a lease in them is on their primary's list. A retired copy is dropped as
+     * soon as that is so for all its slots, because it never learns who has left, and a roll call would wait for them.
+     */
+    void seenOpen(BitSet slots) {
+        retired.replaceAll(old -> new Retired(old.copy(), Slots.without(old.slots(), slots), old.until()));
+        retired.removeIf(old -> old.slots().isEmpty());
     }
 
     /** Returns an instant past which a session lasts only if it was extended within the shortest grace. */

@@ -35,6 +35,7 @@ public final class PrimarySession {
     private boolean closed;
     private long namedAt = Timing.NEVER;
     private BitSet named = Slots.NONE;
+    private BitSet everNamed = Slots.NONE;
     private long sentAt = Timing.NEVER;
     private long heardAt = Timing.NEVER;
     private long roundTrip;
@@ -99,6 +100,7 @@ public final class PrimarySession {
                 other.publish();
             }
             named = slots;
+            everNamed = changed ? Slots.either(everNamed, slots) : everNamed;
             publish();
         }
     }
@@ -124,13 +126,12 @@ public final class PrimarySession {
                     .sentAt(now)
                     .namedAt(namedAt)
                     .slots(named)
-                    .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip))
-                    .answer(rollCall.answer());
+                    .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip));
             server.describeTo(heartbeat);
             members.describeTo(heartbeat);
-            if (rollCall.answer() != 0) {
-                Member.Copy copy = member.copy(this, now);
-                heartbeat.names(copy.names()).complete(copy.complete()).refill(false);
+            Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
+            if (copy != null && rollCall.wantsAnswer(copy)) {
+                heartbeat.answer(rollCall.call()).names(copy.names()).complete(copy.complete()).refill(false);
             }
             return heartbeat.build();
         }
@@ -154,7 +155,7 @@ public final class PrimarySession {
                     answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
             BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
             BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
-            if (member.follows(Rule.TOO_LATE_LOSES) && member.sessions.anyLastsPast(member.recently(now), missed)) {
+            if (member.follows(Rule.TOO_LATE_LOSES) && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
                 server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
             }
             if (answer.epoch() != server.epoch() && member.holdsUnattended(missed)) {
@@ -173,7 +174,7 @@ public final class PrimarySession {
             state = answer;
             heardAt = sent.sentAt();
             server.take(answer);
-            rollCall.take(answer, named, now);
+            rollCall.take(sent, answer, named, now);
             extend(sent, answer, now);
             Replay replay = rollCall.nextReplay(named, server.clock().whenItShows(answer.until()));
             publish();
@@ -247,6 +248,10 @@ public final class PrimarySession {
         return members.copy(now, now < endsAt);
     }
 
+    BitSet everNamed() {
+        return everNamed;
+    }
+
     void close() {
         closed = true;
         publish();
@@ -291,13 +296,18 @@ public final class PrimarySession {
         urgent |= members.take(sent, answer, now);
         BitSet settled = rollCall.settled(sent.sentAt());
         counted = Slots.both(Slots.both(restored, sent.slots()), Slots.either(answer.open(), settled));
+        member.seenOpen(Slots.both(counted, answer.open()));
         long from = member.follows(Rule.SESSION_NEEDS_THE_AUTHORITY) ? sent.namedAt() : sent.sentAt();
         long until = from + member.grace - Timing.MARGIN - member.grace / 1000;
         if (!answer.recovering() || !settled.isEmpty()) {
             endsAt = Math.max(endsAt, until);
         }
         if (members.hasJoined()) {
-            member.sessions.extend(counted, now, until);
+            // A session begins only in an open slot, because it stands for knowing who else may have one there.
+            BitSet live = member.sessions.lastingPast(now);
+            BitSet own = Slots.both(counted, Slots.either(answer.open(), live));
+            BitSet others = member.follows(Rule.ONLY_THE_OWNER_EXTENDS) ? Slots.NONE : Slots.without(live, named);
+            member.sessions.extend(Slots.either(own, others), now, until);
         }
     }
 

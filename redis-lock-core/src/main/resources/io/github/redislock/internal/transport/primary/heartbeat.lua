@@ -68,7 +68,9 @@ end
 local function cause_for_doubt()
   if r.epoch == '' and call('EXISTS', members) == 0 then
     local nothing_evicted = tonumber(known_evictions) >= 0 and (eviction ~= ANY_KEY or evictions == tonumber(known_evictions))
-    return doubt == '' and nothing_evicted and 'FLUSH' or standing ~= 'VETERAN' and known_epoch == '0' and 'FIRST_START'
+    -- A Cluster node's record may have left with its slot, which looks the same as a flush.
+    return doubt == '' and nothing_evicted and node == '' and 'FLUSH'
+      or standing ~= 'VETERAN' and known_epoch == '0' and 'FIRST_START'
       or doubt ~= '' and doubt or tonumber(known_evictions) >= 0 and 'EVICTION' or 'EMPTY_SERVER'
   elseif r.epoch ~= '' and (server ~= '' and server ~= r.server or unknown_servers() ~= '') then
     return 'OTHER_SERVER'
@@ -77,8 +79,8 @@ local function cause_for_doubt()
     return 'EVICTION'
   elseif eviction > r.eviction then
     return 'POLICY'
-  elseif node ~= '' and standing == 'NEWCOMER' and known_epoch == '0' and r.at < now - GRACE and names_between(HEARD, nil, 1)[1] then
-    return 'UNATTENDED' -- The members may have used a record in another slot meanwhile.
+  elseif node ~= '' and r.at < now - BELIEF and names_between(HEARD, nil, 1)[1] then
+    return 'UNATTENDED' -- A slot may have left and come back meanwhile, or the members have used a record in another.
   end
   return doubt ~= '' and doubt or nil
 end
@@ -171,7 +173,8 @@ local function keep_the_list()
     call('ZADD', members, ACKNOWLEDGED + known_version, 'a' .. me)
   end
   local seen = current and not joining and awaits ~= '0' and acknowledgement(tonumber(awaits), me) or 0
-  return node ~= '' and math.min(seen, 1) or seen
+  -- Those who missed a roll call are on no list here, but may just have opened a successor that this one has not heard of.
+  return (node ~= '' or now < r.ended + BELIEF) and math.min(seen, 1) or seen
 end
 
 if has_left(me) then
