@@ -35,6 +35,10 @@ final class MemberList {
         return joined ? Long.MAX_VALUE : seenByAllAt;
     }
 
+    int size() {
+        return names.size();
+    }
+
     Member.Copy copy(long now, boolean inSession) {
         boolean fresh = hasJoined() && inSession && now < completeUntil;
         return new Member.Copy(names, member.follows(Rule.COPY_MUST_BE_FRESH) ? fresh : !names.isEmpty());
@@ -64,7 +68,6 @@ final class MemberList {
     /** Returns whether the server should hear from this process again at once. */
     boolean take(Heartbeat sent, ServerState state, long now) {
         flushed &= !(sent.refill() && sent.epoch() == state.epoch());
-        // During a recovery the server knows only those who have come so far.
         boolean whole = !state.recovering() && !flushed;
         if (!state.members().isEmpty()) {
             Set<String> next = new HashSet<>(state.members());
@@ -76,7 +79,7 @@ final class MemberList {
             completeUntil = sent.sentAt() + Timing.GRACE - Timing.MARGIN;
         }
         boolean beganToWait = !joined && !state.recovering() && join(sent, state, now);
-        return beganToWait || (!state.members().isEmpty() && !state.recovering());
+        return beganToWait || !state.members().isEmpty();
     }
 
     /** Returns whether the wait for acknowledgements has just begun. */

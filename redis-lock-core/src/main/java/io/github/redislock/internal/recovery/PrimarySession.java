@@ -131,7 +131,11 @@ public final class PrimarySession {
             members.describeTo(heartbeat);
             Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
             if (copy != null && rollCall.wantsAnswer(copy)) {
-                heartbeat.answer(rollCall.call()).names(copy.names()).complete(copy.complete()).refill(false);
+                heartbeat
+                        .answer(rollCall.call())
+                        .names(copy.names())
+                        .complete(copy.complete())
+                        .refill(false);
             }
             return heartbeat.build();
         }
@@ -155,7 +159,8 @@ public final class PrimarySession {
                     answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
             BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
             BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
-            if (member.follows(Rule.TOO_LATE_LOSES) && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
+            if (member.follows(Rule.TOO_LATE_LOSES)
+                    && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
                 server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
             }
             if (answer.epoch() != server.epoch() && member.holdsUnattended(missed)) {
@@ -222,7 +227,8 @@ public final class PrimarySession {
     public long nextHeartbeatAt(long period) {
         synchronized (member) {
             boolean calm = state != null && state.call() == 0 && members.hasJoined() && counted.equals(named);
-            return urgent ? sentAt : sentAt + (calm ? period : Timing.HURRY);
+            // Each member adds a millisecond, so that a large fleet in a hurry leaves the server time for the replays.
+            return urgent ? sentAt : sentAt + (calm ? period : Math.min(period, Timing.HURRY + members.size()));
         }
     }
 

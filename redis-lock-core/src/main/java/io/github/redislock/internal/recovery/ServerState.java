@@ -15,7 +15,7 @@ import lombok.Builder;
  * @param open the slots in which it may grant
  * @param answered whether it has this process's answer to {@code call}
  * @param absent some of those who did not answer the last roll call that ended
- * @param members empty if the process has this {@code version} already
+ * @param members empty during a recovery, and if the process has this {@code version} already
  * @param evictions how many keys it has evicted
  * @param lone whether it shows that it has no replica, and has had none lately
  */

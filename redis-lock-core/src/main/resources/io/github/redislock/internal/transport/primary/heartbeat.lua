@@ -203,7 +203,8 @@ local reply = {
   now, r.epoch, r.recovering, r.call ~= '' and r.call or '0', r.cause, r.began, r.from + r.grace, r.ended, r.open, r.calling,
   answered and 1 or 0, r.absent, r.version, acknowledged, r.eviction, evictions, r.floor, lone and 1 or 0
 }
-if known_epoch ~= r.epoch or tonumber(known_version) ~= r.version then
+-- During a recovery the list only shows who has come so far, which is of no use to anybody.
+if r.recovering == 0 and (known_epoch ~= r.epoch or tonumber(known_version) ~= r.version) then
   for _, name in ipairs(names_between(HEARD)) do
     reply[#reply + 1] = name
   end

@@ -10,12 +10,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** Clients that each stand for a process. Only Spring's factories share threads, to keep 200 of them light. */
+/** Clients that each stand for a process. Only Spring's factories share threads, to keep them light. */
 final class Fleet implements AutoCloseable {
 
     /** The size of a large fleet, which a small machine may have to lower. */
@@ -31,14 +37,14 @@ final class Fleet implements AutoCloseable {
 
     private static final ClientResources RESOURCES = ClientResources.create();
 
-    private final List<LettuceConnectionFactory> factories = new CopyOnWriteArrayList<>();
+    private final List<Runnable> stops = new CopyOnWriteArrayList<>();
     private final List<RedisLock> clients = new CopyOnWriteArrayList<>();
 
     /** Starts the clients side by side, and returns once each has been granted a lock. */
-    Fleet(int size, RedisConfiguration servers, LettuceClientConfiguration connections, LockSettings settings) {
+    private Fleet(int size, Function<Fleet, RedisConnectionFactory> connect, LockSettings settings) {
         try {
             while (clients.size() < size) {
-                inParallel(Math.min(AT_ONCE, size - clients.size()), number -> add(servers, connections, settings));
+                inParallel(Math.min(AT_ONCE, size - clients.size()), number -> add(connect.apply(this), settings));
             }
         } catch (RuntimeException e) {
             close();
@@ -46,8 +52,18 @@ final class Fleet implements AutoCloseable {
         }
     }
 
+    Fleet(int size, RedisConfiguration servers, LettuceClientConfiguration connections, LockSettings settings) {
+        this(size, fleet -> fleet.lettuce(servers, connections), settings);
+    }
+
+    /** A large fleet uses Jedis. Lettuce takes so much CPU to connect that in one JVM it would be all we measure. */
     Fleet(int size, RedisConfiguration servers, LockSettings settings) {
-        this(size, servers, connections().build(), settings);
+        this(
+                size,
+                fleet -> size > AT_ONCE
+                        ? fleet.jedis(servers)
+                        : fleet.lettuce(servers, connections().build()),
+                settings);
     }
 
     static LettuceClientConfiguration.LettuceClientConfigurationBuilder connections() {
@@ -69,13 +85,28 @@ final class Fleet implements AutoCloseable {
                 clients.get(number).close();
             }
         });
-        factories.forEach(LettuceConnectionFactory::destroy);
+        stops.forEach(Runnable::run);
     }
 
-    private void add(RedisConfiguration servers, LettuceClientConfiguration connections, LockSettings settings) {
+    private RedisConnectionFactory lettuce(RedisConfiguration servers, LettuceClientConfiguration connections) {
         LettuceConnectionFactory factory = new LettuceConnectionFactory(servers, connections);
         factory.afterPropertiesSet();
-        factories.add(factory);
+        stops.add(factory::destroy);
+        return factory;
+    }
+
+    private RedisConnectionFactory jedis(RedisConfiguration servers) {
+        JedisConnectionFactory factory = servers instanceof RedisSentinelConfiguration sentinel
+                ? new JedisConnectionFactory(sentinel)
+                : servers instanceof RedisClusterConfiguration cluster
+                        ? new JedisConnectionFactory(cluster)
+                        : new JedisConnectionFactory((RedisStandaloneConfiguration) servers);
+        factory.afterPropertiesSet();
+        stops.add(factory::destroy);
+        return factory;
+    }
+
+    private void add(RedisConnectionFactory factory, LockSettings settings) {
         RedisLock client = new TokenRedisLock(new StringRedisTemplate(factory), settings);
         clients.add(client);
         takeNewLock(client);
