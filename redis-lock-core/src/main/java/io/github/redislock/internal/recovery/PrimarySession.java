@@ -131,7 +131,11 @@ public final class PrimarySession {
             members.describeTo(heartbeat);
             Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
             if (copy != null && rollCall.wantsAnswer(copy)) {
-                heartbeat.answer(rollCall.call()).names(copy.names()).complete(copy.complete()).refill(false);
+                heartbeat
+                        .answer(rollCall.call())
+                        .names(copy.names())
+                        .complete(copy.complete())
+                        .refill(false);
             }
             return heartbeat.build();
         }
@@ -155,7 +159,8 @@ public final class PrimarySession {
                     answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
             BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
             BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
-            if (member.follows(Rule.TOO_LATE_LOSES) && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
+            if (member.follows(Rule.TOO_LATE_LOSES)
+                    && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
                 server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
             }
             if (closed || server.isInDoubt()) {

@@ -9,6 +9,7 @@ final class Deployment {
     static final int SHARDS = 3;
 
     /** What the authority says, by shard. It never goes back on a later answer. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed once the schedule has begun.
     record View(long[] addresses, int[] slots) {
 
         int ownerOf(int slot) {
@@ -20,6 +21,7 @@ final class Deployment {
         }
     }
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Snapshot(int shard, SlotData[] data) {}
 
     private final Timeline time;
@@ -62,8 +64,6 @@ final class Deployment {
     SimulatedServer ownerOf(int slot) {
         return primary(view.ownerOf(slot));
     }
-
-    
 
     void save(SimulatedServer server) {
         snapshots.add(new Snapshot(server.shard, SimulatedServer.copyOf(server.data)));
@@ -120,7 +120,8 @@ final class Deployment {
         if (time.chance(0.3)) {
             return SimulatedServer.noData(scenario.slots());
         }
-        return SimulatedServer.copyOf(own.isEmpty() || time.chance(0.3) ? old.data : time.oneOf(own).data());
+        return SimulatedServer.copyOf(
+                own.isEmpty() || time.chance(0.3) ? old.data : time.oneOf(own).data());
     }
 
     private void keepOnly(SimulatedServer server, int slots) {

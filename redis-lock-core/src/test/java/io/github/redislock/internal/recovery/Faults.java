@@ -49,28 +49,34 @@ final class Faults {
     void moveClock(SimulatedServer server, long step) {
         time.tell(() -> "the clock of " + server + " moves by " + step);
         server.skew += step;
-        
+
         server.jumpedAt = step > 0 ? time.now : server.jumpedAt;
     }
 
     void evict(SimulatedServer server, boolean record, boolean list, boolean ledger) {
-        time.tell(() -> server + " evicts" + (record ? " record" : "") + (list ? " list" : "") + (ledger ? " ledger" : ""));
+        time.tell(() ->
+                server + " evicts" + (record ? " record" : "") + (list ? " list" : "") + (ledger ? " ledger" : ""));
         server.evictions++;
-        server.evict(record, list, ledger);
+        // A ledger that has just left with its slot is out of reach, and puts evicted locks back if it returns.
+        SlotData home = server.data[Masks.home(deployment.view.slots()[server.shard])];
+        server.evict(record, list, ledger && !home.stamps.isEmpty());
     }
 
     /** Leaves alone the slots that are moving already, or are there. */
     void migrate(int slots, int target, boolean brisk) {
         for (int slot = 0; slot < world.scenario.slots(); slot++) {
-            int bit = 1 << slot;
-            if ((slots & bit & ~moving & ~deployment.view.slots()[target]) != 0) {
-                moving |= bit;
-                new Migration(world, slot, target, brisk, () -> {
-                    moving &= ~bit;
-                    lasts(0);
-                }).begin();
+            if (Masks.has(slots & ~moving & ~deployment.view.slots()[target], slot)) {
+                migration(slot, target, brisk).begin();
             }
         }
+    }
+
+    Migration migration(int slot, int target, boolean brisk) {
+        moving |= 1 << slot;
+        return new Migration(world, slot, target, brisk, () -> {
+            moving &= ~(1 << slot);
+            lasts(0);
+        });
     }
 
     void cut(SimulatedProcess process, int targets, long duration) {

@@ -121,9 +121,7 @@ final class HeartbeatScript {
     }
 
     private boolean isUnattended() {
-        return server.cluster
-                && r.at < now - Timing.BELIEF
-                && !members.names().isEmpty();
+        return server.cluster && r.at < now - Timing.BELIEF && !members.names().isEmpty();
     }
 
     private void beginRollCall(Cause cause, int slots) {
@@ -187,7 +185,7 @@ final class HeartbeatScript {
 
     private void followTheSlots() {
         if (server.cluster && follows(ServerRule.LOST_SLOTS_CLOSE)) {
- r.open &= owned;
+            r.open &= owned;
             r.calling &= owned;
         }
         int covered = r.open | r.calling;

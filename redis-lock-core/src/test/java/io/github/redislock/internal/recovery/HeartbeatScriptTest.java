@@ -55,7 +55,8 @@ class HeartbeatScriptTest {
     }
 
     private static String script(String... parts) throws IOException {
-        StringBuilder text = new StringBuilder(STUBS + "local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n");
+        StringBuilder text =
+                new StringBuilder(STUBS + "local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n");
         for (String part : parts) {
             String path = "/io/github/redislock/internal/transport/primary/" + part + ".lua";
             try (InputStream in = HeartbeatScriptTest.class.getResourceAsStream(path)) {
@@ -158,7 +159,9 @@ class HeartbeatScriptTest {
             acknowledgements.add(state.acknowledged());
             List<String> fields = fields(state);
             assertThat(reply.subList(0, fields.size())).as(where).isEqualTo(fields);
-            assertThat(reply.subList(fields.size(), reply.size())).as(where).containsExactlyInAnyOrderElementsOf(state.members());
+            assertThat(reply.subList(fields.size(), reply.size()))
+                    .as(where)
+                    .containsExactlyInAnyOrderElementsOf(state.members());
         }
 
         private List<Object> arguments(Heartbeat sent) {
@@ -212,7 +215,8 @@ class HeartbeatScriptTest {
             List<Object> command = new ArrayList<>(List.of("EVALSHA", script, 3, "record", "members", "ledger"));
             command.addAll(List.of(server.time() / 1000, server.time() % 1000 * 1000 + micros, info(), nodes()));
             command.addAll(arguments);
-            return ((List<?>) redis.call(command.toArray())).stream().map(Object::toString).toList();
+            return ((List<?>) redis.call(command.toArray()))
+                    .stream().map(Object::toString).toList();
         }
 
         private String info() {

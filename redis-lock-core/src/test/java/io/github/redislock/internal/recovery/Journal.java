@@ -146,7 +146,9 @@ final class Journal {
         List<Step> batch = steps.subList(0, Math.min(steps.size(), time.between(1, 3)));
         Clearance clearance = link.session.clearance();
         if (steps.isEmpty()
-                || !batch.stream().allMatch(step -> clearance.allowsReplay(step.operation().slot(), replay.call()))) {
+                || !batch.stream()
+                        .allMatch(
+                                step -> clearance.allowsReplay(step.operation().slot(), replay.call()))) {
             endReplay(link, replay, steps.isEmpty());
             return;
         }

@@ -35,6 +35,9 @@ final class Link {
     final PrimarySession session;
     final int shard;
 
+    /** When the last heartbeat that the server answered was sent. */
+    long heardAt;
+
     private final Simulation world;
     private final Timeline time;
     private final SimulatedProcess process;
@@ -214,7 +217,8 @@ final class Link {
     }
 
     private long ageOf(SimulatedServer server) {
-        boolean tells = world.scenario.topology() == Scenario.Topology.SINGLE && !server.promoted && !server.id.isEmpty();
+        boolean tells =
+                world.scenario.topology() == Scenario.Topology.SINGLE && !server.promoted && !server.id.isEmpty();
         return tells ? Math.max(0, (server.time() - server.startedAt) / 1000 * 1000) : 0;
     }
 
@@ -239,10 +243,11 @@ final class Link {
         if (reading.result() == null) {
             session.ignored(sent, reading.time(), time.now);
         } else {
+            heardAt = sent.sentAt();
             Replay replay = session.heard(sent, reading.result(), time.now);
             if (replay != null) {
                 process.journal.replay(this, replay);
- process.takeElsewhere(this, replay);
+                process.takeElsewhere(this, replay);
             }
         }
         process.work(this);

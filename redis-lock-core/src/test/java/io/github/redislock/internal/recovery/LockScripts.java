@@ -61,7 +61,11 @@ final class LockScripts {
         } else if (held != null && !same && !givesWay(held, lock, call)) {
             return false;
         }
-        write(server, lock, lock.named ? lock.since : call, Math.max(millis, same ? held.expiresAt() - server.time() : 0));
+        write(
+                server,
+                lock,
+                lock.named ? lock.since : call,
+                Math.max(millis, same ? held.expiresAt() - server.time() : 0));
         return true;
     }
 

@@ -13,7 +13,7 @@ final class Migration {
     private final Runnable done;
 
     Migration(Simulation world, int slot, int target, boolean brisk, Runnable done) {
-this.brisk = brisk;
+        this.brisk = brisk;
         this.world = world;
         this.time = world.time;
         this.deployment = world.deployment;
@@ -41,13 +41,13 @@ this.brisk = brisk;
                     ? null
                     : new SlotData.Held(held.lock(), held.since(), held.expiresAt() - from.time() + to.time());
             to.data[slot] = data;
-            
+
             from.emptied |= 1 << slot;
         }
         if (!brisk && time.chance(0.15)) {
             time.after(time.between(0, 8000), this::abandon);
         } else {
-            time.after(pause(), this::tellTheTarget);
+            time.after(pause(), () -> tellTheTarget(pause(), pause()));
         }
     }
 
@@ -63,12 +63,12 @@ this.brisk = brisk;
         done.run();
     }
 
-    private void tellTheTarget() {
+    /** Alone, this is what a migration comes to if the source is replaced by a replica that knows nothing of it. */
+    void tellTheTarget(long authority, long sourceHears) {
         time.tell(() -> "shard " + target + " takes slot " + slot);
         world.referee.servesAgain(deployment.primary(target), slot);
         deployment.primary(target).slots |= 1 << slot;
-        long authority = pause();
-        long sourceHears = pause();
+
         time.after(authority, () -> {
             deployment.primary(target).slots |= 1 << slot;
             deployment.assign(slot, target);

@@ -31,7 +31,8 @@ final class Plots {
     }
 
     void beginOne() {
-        switch (time.between(0, world.scenario.cluster() ? 8 : 4)) {
+        boolean unequal = world.scenario.graces() == Scenario.Graces.SOME_RAISED && time.chance(0.5);
+        switch (unequal ? 3 : time.between(0, world.scenario.cluster() ? 9 : 4)) {
             case 0 -> newcomerStaysWithTheOldPrimary();
             case 1 -> memberMissesANewcomer();
             case 2 -> replayComesLate();
@@ -39,7 +40,8 @@ final class Plots {
             case 4 -> takerMissesOneOfTwoRollCalls();
             case 5, 6 -> holderCannotReachTheTarget();
             case 7 -> slotLeavesAndReturns();
-            default -> sourceNeverHears();
+            case 8 -> sourceFailsOverMidway();
+            default -> sourceHearsLate();
         }
     }
 
@@ -114,8 +116,15 @@ final class Plots {
         at(away + time.between(0, 2000), () -> world.startProcess(false));
     }
 
-    /** The authority's word reaches one process late, and the source is replaced by a replica that has not heard. */
-    private void sourceNeverHears() {
+    private void sourceHearsLate() {
+        long switches = time.between(10, 300);
+        faults.migration(slot, target, true).tellTheTarget(switches, 6000);
+        SimulatedProcess newcomer = world.startProcess(false);
+        faults.cut(newcomer, SERVERS, time.between(0, 1500));
+        at(switches, () -> faults.cut(newcomer, AUTHORITY, 6000));
+    }
+
+    private void sourceFailsOverMidway() {
         faults.migrate(1 << slot, target, false);
         at(time.between(0, 1000), () -> faults.failOver(deployment.primary(source), time.chance(0.5), 0, 0));
         at(time.between(0, 4000), () -> faults.cut(first, time.oneOf(AUTHORITY, 1 << target), 12_000));

@@ -28,7 +28,26 @@ class RecoverySimulationTest {
     private static final Set<ServerRule> SERVER_RULES = EnumSet.allOf(ServerRule.class);
 
     /** Where the search starts for the rules that few schedules need. A change to the simulation moves these. */
-    private static final Map<Enum<?>, Integer> FIRST_SEEDS = Map.ofEntries(/*SEEDS*/);
+    private static final Map<Enum<?>, Integer> FIRST_SEEDS = Map.ofEntries(
+            Map.entry(Rule.SESSION_NEEDS_THE_AUTHORITY, 1373),
+            Map.entry(Rule.ONLY_THE_OWNER_EXTENDS, 1013),
+            Map.entry(Rule.COPY_MUST_BE_FRESH, 7726),
+            Map.entry(Rule.COPY_COVERS_THE_CALLED_SLOTS, 7983),
+            Map.entry(Rule.RENEWALS_PAUSE, 5208),
+            Map.entry(Rule.ANSWER_AGAIN_WHEN_COMPLETE, 4187),
+            Map.entry(Rule.ONLY_NEWCOMERS_COUNT_FROM_THE_START, 5247),
+            Map.entry(ServerRule.EVICTION_COUNTS, 5410),
+            Map.entry(ServerRule.UNATTENDED_COUNTS, 12_420),
+            Map.entry(ServerRule.LOCKS_NEED_THE_STAMP, 17_125),
+            Map.entry(ServerRule.CLUSTER_JOINS_ASK, 1399),
+            Map.entry(ServerRule.EARLY_JOINS_ASK, 14_068),
+            Map.entry(ServerRule.NAMES_LINGER, 2348),
+            Map.entry(ServerRule.REPLAY_NAMES_ITS_ROLL_CALL, 1244),
+            Map.entry(ServerRule.LATER_NAMED_LOCK_WINS, 7242),
+            Map.entry(ServerRule.LOST_SLOTS_CLOSE, 1168),
+            Map.entry(Rule.TOO_LATE_LOSES, 59_907),
+            Map.entry(Rule.ANSWER_FOR_NAMED_SLOTS, 60_965),
+            Map.entry(ServerRule.LEASE_BEATS_NAMED_LOCK, 63_221));
 
     /** What goes wrong without a rule, where that is not two holders. */
     private static final Map<Enum<?>, Breach> BREACHES = Map.of(
@@ -51,9 +70,16 @@ class RecoverySimulationTest {
                 .filter(outcome -> outcome.breach() != null || outcome.exclusion() != null)
                 .toList();
 
-        List<Outcome> breaches = cutShort.stream().filter(outcome -> outcome.breach() != null).limit(20).toList();
-        assertThat(breaches).as(() -> String.join("\n", storyOf(breaches.get(0).seed()))).isEmpty();
-        assertThat((long) cutShort.size()).as("schedules that met an exclusion").isLessThanOrEqualTo(1 + schedules / 30);
+        List<Outcome> breaches = cutShort.stream()
+                .filter(outcome -> outcome.breach() != null)
+                .limit(20)
+                .toList();
+        assertThat(breaches)
+                .as(() -> String.join("\n", storyOf(breaches.get(0).seed())))
+                .isEmpty();
+        assertThat((long) cutShort.size())
+                .as("schedules that met an exclusion")
+                .isLessThanOrEqualTo(1 + schedules / 30);
     }
 
     @Test
@@ -80,8 +106,10 @@ class RecoverySimulationTest {
         long first = FIRST_SEEDS.getOrDefault(rule, 0);
 
         assertThat(LongStream.range(first, first + 200_000)
-                        .filter(seed -> Simulation.run(seed, rules, serverRules, null).breach() == expected)
-                        .filter(seed -> Simulation.run(seed, RULES, SERVER_RULES, null).breach() == null)
+                        .filter(seed ->
+                                Simulation.run(seed, rules, serverRules, null).breach() == expected)
+                        .filter(seed ->
+                                Simulation.run(seed, RULES, SERVER_RULES, null).breach() == null)
                         .findFirst())
                 .as("a schedule that gives %s only without %s", expected, rule)
                 .isPresent();

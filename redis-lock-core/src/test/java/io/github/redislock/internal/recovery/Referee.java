@@ -20,6 +20,7 @@ final class Referee implements HeartbeatScript.Observer {
 
     /** What one link last saw of a server's clock. At first that is the time of day, give or take the usual. */
     static final class ClockReader {
+        private SimulatedServer server;
         private long takenAt;
         private long skew = 1000 - ServerClock.TOLERANCE;
         private long roundTrip;
@@ -88,14 +89,15 @@ final class Referee implements HeartbeatScript.Observer {
 
     /** Named locks are ordered by the servers' clocks, so one that a clock makes look older is not promised. */
     void stored(Lock lock, long since) {
-        lock.forfeit |= lock.named && since < latestSince[lock.key] ;
+        lock.forfeit |= lock.named && since < latestSince[lock.key];
         latestSince[lock.key] = Math.max(latestSince[lock.key], since);
     }
 
-    void replayed( Lock lock, long call) {
+    void replayed(Lock lock, long call) {
         lock.replayedIn = call;
- if (lock.overlookedIn != 0) { exclude(Exclusion.UNKNOWN_GRACE);
-        
+        if (lock.overlookedIn != 0) {
+            exclude(Exclusion.UNKNOWN_GRACE);
+
         } else if (!lock.named) {
             stored(lock, call);
         }
@@ -115,7 +117,9 @@ final class Referee implements HeartbeatScript.Observer {
         }
         int back = record.wasAway & (record.open | record.calling) & server.slots & ~server.migrating;
         record.wasAway = 0;
-        if (back != 0 && (record.at >= server.time() - Timing.BELIEF || home.members.names().isEmpty())) {
+        if (back != 0
+                && (record.at >= server.time() - Timing.BELIEF
+                        || home.members.names().isEmpty())) {
             Masks.slots(back).stream().forEach(slot -> excludeIfLost(server, slot));
         }
     }
@@ -123,12 +127,14 @@ final class Referee implements HeartbeatScript.Observer {
     void clockRead(ClockReader reader, SimulatedServer server, long askedAt, long takenAt, long serverTime) {
         long skew = serverTime - takenAt - Timeline.TIME_OF_DAY;
         long roundTrip = time.now - askedAt;
-        if (server.jumpedAt != 0 && reader.takenAt <= server.jumpedAt && server.jumpedAt <= takenAt) {
+        boolean firstSinceTheJump = reader.server != server || reader.takenAt <= server.jumpedAt;
+        if (server.jumpedAt != 0 && server.jumpedAt <= takenAt && firstSinceTheJump) {
             long drift = reader.takenAt == 0 ? 0 : (time.now - reader.takenAt) / 1000;
             if (skew - reader.skew <= ServerClock.TOLERANCE + roundTrip + reader.roundTrip + drift + 5) {
                 exclude(Exclusion.UNSEEN_CLOCK_JUMP);
             }
         }
+        reader.server = server;
         reader.takenAt = takenAt;
         reader.skew = skew;
         reader.roundTrip = roundTrip;
@@ -138,7 +144,11 @@ final class Referee implements HeartbeatScript.Observer {
     void servesAgain(SimulatedServer server, int slot) {
         for (SimulatedProcess process : world.living()) {
             Link link = process.linkFor(slot);
-            if (link != null && link.server() == server && link.session.clearance().allowsRenewal(slot, time.now)) {
+            if (link != null
+                    && link.server() == server
+                    && link.session.clearance().renewals().get(slot)
+                    && link.heardAt <= server.keysLeftAt[slot]
+                    && time.now < link.heardAt + Timing.BELIEF) {
                 excludeIfLost(server, slot);
             }
         }
@@ -171,8 +181,12 @@ final class Referee implements HeartbeatScript.Observer {
                 report(Breach.RELEASED_LOCK_RETURNED, held.lock().toString());
             }
             Lock promised = promised(key);
-            if (promised != null && promised.named && promised.replayedIn == record.call
-                    && held != null && held.lock() != promised && world.deployment.ownerOf(key) == server) {
+            if (promised != null
+                    && promised.named
+                    && promised.replayedIn == record.call
+                    && held != null
+                    && held.lock() != promised
+                    && world.deployment.ownerOf(key) == server) {
                 report(Breach.NAMED_LOCK_LOST, promised + " gave way to " + held.lock());
             }
         }

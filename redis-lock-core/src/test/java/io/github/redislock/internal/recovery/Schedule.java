@@ -129,7 +129,8 @@ final class Schedule {
                 deployment.repoint();
             }
             case CLOCK ->
-                faults.moveClock(primary, (long) time.oneOf(150, 300, 900, 2000, 8000, 30_000, 100_000) * time.oneOf(1, 1, -1));
+                faults.moveClock(
+                        primary, (long) time.oneOf(150, 300, 900, 2000, 8000, 30_000, 100_000) * time.oneOf(1, 1, -1));
             case EVICT -> {
                 int what = time.between(1, 7);
                 faults.evict(primary, Masks.has(what, 0), Masks.has(what, 1), Masks.has(what, 2));

@@ -12,7 +12,7 @@ enum ServerRule {
     NO_FLUSH_ON_A_CLUSTER,
     /** A lock script does nothing if the ledger lacks its epoch's stamp. */
     LOCKS_NEED_THE_STAMP,
-    
+
     /** A clock that is set back does not prolong a wait. */
     FOLLOW_THE_CLOCK_BACK,
 

@@ -127,7 +127,9 @@ final class SimulatedProcess {
     void takeElsewhere(Link replaying, Replay replay) {
         replay.slots().stream().forEach(key -> {
             Link link = linkFor(key);
-            if (link != replaying && journal.held(key) == null && link.session.clearance().allowsGrant(key, time.now)) {
+            if (link != replaying
+                    && journal.held(key) == null
+                    && link.session.clearance().allowsGrant(key, time.now)) {
                 journal.take(link, newLock(key, false));
             }
         });
@@ -180,7 +182,8 @@ final class SimulatedProcess {
         for (int shard = 0; shard < links.length; shard++) {
             if (links[shard] == null && answer.slots()[shard] != 0) {
                 Link earlier = linkFor(Masks.home(answer.slots()[shard]));
-                links[shard] = new Link(world, this, shard, member.addPrimary(earlier == null ? null : earlier.session));
+                links[shard] =
+                        new Link(world, this, shard, member.addPrimary(earlier == null ? null : earlier.session));
             }
         }
         view = answer;

@@ -39,7 +39,8 @@ final class SimulatedServer {
     /** For the referee: when its clock last jumped forward, or zero if a recovery has begun since. */
     long jumpedAt;
 
-    
+    /** For the referee: when the keys of each slot last left it. */
+    final long[] keysLeftAt = new long[8];
 
     /** For the referee: it ran for a while before the address led to it. */
     boolean olderThanItsRole;
@@ -96,6 +97,7 @@ final class SimulatedServer {
         for (SlotData each : data) {
             each.record.wasAway |= 1 << slot;
         }
+        keysLeftAt[slot] = time.now;
         SlotData keys = data[slot];
         data[slot] = new SlotData();
         return keys;

@@ -55,7 +55,7 @@ final class Simulation {
         SimulatedProcess process = new SimulatedProcess(this, "P" + processes.size(), founder, rules);
         processes.add(process);
         time.tell(() -> process.member.name + " starts, lag " + process.lag);
- return process;
+        return process;
     }
 
     List<SimulatedProcess> living() {
@@ -86,12 +86,14 @@ final class Simulation {
         if (taken) {
             time.tell(() -> server + " writes " + lock);
             referee.stored(lock, lock.since);
+            // A clock that is set back lets a take in after its deadline, and so after its withdrawal.
+            lock.undoneIn = 0;
         }
         return taken;
     }
 
     boolean replay(SimulatedServer server, Lock lock, long millis, long call) {
-        referee.replayed( lock, call);
+        referee.replayed(lock, call);
         return scripts.replayMutex(server, lock, millis, call);
     }
 
@@ -115,7 +117,8 @@ final class Simulation {
         return true;
     }
 
-    private static String describe(SimulatedProcess process, SimulatedServer server, Heartbeat sent, ServerState state) {
+    private static String describe(
+            SimulatedProcess process, SimulatedServer server, Heartbeat sent, ServerState state) {
         String answer = sent.answer() == 0 ? "" : " answers " + sent.names() + (sent.complete() ? " complete" : "");
         return state == null
                 ? process + " is ignored by " + server

@@ -45,7 +45,7 @@ final class Timeline {
 
     void step() {
         Event event = events.remove();
-        
+
         now = event.time();
         event.action().run();
     }
