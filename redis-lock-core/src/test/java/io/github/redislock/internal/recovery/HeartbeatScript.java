@@ -99,7 +99,7 @@ final class HeartbeatScript {
             } else if (sent.standing() != Standing.VETERAN && sent.epoch() == 0) {
                 return Cause.FIRST_START;
             }
-            return doubt != null ? doubt : sent.evictions() >= 0 ? Cause.EVICTION : Cause.OTHER_SERVER;
+            return doubt != null ? doubt : sent.evictions() >= 0 ? Cause.EVICTION : Cause.EMPTY_SERVER;
         } else if (r.epoch != 0 && isOtherServer() && follows(ServerRule.OTHER_SERVER_COUNTS)) {
             return Cause.OTHER_SERVER;
         } else if (r.epoch == 0 || (lacksAStamp() && follows(ServerRule.EVICTION_COUNTS))) {
@@ -261,7 +261,7 @@ final class HeartbeatScript {
                 r.call != 0 && me.called == ANSWERED,
                 r.absent,
                 r.version,
-                sent.epoch() != r.epoch || sent.version() != r.version ? members.names() : Set.of(),
+                !r.recovering && (sent.epoch() != r.epoch || sent.version() != r.version) ? members.names() : Set.of(),
                 ACKNOWLEDGED[acknowledged],
                 EVICTION[r.eviction],
                 evictions,

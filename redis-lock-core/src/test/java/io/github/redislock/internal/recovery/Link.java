@@ -206,6 +206,7 @@ final class Link {
                             reading.server().id,
                             connection.home,
                             reading.result(),
+                            false,
                             askedAt,
                             time.now,
                             reading.time(),
