@@ -8,6 +8,7 @@ import io.github.redislock.internal.recovery.Heartbeat.Standing;
 import io.github.redislock.internal.recovery.ServerState.Acknowledged;
 import io.github.redislock.internal.recovery.ServerState.Eviction;
 import io.github.redislock.internal.recovery.StoredList.Entry;
+import java.util.List;
 import java.util.Set;
 
 /** One run of heartbeat.lua, function for function. The ids of servers behind a sharding proxy are left out. */
@@ -15,7 +16,7 @@ final class HeartbeatScript {
 
     private static final long GAINS_WAIT = 2000;
     private static final Acknowledged[] ACKNOWLEDGED = Acknowledged.values();
-    private static final Eviction[] EVICTION = Eviction.values();
+    private static final List<Eviction> EVICTION = List.of(Eviction.values());
 
     /** Is told what only the server can see. */
     interface Observer {
@@ -104,7 +105,7 @@ final class HeartbeatScript {
             return Cause.OTHER_SERVER;
         } else if (r.epoch == 0 || (lacksAStamp() && follows(ServerRule.EVICTION_COUNTS))) {
             return Cause.EVICTION;
-        } else if (server.eviction.ordinal() > r.eviction) {
+        } else if (EVICTION.indexOf(server.eviction) > r.eviction) {
             return Cause.POLICY;
         } else if (isUnattended() && follows(ServerRule.UNATTENDED_COUNTS)) {
             return Cause.UNATTENDED;
@@ -164,7 +165,7 @@ final class HeartbeatScript {
         boolean replaced = isOtherServer() && !r.server.isEmpty();
         beginRollCall(cause, owned & named);
         home.stamps.remove(Long.valueOf(r.epoch));
-        r.eviction = Math.max(server.eviction.ordinal(), replaced ? 0 : r.eviction);
+        r.eviction = Math.max(EVICTION.indexOf(server.eviction), replaced ? 0 : r.eviction);
         r.epoch = r.call;
         r.server = server.id;
         r.open = 0;
@@ -263,7 +264,7 @@ final class HeartbeatScript {
                 r.version,
                 !r.recovering && (sent.epoch() != r.epoch || sent.version() != r.version) ? members.names() : Set.of(),
                 ACKNOWLEDGED[acknowledged],
-                EVICTION[r.eviction],
+                EVICTION.get(r.eviction),
                 evictions,
                 r.floor,
                 false);

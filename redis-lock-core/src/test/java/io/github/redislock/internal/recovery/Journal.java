@@ -3,6 +3,7 @@ package io.github.redislock.internal.recovery;
 import io.github.redislock.internal.recovery.Link.Operation;
 import io.github.redislock.internal.recovery.Link.Reply;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -44,6 +45,10 @@ final class Journal {
             release(lock);
         }
         return held[key];
+    }
+
+    boolean holdsNamed(BitSet slots) {
+        return slots.stream().anyMatch(key -> key < held.length && held[key] != null && held[key].named);
     }
 
     void take(Link link, Lock lock) {
@@ -116,7 +121,13 @@ final class Journal {
             Lock lock = held(key);
             if (lock != null && replay.slots().get(key)) {
                 long millis = lock.confirmedAt + lock.length - time.now;
-                Predicate<SimulatedServer> script = server -> world.replay(server, lock, millis, replay.call());
+                Predicate<SimulatedServer> script = server -> {
+                    boolean kept = world.replay(server, lock, millis, replay.call());
+                    if (!kept) {
+                        scripts.replayRelease(server, lock.key, process);
+                    }
+                    return kept;
+                };
                 locks.add(new Step(new Operation(key, Math.min(lock.validUntil(), replay.until()), script), lock));
             }
         }

@@ -12,7 +12,7 @@ final class Lock {
     long epoch;
     long session;
 
-    /** The server's time of the take, in microseconds. */
+    /** The server's time of the take, in microseconds. For a lease it is the fencing token. */
     long since;
 
     /** When the request was sent that last gave it its whole length. */
@@ -25,6 +25,9 @@ final class Lock {
 
     /** Another process has set out to release this named lock, or a clock has put it out of order. */
     boolean forfeit;
+
+    /** A clock was set back between an earlier take of its key and its own. */
+    boolean looksOlder;
 
     /** A roll call for its slot has ended without its taker. */
     boolean unanswered;

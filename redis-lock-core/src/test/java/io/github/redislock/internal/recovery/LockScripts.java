@@ -1,6 +1,7 @@
 package io.github.redislock.internal.recovery;
 
 import io.github.redislock.internal.recovery.SlotData.Held;
+import java.util.Arrays;
 import java.util.Set;
 
 /** A model of the mutex operations and of replay.lua. Each acts on the slot of one key. */
@@ -26,8 +27,12 @@ final class LockScripts {
         if (read(server, lock.key) != null) {
             return false;
         }
-        lock.since = server.micros();
-        write(server, lock, lock.since, lock.length);
+        long floor = Arrays.stream(server.data)
+                .mapToLong(slot -> slot.record.floor)
+                .max()
+                .orElseThrow();
+        lock.since = lock.named ? server.micros() : Math.max(server.micros(), floor * 1000);
+        write(server, lock, server.micros(), 0, lock.length);
         return true;
     }
 
@@ -36,7 +41,7 @@ final class LockScripts {
         if (held == null || held.lock() != lock) {
             return false;
         }
-        write(server, lock, held.since(), millis);
+        write(server, lock, held.since(), held.call(), millis);
         return true;
     }
 
@@ -52,19 +57,16 @@ final class LockScripts {
     boolean replayMutex(SimulatedServer server, Lock lock, long millis, long call) {
         Held held = read(server, lock.key);
         boolean same = held != null && held.lock() == lock;
-        if (!same) {
-            replayRelease(server, lock.key, lock.taker); // The process skipped that, since it holds the key.
-            held = read(server, lock.key);
-        }
         if (server.data[lock.key].released.contains(lock) && rules.contains(ServerRule.RELEASE_BARS_REPLAY)) {
             return false;
-        } else if (held != null && !same && !givesWay(held, lock, call)) {
+        } else if (held != null && !same && !givesWay(server, held, lock, call)) {
             return false;
         }
         write(
                 server,
                 lock,
-                lock.named ? lock.since : call,
+                lock.since,
+                lock.named ? 0 : call,
                 Math.max(millis, same ? held.expiresAt() - server.time() : 0));
         return true;
     }
@@ -83,15 +85,13 @@ final class LockScripts {
         return true;
     }
 
-    private boolean givesWay(Held held, Lock lock, long call) {
-        if (!rules.contains(ServerRule.REPLAY_OVERRIDES)) {
-            return false;
-        } else if (!lock.named) {
-            return true;
-        } else if (held.since() == call) {
-            return !rules.contains(ServerRule.LEASE_BEATS_NAMED_LOCK);
-        }
-        return held.since() <= lock.since || !rules.contains(ServerRule.LATER_NAMED_LOCK_WINS);
+    private boolean givesWay(SimulatedServer server, Held held, Lock lock, long call) {
+        boolean isLater = held.since() <= lock.since || !rules.contains(ServerRule.LATER_LOCK_WINS);
+        boolean isCredible = !lock.named
+                || lock.since <= server.micros()
+                || held.call() != call
+                || !rules.contains(ServerRule.FUTURE_LOCK_YIELDS_TO_A_LEASE);
+        return rules.contains(ServerRule.REPLAY_OVERRIDES) && isLater && isCredible;
     }
 
     static Held holder(SimulatedServer server, int key) {
@@ -104,7 +104,7 @@ final class LockScripts {
         return server.data[key].held;
     }
 
-    private static void write(SimulatedServer server, Lock lock, long since, long millis) {
-        server.data[lock.key].held = new Held(lock, since, server.time() + millis);
+    private static void write(SimulatedServer server, Lock lock, long since, long call, long millis) {
+        server.data[lock.key].held = new Held(lock, since, call, server.time() + millis);
     }
 }

@@ -39,7 +39,8 @@ final class Migration {
             // MIGRATE sends the time that is left, not the deadline.
             data.held = held == null
                     ? null
-                    : new SlotData.Held(held.lock(), held.since(), held.expiresAt() - from.time() + to.time());
+                    : new SlotData.Held(
+                            held.lock(), held.since(), held.call(), held.expiresAt() - from.time() + to.time());
             to.data[slot] = data;
 
             from.emptied |= 1 << slot;

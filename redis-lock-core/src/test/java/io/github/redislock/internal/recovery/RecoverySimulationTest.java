@@ -43,17 +43,17 @@ class RecoverySimulationTest {
             Map.entry(ServerRule.EARLY_JOINS_ASK, 14_068),
             Map.entry(ServerRule.NAMES_LINGER, 2348),
             Map.entry(ServerRule.REPLAY_NAMES_ITS_ROLL_CALL, 1244),
-            Map.entry(ServerRule.LATER_NAMED_LOCK_WINS, 7242),
+            Map.entry(ServerRule.LATER_LOCK_WINS, 7242),
             Map.entry(ServerRule.LOST_SLOTS_CLOSE, 1168),
             Map.entry(Rule.TOO_LATE_LOSES, 59_907),
             Map.entry(Rule.ANSWER_FOR_NAMED_SLOTS, 60_965),
-            Map.entry(ServerRule.LEASE_BEATS_NAMED_LOCK, 63_221));
+            Map.entry(ServerRule.FUTURE_LOCK_YIELDS_TO_A_LEASE, 63_221));
 
     /** What goes wrong without a rule, where that is not two holders. */
     private static final Map<Enum<?>, Breach> BREACHES = Map.of(
             ServerRule.FOLLOW_THE_CLOCK_BACK, Breach.STUCK,
             ServerRule.REPLAY_OVERRIDES, Breach.NEEDLESS_LOSS,
-            ServerRule.LATER_NAMED_LOCK_WINS, Breach.NAMED_LOCK_LOST,
+            ServerRule.LATER_LOCK_WINS, Breach.NAMED_LOCK_LOST,
             ServerRule.RELEASE_BARS_REPLAY, Breach.RELEASED_LOCK_RETURNED,
             Rule.TOO_LATE_LOSES, Breach.NEEDLESS_LOSS,
             Rule.ANSWER_AGAIN_WHEN_COMPLETE, Breach.SLOW);

@@ -76,7 +76,7 @@ final class Referee implements HeartbeatScript.Observer {
     }
 
     void refused(Lock lock) {
-        if (isPromised(lock)) {
+        if (isPromised(lock) && !(lock.looksOlder && lock.replayedIn != 0)) {
             report(lock.named ? Breach.NAMED_LOCK_LOST : Breach.NEEDLESS_LOSS, lock + " was refused");
         }
     }
@@ -87,19 +87,20 @@ final class Referee implements HeartbeatScript.Observer {
         }
     }
 
-    /** Named locks are ordered by the servers' clocks, so one that a clock makes look older is not promised. */
-    void stored(Lock lock, long since) {
-        lock.forfeit |= lock.named && since < latestSince[lock.key];
-        latestSince[lock.key] = Math.max(latestSince[lock.key], since);
+    /**
+     * Replays are ordered by the servers' clocks, so a lock that a clock makes look older may be refused. The holder of
+     * a lease is told of that, and until then it must still be the only one.
+     */
+    void stored(Lock lock) {
+        lock.looksOlder = lock.since < latestSince[lock.key];
+        lock.forfeit |= lock.named && lock.looksOlder;
+        latestSince[lock.key] = Math.max(latestSince[lock.key], lock.since);
     }
 
     void replayed(Lock lock, long call) {
         lock.replayedIn = call;
         if (lock.overlookedIn != 0) {
             exclude(Exclusion.UNKNOWN_GRACE);
-
-        } else if (!lock.named) {
-            stored(lock, call);
         }
     }
 

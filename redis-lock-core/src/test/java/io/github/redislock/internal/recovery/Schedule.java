@@ -193,7 +193,7 @@ final class Schedule {
         int key = scenario.keys();
         if (world.grantsEverywhere() && server.jumpedAt == 0 && !scenario.evicts()) {
             Lock foreign = new Lock(null, key, false, Timing.GRACE, 0);
-            server.data[key].held = new SlotData.Held(foreign, 0, server.time() + foreign.length);
+            server.data[key].held = new SlotData.Held(foreign, 0, 0, server.time() + foreign.length);
             world.referee.foreignUntil = time.now + foreign.length - Timing.MARGIN;
         }
         time.after(2000, this::runOtherLockCode);

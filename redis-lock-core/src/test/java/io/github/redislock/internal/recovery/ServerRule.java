@@ -38,11 +38,11 @@ enum ServerRule {
     REPLAY_OVERRIDES,
     /** It does nothing once its roll call has ended. */
     REPLAY_NAMES_ITS_ROLL_CALL,
-    /** A named lock does not replace one that was taken later. */
-    LATER_NAMED_LOCK_WINS,
-    /** Nor does it replace a replayed lease. */
-    LEASE_BEATS_NAMED_LOCK,
-    /** Nor does it come back after another process has replayed its release. */
+    /** It does not replace a lock that was taken later. */
+    LATER_LOCK_WINS,
+    /** A named lock whose time is still to come does not replace a replayed lease. */
+    FUTURE_LOCK_YIELDS_TO_A_LEASE,
+    /** Nor does a named lock come back after another process has replayed its release. */
     RELEASE_BARS_REPLAY,
 
     /** A slot that a primary gains grants nothing until a roll call has covered it. */

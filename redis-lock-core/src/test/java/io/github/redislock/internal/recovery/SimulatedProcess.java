@@ -40,6 +40,7 @@ final class SimulatedProcess {
         this.member =
                 new Member(name, raised ? scenario.longestGrace() : Timing.GRACE, scenario.fullGrace(), founder, rules);
         this.journal = new Journal(world, this);
+        member.setUnattended(journal::holdsNamed);
         this.period = time.oneOf(100, 300, 500, 500, 500, 500, 500, 500);
         this.lag = scenario.gentle() || founder ? 0 : time.oneOf(0, 150, 400, 400, 700, 700);
         this.askEvery = scenario.gentle() ? 1000 : time.between(1000, 2000);

@@ -85,7 +85,7 @@ final class Simulation {
         boolean taken = scripts.take(server, lock);
         if (taken) {
             time.tell(() -> server + " writes " + lock);
-            referee.stored(lock, lock.since);
+            referee.stored(lock);
             // A clock that is set back lets a take in after its deadline, and so after its withdrawal.
             lock.undoneIn = 0;
         }

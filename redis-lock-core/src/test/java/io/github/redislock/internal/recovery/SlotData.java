@@ -6,8 +6,8 @@ import java.util.List;
 /** The keys in one hash slot of a server. They are saved, lost and migrated together. */
 final class SlotData {
 
-    /** A lock key. {@code since} is in microseconds. */
-    record Held(Lock lock, long since, long expiresAt) {}
+    /** A lock key. {@code since} is in microseconds, and {@code call} names the roll call that a lease was replayed for. */
+    record Held(Lock lock, long since, long call, long expiresAt) {}
 
     /** The hash that heartbeat.lua calls {@code r}. Zero stands for empty text. */
     static final class RecoveryRecord implements Cloneable {
