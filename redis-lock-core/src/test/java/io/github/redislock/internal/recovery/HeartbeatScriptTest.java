@@ -202,8 +202,8 @@ class HeartbeatScriptTest {
                             state.answered() ? 1 : 0,
                             String.join("\n", state.absent()),
                             state.version(),
-                            state.acknowledged().ordinal(),
-                            state.eviction().ordinal(),
+                            codeOf(state.acknowledged()),
+                            codeOf(state.eviction()),
                             state.evictions(),
                             state.tokenFloor(),
                             state.lone() ? 1 : 0)
@@ -220,7 +220,7 @@ class HeartbeatScriptTest {
         }
 
         private String info() {
-            String policy = List.of("noeviction", "volatile-lru", "allkeys-lru").get(server.eviction.ordinal());
+            String policy = List.of("noeviction", "volatile-lru", "allkeys-lru").get(codeOf(server.eviction));
             String fields = "\r\nrun_id:" + server.id + "\r\nmaxmemory:1\r\nmaxmemory_policy:" + policy;
             return anonymous ? "" : fields + "\r\nevicted_keys:" + server.evictions + "\r\n";
         }
@@ -240,5 +240,10 @@ class HeartbeatScriptTest {
 
         @Override
         public void rollCallEnds(SimulatedServer ignored, SlotData home) {}
+    }
+
+    /** The script gives these as numbers, in the order in which they are declared. */
+    private static <E extends Enum<E>> int codeOf(E value) {
+        return List.of(value.getDeclaringClass().getEnumConstants()).indexOf(value);
     }
 }
