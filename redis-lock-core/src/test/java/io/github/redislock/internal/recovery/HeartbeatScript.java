@@ -11,6 +11,7 @@ import io.github.redislock.internal.recovery.StoredList.Entry;
 import java.util.Set;
 
 /** One run of heartbeat.lua, function for function. The ids of servers behind a sharding proxy are left out. */
+@SuppressWarnings("EnumOrdinal") // The script numbers them in the same order.
 final class HeartbeatScript {
 
     private static final long GAINS_WAIT = 2000;

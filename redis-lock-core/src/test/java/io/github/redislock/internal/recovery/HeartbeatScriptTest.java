@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Sends the same random heartbeats to the simulation's model and to the real script, so that the two cannot drift. */
+@SuppressWarnings("EnumOrdinal") // The script numbers them in the same order.
 class HeartbeatScriptTest {
 
     private static final List<String> NAMES = List.of("10000 a", "10000 b", "10000 c", "16000 d", "10000! e");

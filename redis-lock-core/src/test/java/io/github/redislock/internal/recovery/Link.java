@@ -202,14 +202,15 @@ final class Link {
                     world.referee.clockRead(reader, reading.server(), askedAt, reading.takenAt(), reading.time());
                     connected = true;
                     process.connectedTo(reading.server());
-                    session.connected(new Server(
-                            reading.server().id,
-                            connection.home,
-                            reading.result(),
-                            askedAt,
-                            time.now,
-                            reading.time(),
-                            time.now + Timeline.TIME_OF_DAY));
+                    session.connected(Server.builder()
+                            .id(reading.server().id)
+                            .homeSlot(connection.home)
+                            .age(reading.result())
+                            .askedAt(askedAt)
+                            .answeredAt(time.now)
+                            .time(reading.time())
+                            .wallTime(time.now + Timeline.TIME_OF_DAY)
+                            .build());
                     session.named(namedAt, Masks.slots(slots));
                     proceed();
                 },
