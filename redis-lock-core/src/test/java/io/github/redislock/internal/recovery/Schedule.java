@@ -207,7 +207,7 @@ final class Schedule {
         return time.between(0, scenario.gentle() ? 2500 : time.oneOf(0, 0, 300, 3000, 3000, 12_000));
     }
 
-    private long absence() {
+    private int absence() {
         return time.oneOf(500, 2500, 4000, 7000, 9000, 11_000, 13_000, 18_000) + time.between(0, 2000);
     }
 }
