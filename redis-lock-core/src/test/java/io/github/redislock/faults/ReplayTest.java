@@ -166,6 +166,34 @@ class ReplayTest {
         assertThat(taker.releaseLock("named", "id")).isTrue();
     }
 
+    /** The server has lost only its member list, and the rival is one that takes no notice of the recovery. */
+    @ParameterizedTest
+    @EnumSource
+    void aReplayedReleaseNeverFreesWhatIsStillHeldOnItsKey(Stack stack) {
+        RedisLock lock = process(stack, relay.port());
+        lock.shared("read").run(Rig.LONG, lease -> {});
+        lock.semaphore("permit", 2).run(Rig.LONG, lease -> {});
+        LockHandle reader = lock.shared("read").tryAcquire().orElseThrow();
+        LockHandle permit = lock.semaphore("permit", 2).tryAcquire().orElseThrow();
+        relay.delay(ofMillis(100));
+        String openEpoch =
+                "local r = redis.call('HMGET', redis.call('KEYS', '*}c')[1], 'epoch', 'recovering') return r[2] == '0' and r[1] or ARGV[1]";
+        Object before = server.call("EVAL", openEpoch, 0, "");
+
+        server.call("EVAL", "return redis.call('DEL', redis.call('KEYS', '*}m')[1])", 0);
+
+        eventually(() -> {
+            boolean over = !before.equals(server.call("EVAL", openEpoch, 0, before));
+            server.call("SET", "lock:read", "rival", "NX");
+            server.call("SET", "lock:permit", "rival", "NX");
+            return over;
+        });
+        relay.delay(Duration.ZERO);
+        assertThat((List<?>) server.call("MGET", "lock:read", "lock:permit")).noneMatch("rival"::equals);
+        reader.close();
+        permit.close();
+    }
+
     private RedisLock process(Stack stack, int port) {
         return rig.lock(stack, Endpoint.at(port), Rig.ENDLESS_GRACE);
     }

@@ -173,8 +173,8 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                 named == null ? "" : named.deadline());
     }
 
-    static Call replayReleases(String ownerPrefix) {
-        return of("release", UpTo.SHARES, ownerPrefix);
+    static Call replayReleases(String ownerPrefix, List<String> stillHeld) {
+        return of("release", UpTo.SHARES, ownerPrefix, String.join("\n", stillHeld));
     }
 
     static Call replayReleaseForAnother(String id) {

@@ -1,5 +1,9 @@
 package io.github.redislock.internal.script;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.transport.Operation;
@@ -7,6 +11,7 @@ import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +19,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
@@ -50,22 +54,18 @@ final class Replayer {
                     .filter(release -> covers(target, release.key())
                             && !(target.wasEmpty() && release.id().isEmpty()))
                     .toList();
-            // A release frees all that this process has on its key, so it must come before a share is put back there.
-            Set<String> shared = held.stream()
-                    .map(Journal.Held::holding)
-                    .filter(lock -> !lock.mode().isMutex())
-                    .map(Holding::key)
-                    .collect(Collectors.toSet());
-            inChunks(released, release -> shared.contains(release.key()) ? replay(release, target) : null);
             Set<String> restored = ConcurrentHashMap.newKeySet();
             inChunks(held, lock -> replay(lock.holding().owner(), restored, target));
-            // A mutex has replaced whatever else was on its key.
-            inChunks(
-                    released,
-                    release -> shared.contains(release.key())
-                                    || (release.id().isEmpty() && restored.contains(release.key()))
-                            ? null
-                            : replay(release, target));
+            Map<String, List<String>> shares = held.stream()
+                    .map(Journal.Held::holding)
+                    .filter(lock -> !lock.mode().isMutex())
+                    .collect(groupingBy(Holding::key, mapping(Holding::owner, toList())));
+            inChunks(released, release -> {
+                List<String> own = shares.getOrDefault(release.key(), List.of());
+                // A mutex has replaced whatever else was on its key.
+                boolean needless = release.id().isEmpty() && own.isEmpty() && restored.contains(release.key());
+                return needless ? null : replay(release, own, target);
+            });
         } finally {
             steps.incrementAndGet();
         }
@@ -75,9 +75,12 @@ final class Replayer {
         return target.covers(names.of(key).slot());
     }
 
-    private CompletableFuture<?> replay(Journal.Released release, Transport.ReplayTarget target) {
-        Call call =
-                release.id().isEmpty() ? Call.replayReleases(ownerPrefix) : Call.replayReleaseForAnother(release.id());
+    private CompletableFuture<?> replay(Journal.Released release, List<String> shares, Transport.ReplayTarget target) {
+        Call call = release.id().isEmpty()
+                ? Call.replayReleases(
+                        ownerPrefix,
+                        shares.stream().filter(id -> journal.find(id) != null).toList())
+                : Call.replayReleaseForAnother(release.id());
         return send(release.key(), call, Long.MAX_VALUE, target);
     }
 

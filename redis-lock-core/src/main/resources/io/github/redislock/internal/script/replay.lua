@@ -98,9 +98,14 @@ local function free_where(matches)
   return 1
 end
 
--- Frees whatever one process had on this key, given the start of its owner ids. What it still holds is replayed next.
-function replays.release(process)
-  return free_where(function(id) return id:sub(1, #process) == process end)
+-- Frees whatever one process had on this key, given the start of its owner ids, but for the ids on the lines of
+-- `still_held`. To free those even for a moment would let in somebody who has not heard of the recovery.
+function replays.release(process, still_held)
+  local kept = {}
+  for id in still_held:gmatch('[^\n]+') do
+    kept[id] = true
+  end
+  return free_where(function(id) return id:sub(1, #process) == process and not kept[id] end)
 end
 
 -- Frees a lock that another process took. That one may not have heard, so its own replay is barred as well.
