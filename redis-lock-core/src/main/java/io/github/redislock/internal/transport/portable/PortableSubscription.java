@@ -40,10 +40,12 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private volatile boolean movesByItself;
 
     /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
     CompletableFuture<Void> start(RedisConnectionFactory factory, Duration timeout, byte[]... channels) {
         RedisConnection connection = factory.getConnection();
+        movesByItself = clientOf(connection).startsWith("org.redisson.");
         Thread listener = LockThreads.named("subscription").newThread(() -> {
             try {
                 listen(connection, channels);
@@ -64,6 +66,11 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
             }
             throw new LockUnavailableException("could not subscribe", e);
         }
+    }
+
+    /** Tells whether its client takes it along to a new primary. */
+    boolean movesByItself() {
+        return movesByItself;
     }
 
     /** Waits for it to let go of its connection, which some clients can no longer do once they have been shut down. */

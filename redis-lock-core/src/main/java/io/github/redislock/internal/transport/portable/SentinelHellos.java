@@ -41,6 +41,9 @@ final class SentinelHellos {
     /** If its own messages stay away for this long, the subscription is dead, or is on a server that has been replaced. */
     private static final long SILENCE_NANOS = SECONDS.toNanos(1);
 
+    /** Redisson moves a subscription to a new primary by itself. To end it meanwhile can jam the channel for long. */
+    private static final long SILENCE_WHILE_MOVING_NANOS = SECONDS.toNanos(4);
+
     /** The address that Sentinels have given for a primary, at or after an instant. */
     record Naming(Address primary, long since) {}
 
@@ -75,7 +78,7 @@ final class SentinelHellos {
      */
     Naming majority(RedisServer view, Connection connection) {
         if (!denied
-                && (ended.isDone() || scheduler.now() - heardAt > SILENCE_NANOS)
+                && (ended.isDone() || scheduler.now() - heardAt > bearableSilence())
                 && subscribing.compareAndSet(false, true)) {
             subscribe();
         }
@@ -106,6 +109,11 @@ final class SentinelHellos {
     void close() {
         closed = true;
         unsubscribe();
+    }
+
+    private long bearableSilence() {
+        PortableSubscription current = subscription;
+        return current != null && current.movesByItself() ? SILENCE_WHILE_MOVING_NANOS : SILENCE_NANOS;
     }
 
     /** It waits, because Redisson would end a new subscription to the same channels along with the old. */
