@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.Lease;
+import io.github.redislock.LockHandle;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
@@ -82,6 +83,28 @@ class ClockJumpTest {
         server.restart();
 
         assertThat(lock.mutex("k").call(Rig.LONG, Lease::fencingToken)).isGreaterThan(before);
+    }
+
+    /** The taker has missed a restart, and its lock looks like the later one. The holder replays first. */
+    @Test
+    void aNamedLockFromBeforeAStepBackDoesNotReplaceALeaseThatWasReplayed() throws InterruptedException {
+        Relay relay = rig.relay(server);
+        RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), Rig.DEFAULTS);
+        taker.tryLock("k", "id", 60_000);
+        relay.refuse();
+        server.kill();
+        clock.setAhead(Duration.ofHours(-1));
+        server.restart();
+        RedisLock holder = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), Rig.DEFAULTS.withFullGrace(true));
+        LockHandle lease = holder.mutex("k").renewing(Rig.LONG).acquire(Rig.LONG);
+        server.restart();
+        eventually(() -> server.call("EXISTS", "lock:k").equals(1L));
+
+        relay.heal();
+
+        taker.mutex("back").run(Rig.LONG, any -> {});
+        assertThat(taker.releaseLock("k", "id")).isFalse();
+        lease.close();
     }
 
     @ParameterizedTest

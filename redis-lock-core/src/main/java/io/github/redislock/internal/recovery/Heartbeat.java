@@ -42,6 +42,9 @@ public record Heartbeat(
         boolean refill,
         long tokenFloor) {
 
+    /** Lombok fills it in. It is declared so that Javadoc can find it. */
+    public static final class HeartbeatBuilder {}
+
     /** What the process may know of earlier servers, which decides from when a grace is counted. */
     public enum Standing {
         /** It knew none, and has been told that there was none. */

@@ -87,10 +87,7 @@ final class LockScripts {
 
     private boolean givesWay(SimulatedServer server, Held held, Lock lock, long call) {
         boolean isLater = held.since() <= lock.since || !rules.contains(ServerRule.LATER_LOCK_WINS);
-        boolean isCredible = !lock.named
-                || lock.since <= server.micros()
-                || held.call() != call
-                || !rules.contains(ServerRule.FUTURE_LOCK_YIELDS_TO_A_LEASE);
+        boolean isCredible = !lock.named || lock.since <= server.micros() || held.call() != call;
         return rules.contains(ServerRule.REPLAY_OVERRIDES) && isLater && isCredible;
     }
 

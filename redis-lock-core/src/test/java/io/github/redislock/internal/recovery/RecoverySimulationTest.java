@@ -29,25 +29,24 @@ class RecoverySimulationTest {
 
     /** Where the search starts for the rules that few schedules need. A change to the simulation moves these. */
     private static final Map<Enum<?>, Integer> FIRST_SEEDS = Map.ofEntries(
-            Map.entry(Rule.SESSION_NEEDS_THE_AUTHORITY, 1373),
-            Map.entry(Rule.ONLY_THE_OWNER_EXTENDS, 1013),
-            Map.entry(Rule.COPY_MUST_BE_FRESH, 7726),
-            Map.entry(Rule.COPY_COVERS_THE_CALLED_SLOTS, 7983),
-            Map.entry(Rule.RENEWALS_PAUSE, 5208),
-            Map.entry(Rule.ANSWER_AGAIN_WHEN_COMPLETE, 4187),
+            Map.entry(Rule.ANSWER_AGAIN_WHEN_COMPLETE, 93_306),
+            Map.entry(Rule.ANSWER_FOR_NAMED_SLOTS, 41_115),
+            Map.entry(Rule.COPY_COVERS_THE_CALLED_SLOTS, 8673),
+            Map.entry(Rule.COPY_MUST_BE_FRESH, 62_209),
             Map.entry(Rule.ONLY_NEWCOMERS_COUNT_FROM_THE_START, 5247),
-            Map.entry(ServerRule.EVICTION_COUNTS, 5410),
-            Map.entry(ServerRule.UNATTENDED_COUNTS, 12_420),
-            Map.entry(ServerRule.LOCKS_NEED_THE_STAMP, 17_125),
-            Map.entry(ServerRule.CLUSTER_JOINS_ASK, 1399),
-            Map.entry(ServerRule.EARLY_JOINS_ASK, 14_068),
-            Map.entry(ServerRule.NAMES_LINGER, 2348),
-            Map.entry(ServerRule.REPLAY_NAMES_ITS_ROLL_CALL, 1244),
-            Map.entry(ServerRule.LATER_LOCK_WINS, 7242),
-            Map.entry(ServerRule.LOST_SLOTS_CLOSE, 1168),
+            Map.entry(Rule.ONLY_THE_OWNER_EXTENDS, 5195),
+            Map.entry(Rule.RENEWALS_PAUSE, 8015),
+            Map.entry(Rule.SESSION_NEEDS_THE_AUTHORITY, 1373),
             Map.entry(Rule.TOO_LATE_LOSES, 59_907),
-            Map.entry(Rule.ANSWER_FOR_NAMED_SLOTS, 60_965),
-            Map.entry(ServerRule.FUTURE_LOCK_YIELDS_TO_A_LEASE, 63_221));
+            Map.entry(ServerRule.EARLY_JOINS_ASK, 14_068),
+            Map.entry(ServerRule.GAINED_SLOTS_ARE_CLOSED, 9590),
+            Map.entry(ServerRule.LATER_LOCK_WINS, 7242),
+            Map.entry(ServerRule.LOCKS_NEED_THE_STAMP, 5500),
+            Map.entry(ServerRule.LOST_SLOTS_CLOSE, 1117),
+            Map.entry(ServerRule.MIGRATING_SLOTS_ARE_NOT_OWNED, 1117),
+            Map.entry(ServerRule.NAMES_LINGER, 2348),
+            Map.entry(ServerRule.REPLAY_NAMES_ITS_ROLL_CALL, 3018),
+            Map.entry(ServerRule.UNATTENDED_COUNTS, 12_420));
 
     /** What goes wrong without a rule, where that is not two holders. */
     private static final Map<Enum<?>, Breach> BREACHES = Map.of(

@@ -40,8 +40,7 @@ enum ServerRule {
     REPLAY_NAMES_ITS_ROLL_CALL,
     /** It does not replace a lock that was taken later. */
     LATER_LOCK_WINS,
-    /** A named lock whose time is still to come does not replace a replayed lease. */
-    FUTURE_LOCK_YIELDS_TO_A_LEASE,
+
     /** Nor does a named lock come back after another process has replayed its release. */
     RELEASE_BARS_REPLAY,
 
