@@ -3,6 +3,7 @@ package io.github.redislock.internal.recovery;
 import java.util.BitSet;
 import java.util.Set;
 import lombok.Builder;
+import org.jspecify.annotations.NullUnmarked;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,7 @@ public record Heartbeat(
         long tokenFloor) {
 
     /** Lombok fills it in. It is declared so that Javadoc can find it. */
+    @NullUnmarked
     public static final class HeartbeatBuilder {}
 
     /** What the process may know of earlier servers, which decides from when a grace is counted. */
