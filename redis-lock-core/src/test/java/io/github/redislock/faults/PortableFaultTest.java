@@ -91,6 +91,23 @@ class PortableFaultTest {
         });
     }
 
+    /** Sentinel reads a run id only every ten seconds. Here it never reads the new one. */
+    @ParameterizedTest
+    @EnumSource
+    void aRestartedPrimaryIsRecognisedBeforeSentinelHasItsRunId(Client client) {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        RedisLock lock = rig.lock(Disguise.WRAPPER, Stack.token(client), Endpoint.sentinels(group), Rig.ENDLESS_GRACE);
+        LockHandle held = lock.mutex("held").renewing(ofMinutes(1)).tryAcquire().orElseThrow();
+        group.sentinels()
+                .forEach(sentinel -> sentinel.call(
+                        "SENTINEL", "SET", ServerGroup.PRIMARY_NAME, "rename-command", "INFO", "UNKNOWN", "quorum", 9));
+
+        group.servers().get(0).restart();
+
+        lock.mutex("new").run(Rig.LONG, lease -> {});
+        held.close();
+    }
+
     /** To the first Sentinel, the primary and the process, frozen peers look just like peers beyond a partition. */
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_JEDIS"})

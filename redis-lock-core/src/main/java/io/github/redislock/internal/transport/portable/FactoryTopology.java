@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport.portable;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -136,6 +137,9 @@ final class FactoryTopology extends OnePrimaryTopology {
             }
             throw new LockUnavailableException(Authority.SENTINELS.silence() + ": " + Errors.reason(e), e);
         }
+        if (!run.isEmpty() && !watched.containsKey(run)) {
+            recogniseByAddress(run, groups);
+        }
         Watched server = watched.get(run);
         return groups.stream()
                 .filter(group -> server != null && server.group().equals(group.getName()))
@@ -149,14 +153,38 @@ final class FactoryTopology extends OnePrimaryTopology {
     }
 
     /**
+     * Sentinel learns a new run id up to ten seconds after a restart. Until then, the server can say at which address it
+     * was reached. With host names or translated addresses that matches none, and there is only waiting.
+     */
+    private void recogniseByAddress(String run, Collection<RedisServer> groups) {
+        try (RedisConnection connection = factory.getConnection()) {
+            // Asked before and after, since a client may reconnect by itself.
+            String client =
+                    reaches(connection, run) ? Reply.asText(connection.execute("CLIENT", "INFO".getBytes(UTF_8))) : "";
+            if (reaches(connection, run)) {
+                groups.stream()
+                        .filter(group -> client.contains(" laddr=" + Address.of(group) + " "))
+                        .forEach(group ->
+                                watched.put(run, new Watched(requireNonNull(group.getName()), Address.of(group))));
+            }
+        } catch (RuntimeException e) {
+            log.debug("Could not ask the server for its address", e);
+        }
+    }
+
+    private static boolean reaches(RedisConnection connection, String run) {
+        Properties info = connection.serverCommands().info("server");
+        return info != null && run.equals(info.getProperty("run_id"));
+    }
+
+    /**
      * Lettuce, and a Jedis connection that was in use at the switch, would stay on the old primary until Sentinel demotes
      * it some ten seconds later. The roll call on the new one would wait that long. So the server is asked to hang up. It
      * answers what came before, and the client sends the rest to the new primary.
      */
     private synchronized void leave(String run) {
         try (RedisConnection connection = factory.getConnection()) {
-            Properties info = connection.serverCommands().info("server");
-            if (info != null && run.equals(info.getProperty("run_id"))) {
+            if (reaches(connection, run)) {
                 PortableConnection.hangUp(connection);
             }
         } catch (RuntimeException e) {
