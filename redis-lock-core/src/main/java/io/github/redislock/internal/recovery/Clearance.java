@@ -5,14 +5,20 @@ import java.util.BitSet;
 /**
  * What may be sent to a primary now, by hash slot. A grant or renewal counts only if this still allows it at its reply.
  *
+ * @param since when this process last heard that a roll call had begun or ended here
  * @param believedUntil after this, none does
  * @param restored the slots in which the server has this process's locks, so that a release there means something
  * @param call the roll call for which the locks in {@code replaying} may be replayed
  */
 public record Clearance(
-        long epoch, long believedUntil, BitSet grants, BitSet renewals, BitSet restored, long call, BitSet replaying) {
+        long epoch, long since, long believedUntil, BitSet grants, BitSet renewals, BitSet restored, long call, BitSet replaying) {
 
-    static final Clearance NONE = new Clearance(0, Timing.NEVER, Slots.NONE, Slots.NONE, Slots.NONE, 0, Slots.NONE);
+    static final Clearance NONE = new Clearance(0, Timing.NEVER, Timing.NEVER, Slots.NONE, Slots.NONE, Slots.NONE, 0, Slots.NONE);
+
+    /** A success from before a roll call was not replayed. The epoch alone misses the roll call for a gained slot. */
+    public boolean covers(long ofEpoch, long askedAt) {
+        return ofEpoch == epoch && askedAt >= since;
+    }
 
     public boolean allowsGrant(int slot, long now) {
         return now < believedUntil && grants.get(slot);

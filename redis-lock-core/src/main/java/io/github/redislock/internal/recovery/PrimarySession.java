@@ -41,6 +41,8 @@ public final class PrimarySession {
     private long roundTrip;
     private long endsAt = Timing.NEVER;
     private boolean urgent;
+    private long lastCallEnded;
+    private long callHeardOfAt = Timing.NEVER;
 
     /** The last answer on this connection. */
     private @Nullable ServerState state;
@@ -173,6 +175,10 @@ public final class PrimarySession {
             }
             if (answer.epoch() != server.epoch()) {
                 beginEpoch(answer, flushed);
+            }
+            if (answer.call() != rollCall.call() || answer.ended() != lastCallEnded) {
+                lastCallEnded = answer.ended();
+                callHeardOfAt = now;
             }
             restored = kept;
             giveUp(missed);
@@ -330,6 +336,7 @@ public final class PrimarySession {
         BitSet renewals = Slots.both(Slots.both(counted, restored), named);
         clearance = new Clearance(
                 last.epoch(),
+                callHeardOfAt,
                 believedUntil(Math.min(namedAt, heardAt)),
                 members.hasJoined() ? Slots.both(renewals, last.open()) : Slots.NONE,
                 renewals,

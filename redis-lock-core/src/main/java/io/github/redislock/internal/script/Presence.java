@@ -124,6 +124,7 @@ final class Presence implements Transport.Events {
                     return transport.ifGrantCounts(
                             slot,
                             epoch,
+                            sentAt,
                             () -> new Verdict.Granted(1, token, 0, granted(request, slot, 1, token, sentAt), sentAt));
                 }));
     }

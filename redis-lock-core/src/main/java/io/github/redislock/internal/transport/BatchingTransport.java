@@ -153,13 +153,13 @@ public final class BatchingTransport implements Transport {
     }
 
     @Override
-    public <T> @Nullable T ifGrantCounts(int slot, long epoch, Supplier<T> note) {
+    public <T> @Nullable T ifGrantCounts(int slot, long epoch, long askedAt, Supplier<T> note) {
         Topology known = topology;
         CommandBatcher batcher = known == null ? null : known.batcherFor(slot);
         return batcher == null || policy.minimumAcks() > 0
                 ? null
                 : batcher.supervisor.session.count(clearance ->
-                        clearance.epoch() == epoch && clearance.allowsGrant(slot, millis()) ? note.get() : null);
+                        clearance.covers(epoch, NANOSECONDS.toMillis(askedAt)) && clearance.allowsGrant(slot, millis()) ? note.get() : null);
     }
 
     @Override

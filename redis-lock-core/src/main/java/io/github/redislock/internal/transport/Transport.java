@@ -78,7 +78,7 @@ public interface Transport {
     LongSupplier sessionIn(int slot);
 
     /** Runs {@code note} as {@link Operation#onSuccess} would, if a grant that was made in this epoch counts. Otherwise returns null. */
-    <T> @Nullable T ifGrantCounts(int slot, long epoch, Supplier<T> note);
+    <T> @Nullable T ifGrantCounts(int slot, long epoch, long askedAt, Supplier<T> note);
 
     /** Says what is known of the primaries, without asking them. */
     LockAdmin.Status status();

@@ -191,7 +191,7 @@ final class Journal {
             lock.busy = false;
             boolean counts = reply != null
                     && held(lock.key) == lock
-                    && link.session.count(now -> now.epoch() == reply.epoch() && now.allowsRenewal(lock.key, time.now));
+                    && link.session.count(now -> now.covers(reply.epoch(), reply.sentAt()) && now.allowsRenewal(lock.key, time.now));
             if (counts && reply.succeeded() != 0) {
                 lock.confirmedAt = reply.sentAt();
             } else if (counts) {
@@ -237,7 +237,7 @@ final class Journal {
     }
 
     private boolean accept(Link link, Lock lock, long epoch, long from) {
-        if (!link.session.count(now -> now.epoch() == epoch && now.allowsGrant(lock.key, time.now))) {
+        if (!link.session.count(now -> now.covers(epoch, from) && now.allowsGrant(lock.key, time.now))) {
             return false;
         }
         lock.epoch = epoch;

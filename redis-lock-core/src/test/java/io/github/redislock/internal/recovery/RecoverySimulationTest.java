@@ -18,6 +18,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code -Dsimulation.schedules} makes the run longer, and {@code -Dsimulation.seed} starts it elsewhere. */
 @Isolated("takes every core")
@@ -79,6 +80,13 @@ class RecoverySimulationTest {
         assertThat((long) cutShort.size())
                 .as("schedules that met an exclusion")
                 .isLessThanOrEqualTo(1 + schedules / 30);
+    }
+
+    /** In each, a slot loses its keys and has a roll call while a grant by message is on its way. */
+    @ParameterizedTest
+    @ValueSource(longs = {423_400, 837_305, 931_560})
+    void aGrantFromBeforeARollCallDoesNotCount(long seed) {
+        assertThat(Simulation.run(seed, RULES, SERVER_RULES, null).breach()).isNull();
     }
 
     @Test
