@@ -120,7 +120,7 @@ class ReplayTest {
         server.call("SAVE");
         lock.releaseLock("k", "first");
         lock.tryLock("k", "second", HALF_AN_HOUR.toMillis());
-        relay.holdBack("4replay");
+        relay.holdBack("5replay");
 
         server.restartFromSnapshot();
         eventually(relay::sprung);

@@ -11,9 +11,17 @@ import java.util.BitSet;
  * @param call the roll call for which the locks in {@code replaying} may be replayed
  */
 public record Clearance(
-        long epoch, long since, long believedUntil, BitSet grants, BitSet renewals, BitSet restored, long call, BitSet replaying) {
+        long epoch,
+        long since,
+        long believedUntil,
+        BitSet grants,
+        BitSet renewals,
+        BitSet restored,
+        long call,
+        BitSet replaying) {
 
-    static final Clearance NONE = new Clearance(0, Timing.NEVER, Timing.NEVER, Slots.NONE, Slots.NONE, Slots.NONE, 0, Slots.NONE);
+    static final Clearance NONE =
+            new Clearance(0, Timing.NEVER, Timing.NEVER, Slots.NONE, Slots.NONE, Slots.NONE, 0, Slots.NONE);
 
     /** A success from before a roll call was not replayed. The epoch alone misses the roll call for a gained slot. */
     public boolean covers(long ofEpoch, long askedAt) {

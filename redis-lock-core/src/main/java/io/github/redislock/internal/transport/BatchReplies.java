@@ -54,7 +54,8 @@ final class BatchReplies {
     private void judge(@Nullable String shortfall) {
         boolean[] counts = new boolean[won.size()];
         supervisor.session.count(clearance -> {
-            boolean current = supervisor.isCurrent(batch.primary) && clearance.covers(batch.setup.epoch(), NANOSECONDS.toMillis(batch.sentAt));
+            boolean current = supervisor.isCurrent(batch.primary)
+                    && clearance.covers(batch.setup.epoch(), NANOSECONDS.toMillis(batch.sentAt));
             for (int i = 0; i < counts.length; i++) {
                 Operation operation = won.get(i);
                 counts[i] = operation.promise == Operation.Promise.NONE

@@ -159,7 +159,9 @@ public final class BatchingTransport implements Transport {
         return batcher == null || policy.minimumAcks() > 0
                 ? null
                 : batcher.supervisor.session.count(clearance ->
-                        clearance.covers(epoch, NANOSECONDS.toMillis(askedAt)) && clearance.allowsGrant(slot, millis()) ? note.get() : null);
+                        clearance.covers(epoch, NANOSECONDS.toMillis(askedAt)) && clearance.allowsGrant(slot, millis())
+                                ? note.get()
+                                : null);
     }
 
     @Override

@@ -191,7 +191,8 @@ final class Journal {
             lock.busy = false;
             boolean counts = reply != null
                     && held(lock.key) == lock
-                    && link.session.count(now -> now.covers(reply.epoch(), reply.sentAt()) && now.allowsRenewal(lock.key, time.now));
+                    && link.session.count(
+                            now -> now.covers(reply.epoch(), reply.sentAt()) && now.allowsRenewal(lock.key, time.now));
             if (counts && reply.succeeded() != 0) {
                 lock.confirmedAt = reply.sentAt();
             } else if (counts) {
