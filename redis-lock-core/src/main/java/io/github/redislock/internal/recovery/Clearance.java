@@ -6,7 +6,7 @@ import java.util.BitSet;
  * What may be sent to a primary now, by hash slot. A grant or renewal counts only if this still allows it at its reply.
  *
  * @param since when this process last heard that a roll call had begun or ended here
- * @param believedUntil after this, none does
+ * @param believedUntil after this, no grant or renewal counts
  * @param restored the slots in which the server has this process's locks, so that a release there means something
  * @param call the roll call for which the locks in {@code replaying} may be replayed
  */
