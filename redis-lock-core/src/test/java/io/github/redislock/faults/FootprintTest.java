@@ -29,6 +29,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.parallel.Execution;
@@ -170,5 +171,19 @@ class FootprintTest {
                 .map(Thread::getName)
                 .filter(name -> name.startsWith("redis-lock-"))
                 .toList();
+    }
+
+    /** Each node lists the others in an order of its own, which must not pass for a change. */
+    @Test
+    void aClusterThatStaysTheSameIsAskedLessOftenThanHeartbeatsAreSent() {
+        ServerGroup group = rig.own(ServerGroup.cluster(3, true));
+        rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), Rig.DEFAULTS);
+        RedisServer node = group.servers().get(0);
+        node.call("CONFIG", "RESETSTAT");
+
+        eventually(() -> node.scriptCalls() >= 8);
+
+        // Each heartbeat reads the list too.
+        assertThat(node.calls("cluster|nodes")).isLessThan(2 * node.scriptCalls());
     }
 }

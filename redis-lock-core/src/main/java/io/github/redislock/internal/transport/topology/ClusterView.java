@@ -3,6 +3,7 @@ package io.github.redislock.internal.transport.topology;
 import io.github.redislock.internal.transport.redis.Address;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -68,6 +69,7 @@ record ClusterView(String informant, long epoch, List<Node> nodes, BitSet leavin
             boolean failing = flags.contains("fail") || flags.contains("fail?");
             nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), failing, slots));
         }
+        nodes.sort(Comparator.comparing(Node::id)); // Each node has an order of its own, which would pass for a change.
         return new ClusterView(informant, epoch, nodes, leaving);
     }
 
