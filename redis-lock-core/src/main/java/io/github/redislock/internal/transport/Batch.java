@@ -3,6 +3,7 @@ package io.github.redislock.internal.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.recovery.PrimarySession;
 import io.github.redislock.internal.recovery.ServerState;
 import io.github.redislock.internal.transport.primary.Layout;
@@ -30,6 +31,10 @@ final class Batch {
     final PrimaryConnection.Setup setup;
     final List<Operation> operations;
     final Collection<List<Operation>> scripts;
+
+    /** Whether one script has locks from several slots of a Cluster node, which it may use but not declare. */
+    final boolean undeclared;
+
     final int acksWanted;
     final long sentAt;
 
@@ -45,7 +50,10 @@ final class Batch {
         this.primary = primary;
         this.setup = setup;
         this.operations = operations;
-        this.scripts = pack(primary.layout, operations);
+        this.undeclared = primary.mayUseUndeclaredKeys(now)
+                && operations.stream()
+                        .anyMatch(other -> other.slot() != operations.get(0).slot());
+        this.scripts = undeclared ? List.of(operations) : pack(primary.layout, operations);
         this.sentAt = now;
         long expiry = sentAt + MIN_WINDOW_NANOS + 2 * primary.roundTripNanos;
         boolean promises = false;
@@ -60,10 +68,12 @@ final class Batch {
     CompletableFuture<List<Reply>> send(PrimarySession session, Policy policy) {
         long expiry = session.serverTimeAt(NANOSECONDS.toMillis(expiresAt));
         List<Request> requests = new ArrayList<>(scripts.size() + 1);
+        Clearance clearance = session.clearance();
         for (List<Operation> script : scripts) {
-            // A grant by message is confirmed by no replica.
-            boolean mayGrant = policy.minimumAcks() == 0
-                    && session.clearance().allowsGrant(script.get(0).slot(), NANOSECONDS.toMillis(sentAt));
+            boolean mayGrant = policy.minimumAcks() == 0; // A grant by message is confirmed by no replica.
+            for (Operation operation : script) {
+                mayGrant &= clearance.allowsGrant(operation.slot(), NANOSECONDS.toMillis(sentAt));
+            }
             requests.add(call(script, policy.names(), expiry, mayGrant));
         }
         if (acksWanted > 0) {
@@ -99,7 +109,8 @@ final class Batch {
     private Request call(List<Operation> script, KeyNames names, long expiry, boolean mayGrant) {
         boolean ofSlot = setup.hasLedger() && primary.layout != Layout.SINGLE;
         boolean ofServer = primary.hasServerLedger(setup.eviction());
-        byte[] slotLedger = ofSlot ? names.ledger(script.get(0).slot()) : NOTHING;
+        int slot = undeclared ? primary.homeSlot() : script.get(0).slot();
+        byte[] slotLedger = ofSlot ? names.ledger(slot) : NOTHING;
         boolean verify = false;
         for (Operation operation : script) {
             verify |= operation.promise != Operation.Promise.NONE;
@@ -108,7 +119,7 @@ final class Batch {
         List<byte[]> arguments = new ArrayList<>(7 + script.size() * 6);
         arguments.add(Request.bytes(expiry));
         arguments.add(Request.bytes(setup.epoch()));
-        arguments.add(Request.bytes(verify ? (mayGrant ? "vg" : "v") : mayGrant ? "g" : ""));
+        arguments.add(Request.bytes((verify ? "v" : "") + (mayGrant ? "g" : "") + (undeclared ? "u" : "")));
         if (setup.hasLedger()) {
             boolean anyKey = ofServer && setup.eviction() == ServerState.Eviction.ANY_KEY;
             arguments.addAll(List.of(
@@ -117,6 +128,7 @@ final class Batch {
                     anyKey ? primary.recordKey : NOTHING,
                     anyKey ? primary.membersKey : NOTHING));
         }
+        int firstHeader = arguments.size();
         boolean replays = false;
         for (Operation operation : script) {
             operation.appendTo(
@@ -126,19 +138,25 @@ final class Batch {
                     setup.hasLedger(),
                     primary.layout == Layout.PROXY ? NOTHING : primary.recordKey);
             replays |= operation.promise == Operation.Promise.REPLAY;
+            if (undeclared && ofSlot) {
+                keys.add(names.ledger(operation.slot()));
+            }
         }
         if (detectsRepeats(script)) {
             keys.add(names.scratch(
-                    script.get(0).slot(),
-                    Long.toHexString(ThreadLocalRandom.current().nextLong())));
+                    slot, Long.toHexString(ThreadLocalRandom.current().nextLong())));
             arguments.add(Request.bytes("10once"));
         }
-        // A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns.
+
         if (ofSlot) {
             keys.add(slotLedger);
         } else if (primary.layout == Layout.SINGLE && (ofServer || replays)) {
             keys.addAll(List.of(primary.ledgerKey, primary.recordKey, primary.membersKey));
         }
-        return setup.script().evalsha(keys, arguments);
+        if (undeclared) {
+            arguments.addAll(firstHeader, keys);
+            arguments.add(firstHeader, Request.bytes(keys.size()));
+        }
+        return setup.script().evalsha(undeclared ? List.of(primary.recordKey) : keys, arguments);
     }
 }

@@ -10,6 +10,7 @@ import io.github.redislock.internal.transport.redis.Reply;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -105,14 +106,31 @@ final class BatchReplies {
             outcomes.resend(script);
             return;
         }
-        if (batch.detectsRepeats(script)
-                && reply.values().get(script.size() + 1) instanceof Number runs
-                && runs.intValue() > 1) {
+        if (batch.detectsRepeats(script) && !isFirstRun(reply.values().get(script.size() + 1))) {
             script.forEach(operation -> operation.inDoubt = true);
         }
+        List<Operation> toDeclare = new ArrayList<>(0);
         for (int i = 0; i < script.size(); i++) {
-            complete(script.get(i), reply.values().get(i + 1));
+            Object value = reply.values().get(i + 1);
+            if (Objects.equals(Reply.textUnlessNumber(value), "UNDECLARED")) {
+                toDeclare.add(script.get(i));
+            } else {
+                complete(script.get(i), value);
+            }
         }
+        if (!toDeclare.isEmpty()) {
+            resendDeclared(toDeclare);
+        }
+    }
+
+    private static boolean isFirstRun(Object runs) {
+        return Reply.textUnlessNumber(runs) == null && Reply.asNumber(runs) == 1;
+    }
+
+    private void resendDeclared(List<Operation> operations) {
+        operations.forEach(operation -> operation.inDoubt |= batch.primary.connection.mayResend());
+        batch.primary.refusedUndeclaredKeys(answeredAt);
+        outcomes.resend(operations);
     }
 
     /** Returns null if enough replicas have acknowledged the batch. */
@@ -135,6 +153,8 @@ final class BatchReplies {
             primary.suspect(script.get(0).name());
             outcomes.distrust(primary);
             outcomes.resend(script);
+        } else if (batch.undeclared) {
+            resendDeclared(script);
         } else if (error.startsWith("MOVED")
                 || error.startsWith("ASK")
                 || error.startsWith("TRYAGAIN")

@@ -1,12 +1,16 @@
 -- ARGV: the server time after which this must not run; the epoch; the flags; four arguments for the ledger, if there is
 -- one; then for each operation a header and its arguments. A header is two digits, the numbers of keys and of arguments,
--- and then the operation's name. The flags are v if the server must first be verified, and then g if a release may
--- grant its key to a waiter.
+-- and then the operation's name. The flags are, in this order:
+--   v  the server must first be verified
+--   g  a release may grant its key to a waiter
+--   u  the keys are undeclared, since they are in several slots of a Cluster node. Their number and they themselves
+--      come before the first header. With a ledger, each operation's keys are followed by the ledger of their slot
 -- Reply: the server time, then a result or an error text for each operation.
+local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
 local replies = {now, nil} -- Room for one result.
 if now > tonumber(ARGV[1]) then
   return replies -- The sender may have sent these again by now, and gone on to other things.
-elseif (ARGV[3] == 'vg' or ARGV[3] == 'v') and not is_expected_server() then
+elseif sub(ARGV[3], 1, 1) == 'v' and not is_expected_server() then
   return redis.error_reply('REPLACED the connection leads to another server now')
 end
 
@@ -23,7 +27,6 @@ local function run(name, ...)
   return result == 0 and not is_expected_server() and 'REPLACED' or result
 end
 
-local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
 local key, arg, count = 1, 4, 1
 if ledger then
   if not ledger.open(ARGV[2], unpack(ARGV, 4, 7)) then
@@ -31,13 +34,27 @@ if ledger then
   end
   arg = 8
 end
+local undeclared = sub(ARGV[3], -1) == 'u'
+if undeclared then
+  KEYS, key, arg = ARGV, arg + 1, arg + 1 + ARGV[arg]
+end
 while ARGV[arg] do
   local keys, args = byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48
   lock, queue, record, fence, shares, waits, released = unpack(KEYS, key, key + keys - 1)
-  local ok, result = pcall(run, sub(ARGV[arg], 3), unpack(ARGV, arg + 1, arg + args))
+  keys = undeclared and ledger and keys + 1 or keys
   count = count + 1
-  replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
+  -- Redis checks declared keys before it starts. Otherwise an operation could take a key that has moved for one that is gone.
+  if undeclared and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
+    replies[count] = 'UNDECLARED'
+  else
+    if undeclared and ledger then
+      pcall(ledger.sweep)
+      ledger.turn_to(KEYS[key + keys - 1])
+    end
+    local ok, result = pcall(run, sub(ARGV[arg], 3), unpack(ARGV, arg + 1, arg + args))
+    replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
+  end
   key, arg = key + keys, arg + 1 + args
 end
 if ledger then

@@ -7,8 +7,7 @@
 --   lock key, deadline, '', owner, value, attempt, since, until       for a mutex
 -- A member that starts with that byte names an epoch.
 ledger = {}
-local main, spare, both
-local growth = 0
+local of_server, main, spare, both, growth
 
 local function add(ends, ...)
   local copy = table.concat({lock, ends, ...}, '\255')
@@ -27,11 +26,16 @@ local function copies_in(key, limit)
   return call('ZRANGE', key, '(' .. lock .. '\255:', '(' .. lock .. '\255', 'BYLEX', 'REV', 'LIMIT', '0', limit)
 end
 
--- Either ledger's key may be empty. Returns false if the server's has been evicted.
-function ledger.open(epoch, of_slot, of_server, recovery_record, members)
+function ledger.turn_to(of_slot)
   main = of_server ~= '' and of_server or of_slot
   spare = of_slot ~= '' and of_slot ~= main and of_slot
-  both = {main, spare or nil}
+  both, growth = {main, spare or nil}, 0
+end
+
+-- Either ledger's key may be empty. Returns false if the server's has been evicted.
+function ledger.open(epoch, of_slot, of_whole_server, recovery_record, members)
+  of_server = of_whole_server
+  ledger.turn_to(of_slot)
   call('ZREM', main, '') -- A full server lets a script go on once it has written, and locks are small.
   if of_server == '' then
     return true

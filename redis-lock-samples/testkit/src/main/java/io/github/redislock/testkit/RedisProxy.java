@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * A proxy on loopback that speaks RESP2, as those of managed services do. It keeps its clients' connections when a
@@ -33,6 +34,7 @@ public final class RedisProxy implements AutoCloseable {
     private final List<RedisServer> servers;
 
     private volatile Function<List<String>, Optional<String>> answers = command -> Optional.empty();
+    private volatile UnaryOperator<List<String>> alteration = UnaryOperator.identity();
     private volatile BiFunction<List<String>, String, String> rewriter = (command, reply) -> reply;
 
     public RedisProxy(RedisServer... servers) {
@@ -53,6 +55,11 @@ public final class RedisProxy implements AutoCloseable {
     /** Gives its own reply, in RESP, to the commands for which the function has one. */
     public void answer(Function<List<String>, Optional<String>> function) {
         answers = function;
+    }
+
+    /** Changes commands on their way to the server. */
+    public void alter(UnaryOperator<List<String>> function) {
+        alteration = function;
     }
 
     /** Changes the server's replies, which the function is given in RESP with their commands. */
@@ -86,7 +93,8 @@ public final class RedisProxy implements AutoCloseable {
                 Optional<String> own = command.get(0).equals("HELLO") && command.contains("3")
                         ? Optional.of("-NOPROTO unsupported protocol version\r\n")
                         : answers.apply(command);
-                String reply = own.orElseGet(() -> rewriter.apply(command, forward(command, upstreams)));
+                String reply =
+                        own.orElseGet(() -> rewriter.apply(command, forward(alteration.apply(command), upstreams)));
                 client.getOutputStream().write(reply.getBytes(ISO_8859_1));
                 if (own.isEmpty() && command.get(0).equals("SUBSCRIBE") && reply.startsWith("*")) {
                     requireNonNull(upstreams.get(servers.get(0))).in().transferTo(client.getOutputStream());

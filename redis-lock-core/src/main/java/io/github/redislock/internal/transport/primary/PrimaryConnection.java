@@ -1,5 +1,7 @@
 package io.github.redislock.internal.transport.primary;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.github.redislock.internal.recovery.Server;
 import io.github.redislock.internal.recovery.ServerState.Eviction;
 import io.github.redislock.internal.transport.redis.Address;
@@ -22,6 +24,8 @@ public final class PrimaryConnection {
         }
     }
 
+    private static final long DECLARING_NANOS = SECONDS.toNanos(5);
+
     public final Address address;
     public final Connection connection;
     public final Layout layout;
@@ -41,6 +45,9 @@ public final class PrimaryConnection {
 
     /** Whether the server shows that it has no replica, so that nothing could have been promoted in its place. */
     public volatile boolean lone;
+
+    /** Until then, each script declares its keys. */
+    private volatile long declaresKeysUntil;
 
     /** The last setup that a script refused. */
     volatile @Nullable Setup outdated;
@@ -67,6 +74,20 @@ public final class PrimaryConnection {
             case CLUSTER -> eviction == Eviction.ANY_KEY;
             case PROXY -> false;
         };
+    }
+
+    public int homeSlot() {
+        return server.homeSlot();
+    }
+
+    /** A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns. */
+    public boolean mayUseUndeclaredKeys(long now) {
+        return layout == Layout.CLUSTER && now >= declaresKeysUntil;
+    }
+
+    /** Slots are moving, or this server allows a script only one. Its answer to declared keys will say which. */
+    public void refusedUndeclaredKeys(long now) {
+        declaresKeysUntil = now + DECLARING_NANOS;
     }
 
     /** Tells whether this server is sure to refuse what was meant for that one. */
