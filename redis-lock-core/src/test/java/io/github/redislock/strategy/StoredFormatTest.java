@@ -86,7 +86,7 @@ class StoredFormatTest {
                         "cause",
                         "open",
                         "calling",
-                        "absent",
+                        "absent", "copy",
                         "recovering",
                         "began",
                         "from",

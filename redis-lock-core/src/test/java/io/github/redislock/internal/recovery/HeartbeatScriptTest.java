@@ -30,7 +30,7 @@ class HeartbeatScriptTest {
                   or command == 'CLUSTER' and stubs[4] or run(command, ...)
               end
             end
-            local redis = {call = stubbed(real.call), pcall = stubbed(real.pcall), error_reply = real.error_reply}
+            local redis = {call = stubbed(real.call), pcall = stubbed(real.pcall), error_reply = real.error_reply, sha1hex = real.sha1hex}
             """;
 
     private final Set<Cause> causes = EnumSet.noneOf(Cause.class);

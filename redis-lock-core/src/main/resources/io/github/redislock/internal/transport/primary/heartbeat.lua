@@ -28,7 +28,7 @@ local eviction = (policy == 'noeviction' or info('memory', 'maxmemory') == '0') 
 local evictions = eviction == ANY_KEY and (tonumber(info('stats', 'evicted_keys')) or now) or 0
 
 -- The record. `from` is when the grace is counted from, and `at` when the last heartbeat came.
-local TEXTS = {'epoch', 'server', 'behind', 'call', 'cause', 'open', 'calling', 'absent'}
+local TEXTS = {'epoch', 'server', 'behind', 'call', 'cause', 'open', 'calling', 'absent', 'copy'}
 local NUMBERS = {'recovering', 'began', 'from', 'grace', 'complete', 'full', 'ended', 'version', 'eviction', 'floor', 'at'}
 local stored, r = {}, {}
 for i, value in ipairs(call('HMGET', record, unpack(TEXTS))) do
@@ -148,9 +148,12 @@ local function take_part()
   expect(me)
   r.from = standing == 'VETERAN' and r.began or r.from
   if answer == r.call then
-    for i = FIRST_NAME, #ARGV do
+    -- Nearly all bring the same copy, and to read each would take time by the square of their number.
+    local copy = redis.sha1hex(r.call .. table.concat(ARGV, '\n', FIRST_NAME))
+    for i = FIRST_NAME, copy ~= r.copy and #ARGV or 0 do
       expect(ARGV[i])
     end
+    r.copy = copy
     call('ZADD', members, ANSWERED, 'c' .. me)
     r.complete = math.max(r.complete, tonumber(complete))
   end
