@@ -233,8 +233,14 @@ public final class PrimarySession {
     public long nextHeartbeatAt(long period) {
         synchronized (member) {
             boolean calm = state != null && state.call() == 0 && members.hasJoined() && counted.equals(named);
-            // Each member adds a millisecond, so that a large fleet in a hurry leaves the server time for the replays.
-            return urgent ? sentAt : sentAt + (calm ? period : Math.min(period, Timing.HURRY + members.size()));
+            return urgent ? sentAt : sentAt + (calm ? period : Math.min(period, hurry()));
+        }
+    }
+
+    /** Returns the time between two questions in a hurry. It grows with the fleet, to leave time for the replays. */
+    public long hurry() {
+        synchronized (member) {
+            return Timing.HURRY + members.size();
         }
     }
 

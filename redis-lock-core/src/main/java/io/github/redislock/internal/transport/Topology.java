@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Slots;
 import io.github.redislock.internal.recovery.Timing;
@@ -14,7 +15,6 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
@@ -34,16 +34,29 @@ public abstract class Topology implements CommandBatcher.Router {
     /** Short enough of {@link Timing#BELIEF} that the first lock after a quiet time does not have to wait. */
     private static final long IDLE_NANOS = SECONDS.toNanos(2);
 
-    private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
+    /** How soon it is noticed that locks are in use again, or that a naming has run out. */
+    private static final long CHECK_NANOS = MILLISECONDS.toNanos(500);
 
     protected final Scheduler scheduler;
     protected final List<CommandBatcher> batchers = new CopyOnWriteArrayList<>();
 
     private final CommandBatcher.Factory factory;
     private final Authority authority;
-    private final AtomicLong askedAt = new AtomicLong(Long.MIN_VALUE / 2);
+    private final Object pace = new Object();
+
+    @GuardedBy("pace")
+    private long askedAt;
+
+    @GuardedBy("pace")
+    private long checkAt = Long.MAX_VALUE;
+
+    @GuardedBy("pace")
+    private long hurryNanos = MILLISECONDS.toNanos(Timing.HURRY);
+
+    @GuardedBy("pace")
+    private boolean inDoubt;
+
     private volatile long usedAt;
-    private volatile boolean inDoubt;
     private volatile boolean closed;
 
     protected Topology(Scheduler scheduler, CommandBatcher.Factory factory, Authority authority) {
@@ -65,7 +78,7 @@ public abstract class Topology implements CommandBatcher.Router {
 
     @Override
     public void doubt() {
-        inDoubt = true;
+        askSoon();
     }
 
     @Override
@@ -76,7 +89,7 @@ public abstract class Topology implements CommandBatcher.Router {
     @Override
     public final void askIfWanted() {
         if (isWanted()) {
-            askIfRested(CHECK_NANOS / 2);
+            askSoon();
         }
     }
 
@@ -98,37 +111,59 @@ public abstract class Topology implements CommandBatcher.Router {
 
     /** Starts connecting. The future completes when the first attempts have ended, well or badly. */
     final CompletableFuture<Void> connect() {
-        askedAt.set(scheduler.now());
-        scheduler.after(CHECK_NANOS, this::check);
+        synchronized (pace) {
+            askedAt = scheduler.now();
+            checkBy(askedAt + hurryNanos);
+        }
         return discover()
                 .thenCompose(done -> CompletableFuture.allOf(batchers.stream()
                         .map(batcher -> batcher.supervisor.tried)
                         .toArray(CompletableFuture<?>[]::new)));
     }
 
-    private void check() {
-        if (!closed) {
-            scheduler.after(CHECK_NANOS, this::check);
-            for (CommandBatcher batcher : batchers) {
-                if (batcher.wasUsed()) {
-                    usedAt = scheduler.now();
-                }
+    private void askSoon() {
+        synchronized (pace) {
+            inDoubt = true;
+            checkBy(askedAt + hurryNanos);
+        }
+    }
+
+    @GuardedBy("pace")
+    private void checkBy(long due) {
+        if (due < checkAt && !closed) {
+            checkAt = due;
+            scheduler.at(due, () -> check(due));
+        }
+    }
+
+    private void check(long due) {
+        long now = scheduler.now();
+        long hurry = Timing.HURRY;
+        for (CommandBatcher batcher : batchers) {
+            usedAt = batcher.wasUsed() ? now : usedAt;
+            hurry = Math.max(hurry, batcher.supervisor.session.hurry());
+        }
+        boolean wanted = isWanted();
+        long routine = routineNanos();
+        boolean asking;
+        synchronized (pace) {
+            if (due != checkAt || closed) {
+                return;
             }
-            askIfRested(inDoubt || isWanted() ? CHECK_NANOS / 2 : routineNanos() - CHECK_NANOS / 2);
+            hurryNanos = Math.min(routine, MILLISECONDS.toNanos(hurry));
+            asking = now >= askedAt + (inDoubt || wanted ? hurryNanos : routine);
+            askedAt = asking ? now : askedAt;
+            inDoubt &= !asking;
+            checkAt = Long.MAX_VALUE;
+            checkBy(Math.min(now + CHECK_NANOS, askedAt + (inDoubt || wanted ? hurryNanos : routine)));
+        }
+        if (asking) {
+            ask();
         }
     }
 
     private boolean isWanted() {
         long now = NANOSECONDS.toMillis(scheduler.now());
         return batchers.stream().anyMatch(batcher -> batcher.supervisor.session.wantsTheAuthority(now));
-    }
-
-    private void askIfRested(long restNanos) {
-        long last = askedAt.get();
-        long now = scheduler.now();
-        if (!closed && now - last >= restNanos && askedAt.compareAndSet(last, now)) {
-            inDoubt = false;
-            ask();
-        }
     }
 }

@@ -257,7 +257,7 @@ public final class ConnectionSupervisor {
     }
 
     /** A server that accepts a connection and then refuses its first heartbeat cannot be used either. */
-    void broke(PrimaryConnection broken, RuntimeException failure) {
+    void broke(PrimaryConnection broken, Throwable failure) {
         boolean unusable = isCurrent(broken) && broken.setup == null;
         drop(broken);
         if (unusable) {
@@ -388,7 +388,7 @@ public final class ConnectionSupervisor {
         observer.unreachable(reason);
     }
 
-    private static String cannotBeUsed(Address address, RuntimeException failure) {
+    private static String cannotBeUsed(Address address, Throwable failure) {
         return "Redis at " + address + " cannot be used: " + Errors.reason(failure);
     }
 }

@@ -10,6 +10,8 @@ import io.github.redislock.internal.recovery.ServerState;
 import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Script;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 @RequiredArgsConstructor
 final class HeartbeatLoop {
 
+    private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
     private final Connector connector;
     private final ConnectionSupervisor supervisor;
     private final PrimaryConnection primary;
@@ -27,83 +31,92 @@ final class HeartbeatLoop {
     private Scheduler.@Nullable Timer next;
 
     @GuardedBy("this")
+    private long nextAt;
+
+    @GuardedBy("this")
     private boolean beating;
 
-    /** Only the thread that is beating uses this. */
+    /** Only the heartbeat that is under way uses this. */
     private boolean scriptLoaded;
 
     private volatile long restUntil;
 
     /** Sets the timer, after anything that may have made the next heartbeat due sooner. */
     synchronized void schedule() {
-        if (beating) {
-            return;
-        } else if (next != null) {
-            next.cancel();
-        }
         // While the server is not believed there is nothing to send, and the next naming sets the timer.
-        if (supervisor.isCurrent(primary) && supervisor.session.isNamed(millis())) {
-            long due = supervisor.session.nextHeartbeatAt(connector.policy.heartbeatMillis());
-            PrimaryConnection.Setup setup = primary.setup;
-            due = setup == null || primary.isUpToDate(setup) ? due : 0;
-            next = connector.scheduler.at(MILLISECONDS.toNanos(Math.max(restUntil, due)), this::start);
+        if (beating || !supervisor.isCurrent(primary) || !supervisor.session.isNamed(millis())) {
+            return;
+        }
+        PrimaryConnection.Setup setup = primary.setup;
+        long due = setup == null || primary.isUpToDate(setup)
+                ? Math.max(restUntil, supervisor.session.nextHeartbeatAt(connector.policy.heartbeatMillis()))
+                : restUntil;
+        if (next == null || due < nextAt) {
+            Optional.ofNullable(next).ifPresent(Scheduler.Timer::cancel);
+            nextAt = due;
+            next = connector.scheduler.at(MILLISECONDS.toNanos(due), this::start);
         }
     }
 
-    private synchronized void start() {
-        if (!beating) {
-            beating = true;
-            connector.inBackground(this::run);
-        }
-    }
-
-    private void run() {
-        try {
-            beat();
-        } catch (RuntimeException e) {
-            log.debug("Gave up the connection to {}", primary.address, e);
-            supervisor.broke(primary, e);
-        } finally {
-            synchronized (this) {
-                beating = false;
+    private void start() {
+        synchronized (this) {
+            if (beating) {
+                return;
             }
-            schedule();
+            beating = true;
+            next = null;
         }
+        DONE.thenCompose(unused -> beat()).whenComplete((done, failure) -> end(failure));
     }
 
-    private void beat() {
+    private CompletableFuture<Void> beat() {
         Heartbeat sent = supervisor.heartbeat(primary, millis());
         if (sent == null) {
             restUntil = millis() + Timing.HURRY;
-            return;
+            return DONE;
         }
-        Reply reply = primary.connection
-                .exchange(connector.policy.commandTimeout(), HeartbeatCall.request(primary, sent, !scriptLoaded))
-                .get(0)
-                .orThrow();
-        long answeredAt = millis();
+        return primary.connection
+                .ask(connector.policy.commandTimeout(), HeartbeatCall.request(primary, sent, !scriptLoaded))
+                .thenCompose(replies -> read(sent, replies.get(0).orThrow(), millis()));
+    }
+
+    private CompletableFuture<Void> read(Heartbeat sent, Reply reply, long answeredAt) {
         scriptLoaded = true;
         if (HeartbeatCall.wasIgnored(reply)) {
             supervisor.ignored(primary, sent, reply.number(0), answeredAt);
-        } else {
-            ServerState state = HeartbeatCall.state(reply);
-            primary.lone = state.lone();
-            setUp(state);
-            supervisor.heard(primary, sent, state, answeredAt);
+            return DONE;
         }
+        ServerState state = HeartbeatCall.state(reply);
+        primary.lone = state.lone();
+        return (isSetUpFor(state) ? DONE : CompletableFuture.runAsync(() -> setUp(state), connector::inBackground))
+                .thenRun(() -> supervisor.heard(primary, sent, state, answeredAt));
     }
 
-    private void setUp(ServerState state) {
-        PrimaryConnection.Setup before = primary.setup;
-        if (before == null
-                || !primary.isUpToDate(before)
-                || before.epoch() != state.epoch()
-                || before.tokenFloor() != state.tokenFloor()) {
-            Script script = ServerScripts.lockScript(
-                    primary, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NONE));
-            connector.handshake(primary.connection).load(script, primary.routes);
-            primary.setup = new PrimaryConnection.Setup(state.epoch(), state.eviction(), state.tokenFloor(), script);
+    private void end(@Nullable Throwable failure) {
+        if (failure != null) {
+            log.debug("Gave up the connection to {}", primary.address, failure);
+            supervisor.broke(primary, failure);
         }
+        synchronized (this) {
+            beating = false;
+        }
+        schedule();
+    }
+
+    private boolean isSetUpFor(ServerState state) {
+        PrimaryConnection.Setup setup = primary.setup;
+        return setup != null
+                && primary.isUpToDate(setup)
+                && setup.epoch() == state.epoch()
+                && setup.tokenFloor() == state.tokenFloor();
+    }
+
+    /** Blocks. */
+    private void setUp(ServerState state) {
+        Script script = ServerScripts.lockScript(
+                primary, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NONE));
+        connector.handshake(primary.connection).load(script, primary.routes);
+        primary.setup = new PrimaryConnection.Setup(state.epoch(), state.eviction(), state.tokenFloor(), script);
     }
 
     private long millis() {

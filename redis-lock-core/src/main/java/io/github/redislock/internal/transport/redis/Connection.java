@@ -3,10 +3,10 @@ package io.github.redislock.internal.transport.redis;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /** One connection to one server. Once broken it stays broken. */
@@ -31,21 +31,27 @@ public interface Connection extends AutoCloseable {
     @Override
     void close();
 
-    /** Sends and waits, for the threads that set connections up. */
-    default List<Reply> exchange(Duration timeout, Request... requests) {
-        return await(requests.length == 1 ? sendAside(requests[0]) : send(List.of(requests)), timeout);
+    /** Sends a question of the lock's own. The future fails if the connection breaks or stays silent. */
+    default CompletableFuture<List<Reply>> ask(Duration timeout, Request... requests) {
+        return (requests.length == 1 ? sendAside(requests[0]) : send(List.of(requests)))
+                .copy()
+                .orTimeout(timeout.toNanos(), NANOSECONDS)
+                .exceptionally(failure -> {
+                    throw new LockUnavailableException(
+                            failure instanceof TimeoutException
+                                    ? "no answer within " + timeout.toMillis() + " ms"
+                                    : "the connection broke",
+                            failure);
+                });
     }
 
-    private static List<Reply> await(CompletableFuture<List<Reply>> replies, Duration timeout) {
+    /** Asks and waits, for the threads that set connections up. */
+    default List<Reply> exchange(Duration timeout, Request... requests) {
         try {
-            return replies.get(timeout.toNanos(), NANOSECONDS);
+            return Futures.get(ask(timeout, requests));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new LockUnavailableException("interrupted", e);
-        } catch (ExecutionException e) {
-            throw new LockUnavailableException("the connection broke", e.getCause());
-        } catch (TimeoutException e) {
-            throw new LockUnavailableException("no answer within " + timeout.toMillis() + " ms", e);
         }
     }
 }

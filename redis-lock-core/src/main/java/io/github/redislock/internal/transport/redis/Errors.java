@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport.redis;
 
+import io.github.redislock.internal.concurrent.Futures;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Reads the exceptions of any Redis client. */
@@ -10,7 +11,7 @@ public final class Errors {
     /** Returns the innermost message, which is the one that names the cause. */
     public static String reason(Throwable failure) {
         Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
-        Throwable telling = root.getMessage() == null ? failure : root;
+        Throwable telling = root.getMessage() == null ? Futures.cause(failure) : root;
         return String.valueOf(telling.getMessage());
     }
 }

@@ -11,7 +11,6 @@ import io.github.redislock.internal.transport.primary.Target;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Driver;
-import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import io.github.redislock.internal.transport.topology.ClusterView.Node;
 import java.util.Arrays;
@@ -22,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -55,11 +55,11 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         this.seeds = seeds;
     }
 
-    /** The primaries, whose verdict counts. When one is lost, also those who may know its successor. */
+    /** The primaries, whose verdict counts. When one is silent, also those who may know its successor. */
     @Override
     List<Address> addresses() {
-        boolean searching =
-                batchers.isEmpty() || batchers.stream().anyMatch(batcher -> batcher.supervisor.primary() == null);
+        boolean searching = batchers.isEmpty()
+                || nodes.stream().anyMatch(node -> !node.slots().isEmpty() && isSilent(node.address()));
         Stream<Address> members = nodes.stream()
                 .filter(node -> searching || !node.slots().isEmpty())
                 .map(Node::address);
@@ -86,11 +86,10 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
     }
 
     @Override
-    ClusterView question(Connection connection, Address informant) {
-        Reply reply = connection
-                .exchange(policy.commandTimeout(), Request.of("CLUSTER", "NODES"))
-                .get(0);
-        return ClusterView.parse(reply.orThrow().text(0), informant);
+    CompletableFuture<ClusterView> question(Connection connection, Address informant) {
+        return connection
+                .ask(policy.commandTimeout(), Request.of("CLUSTER", "NODES"))
+                .thenApply(replies -> ClusterView.parse(replies.get(0).orThrow().text(0), informant));
     }
 
     @Override

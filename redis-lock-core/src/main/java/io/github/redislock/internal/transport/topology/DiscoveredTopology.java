@@ -47,6 +47,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
         final AtomicBoolean busy = new AtomicBoolean();
         volatile @Nullable Connection connection;
         volatile @Nullable Answer<V> answer;
+        volatile boolean failed;
 
         void hangUp() {
             Connection open = connection;
@@ -71,8 +72,8 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
 
     abstract Connection connect(Address informant);
 
-    /** Blocks, and throws if the informant does not name the primaries. */
-    abstract V question(Connection connection, Address informant);
+    /** The future fails if the informant does not name the primaries. */
+    abstract CompletableFuture<V> question(Connection connection, Address informant);
 
     /** Points the batchers at the primaries of the newest view, and tells them what the majority says. */
     abstract void learn(V newest, Collection<Answer<V>> answers);
@@ -122,32 +123,46 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
         return latest.size() > voters / 2 ? latest : List.of();
     }
 
-    private CompletableFuture<Void> ask(Address address) {
-        Informant informant = informants.computeIfAbsent(address, unused -> new Informant());
-        return informant.busy.compareAndSet(false, true)
-                ? CompletableFuture.runAsync(() -> hear(informant, address), background)
-                : CompletableFuture.completedFuture(null);
+    /** Tells whether the last question to an informant failed. */
+    final boolean isSilent(Address address) {
+        Informant informant = informants.get(address);
+        return informant != null && informant.failed;
     }
 
-    private void hear(Informant informant, Address address) {
-        try {
-            Connection open = informant.connection;
-            Connection connection = open == null ? connect(address) : open;
-            informant.connection = connection;
-            long askedAt = scheduler.now();
-            informant.answer = new Answer<>(askedAt, question(connection, address));
-            conclude();
-        } catch (RuntimeException e) {
-            ignorance = "could not learn the Redis topology from " + address + ": " + Errors.reason(e);
-            informant.answer = null;
-            informant.hangUp();
+    private CompletableFuture<?> ask(Address address) {
+        Informant informant = informants.computeIfAbsent(address, unused -> new Informant());
+        if (!informant.busy.compareAndSet(false, true)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        Connection open = informant.connection;
+        return (open == null
+                        ? CompletableFuture.supplyAsync(() -> connect(address), background)
+                        : CompletableFuture.completedFuture(open))
+                .thenCompose(connection -> hear(informant, connection, address))
+                .whenComplete((done, failure) -> {
+                    informant.failed = failure != null;
+                    if (failure != null) {
+                        ignorance =
+                                "could not learn the Redis topology from " + address + ": " + Errors.reason(failure);
+                        informant.answer = null;
+                    }
+                    if (failure != null || !informant.equals(informants.get(address))) {
+                        informant.hangUp();
+                    }
+                    informant.busy.set(false);
+                    if (isClosed()) {
+                        close();
+                    }
+                });
+    }
 
-        } finally {
-            informant.busy.set(false);
-        }
-        if (isClosed()) {
-            close();
-        }
+    private CompletableFuture<Void> hear(Informant informant, Connection connection, Address address) {
+        informant.connection = connection;
+        long askedAt = scheduler.now();
+        return question(connection, address).thenAccept(view -> {
+            informant.answer = new Answer<>(askedAt, view);
+            conclude();
+        });
     }
 
     private synchronized void conclude() {

@@ -15,6 +15,7 @@ import io.github.redislock.internal.transport.redis.Request;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -60,13 +61,18 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
 
     /** Only the first question is essential. A Sentinel user may be denied the others. */
     @Override
-    Belief question(Connection connection, Address informant) {
-        List<Reply> replies = connection.exchange(
-                policy.commandTimeout(),
-                Request.of("SENTINEL", "get-master-addr-by-name", name),
-                Request.of("SENTINEL", "myid"),
-                Request.of("SENTINEL", "master", name),
-                Request.of("SENTINEL", "sentinels", name));
+    CompletableFuture<Belief> question(Connection connection, Address informant) {
+        return connection
+                .ask(
+                        policy.commandTimeout(),
+                        Request.of("SENTINEL", "get-master-addr-by-name", name),
+                        Request.of("SENTINEL", "myid"),
+                        Request.of("SENTINEL", "master", name),
+                        Request.of("SENTINEL", "sentinels", name))
+                .thenApply(replies -> read(replies, informant));
+    }
+
+    private Belief read(List<Reply> replies, Address informant) {
         Reply primary = replies.get(0).orThrow();
         if (primary.values().size() < 2) {
             throw new LockUnavailableException("it knows no primary named '" + name + "'");

@@ -61,7 +61,7 @@ final class Fleet implements AutoCloseable {
         this(
                 size,
                 fleet -> size > AT_ONCE
-                        ? fleet.jedis(servers)
+                        ? jedis(servers)
                         : fleet.lettuce(servers, connections().build()),
                 settings);
     }
@@ -95,15 +95,13 @@ final class Fleet implements AutoCloseable {
         return factory;
     }
 
-    private RedisConnectionFactory jedis(RedisConfiguration servers) {
-        JedisConnectionFactory factory = servers instanceof RedisSentinelConfiguration sentinel
+    /** The factory is not started, since the lock needs only its settings. */
+    private static RedisConnectionFactory jedis(RedisConfiguration servers) {
+        return servers instanceof RedisSentinelConfiguration sentinel
                 ? new JedisConnectionFactory(sentinel)
                 : servers instanceof RedisClusterConfiguration cluster
                         ? new JedisConnectionFactory(cluster)
                         : new JedisConnectionFactory((RedisStandaloneConfiguration) servers);
-        factory.afterPropertiesSet();
-        stops.add(factory::destroy);
-        return factory;
     }
 
     private void add(RedisConnectionFactory factory, LockSettings settings) {

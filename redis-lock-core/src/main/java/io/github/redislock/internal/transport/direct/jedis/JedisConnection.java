@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLSocket;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -54,8 +55,11 @@ final class JedisConnection implements Connection {
     @Override
     public void close() {
         thread.shutdown();
-        // Closing a TLS socket can block behind a stalled read or write.
-        LockThreads.named("jedis-close").newThread(this::closeSocket).start();
+        if (socket instanceof SSLSocket) { // Closing one can block behind a stalled read or write.
+            LockThreads.named("jedis-close").newThread(this::closeSocket).start();
+        } else {
+            closeSocket();
+        }
     }
 
     private void write() {
