@@ -21,7 +21,11 @@ import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -165,5 +169,33 @@ class PartitionTest {
         throughout(ofSeconds(5), () -> goesOn.mutex("k").call(Duration.ZERO, Lease::isHeld));
         assertThatThrownBy(() -> stops.tryLock("k", "id", 1000))
                 .hasMessageContaining("a new connection has not confirmed");
+    }
+
+    @Test
+    void aProcessThatCannotHearTheSentinelsStillAnswersARollCall() throws InterruptedException {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
+        Map<Integer, Integer> detours = IntStream.range(0, relays.size())
+                .boxed()
+                .collect(Collectors.toMap(
+                        at -> group.sentinels().get(at).port(),
+                        at -> relays.get(at).port()));
+        RedisLock deaf = rig.lock(
+                Stack.TOKEN_LETTUCE,
+                new Endpoint(Endpoint.sentinels(group).configuration(), null, false, detours),
+                Rig.ENDLESS_GRACE);
+        RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.sentinels(group), Rig.ENDLESS_GRACE);
+        LockHandle held = deaf.mutex("held").renewing(Duration.ofMinutes(1)).acquire(Rig.LONG);
+        relays.forEach(Relay::refuse);
+        eventually(() -> catchThrowable(() -> deaf.mutex("k").call(Duration.ZERO, Lease::isHeld))
+                instanceof LockUnavailableException);
+
+        group.servers().get(0).restart();
+
+        assertThat(rival.mutex("new").call(Rig.LONG, Lease::isHeld)).isTrue();
+        assertThat(rival.mutex("held").tryAcquire()).isEmpty();
+        assertThat(Rig.takes(deaf, "other")).isFalse();
+        relays.forEach(Relay::heal);
+        held.close();
     }
 }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a process tells a primary, several times a second. heartbeat.lua acts on it.
  *
  * @param namedAt when the authority had last been asked, and named this primary with these {@code slots}
+ * @param believed whether that is recent enough. If not, the heartbeat may only help a roll call that is going on
  * @param deadline the server's time after which it must do nothing
  * @param epoch the one that the process knows, or zero. {@code version} and {@code awaits} belong to it
  * @param doubt a reason to begin a recovery that the server cannot see for itself
@@ -28,6 +29,7 @@ public record Heartbeat(
         long sentAt,
         long namedAt,
         BitSet slots,
+        boolean believed,
         long deadline,
         long epoch,
         Standing standing,

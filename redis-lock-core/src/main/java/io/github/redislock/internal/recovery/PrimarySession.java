@@ -95,7 +95,9 @@ public final class PrimarySession {
                 return;
             }
             boolean changed = !slots.equals(named);
-            urgent |= changed || askedAt > members.seenByAllAt();
+            urgent |= changed
+                    || askedAt > members.seenByAllAt()
+                    || (sentAt >= believedUntil(namedAt) && askedAt > namedAt);
             namedAt = askedAt;
             for (PrimarySession other : changed ? member.primaries : List.<PrimarySession>of()) {
                 other.named = Slots.without(other.named, slots);
@@ -115,10 +117,17 @@ public final class PrimarySession {
         }
     }
 
-    /** Returns null while the server is not believed: a recovery must not begin before the authority has switched. */
-    public @Nullable Heartbeat heartbeat(long now) {
+    /** Tells whether heartbeats are of use. A server that is not believed may have a roll call that waits for this process. */
+    public boolean wantsHeartbeats(long now, boolean cluster) {
         synchronized (member) {
-            if (closed || !connected || !isNamed(now)) {
+            // On a Cluster an answer is for the slots that the authority names, so there it has to wait for that.
+            return !closed && connected && (isNamed(now) || (!cluster && !named.isEmpty()));
+        }
+    }
+
+    public @Nullable Heartbeat heartbeat(long now, boolean cluster) {
+        synchronized (member) {
+            if (!wantsHeartbeats(now, cluster)) {
                 return null;
             }
             sentAt = now;
@@ -128,6 +137,7 @@ public final class PrimarySession {
                     .sentAt(now)
                     .namedAt(namedAt)
                     .slots(named)
+                    .believed(isNamed(now))
                     .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip));
             server.describeTo(heartbeat);
             members.describeTo(heartbeat);
@@ -143,7 +153,7 @@ public final class PrimarySession {
         }
     }
 
-    /** The heartbeat came after its deadline, and did nothing. */
+    /** The heartbeat did nothing, because it was late, or was not believed and found no roll call. */
     public void ignored(Heartbeat sent, long serverTime, long now) {
         synchronized (member) {
             roundTrip = now - sent.sentAt();
@@ -186,7 +196,11 @@ public final class PrimarySession {
             heardAt = sent.sentAt();
             server.take(answer);
             rollCall.take(sent, answer, named, now);
-            extend(sent, answer, now);
+            if (sent.believed() || !member.follows(Rule.ONLY_A_BELIEVED_LIST_COUNTS)) {
+                extend(sent, answer, now);
+            } else {
+                counted = Slots.NONE;
+            }
             Replay replay = rollCall.nextReplay(named, server.clock().whenItShows(answer.until()));
             publish();
             return replay;

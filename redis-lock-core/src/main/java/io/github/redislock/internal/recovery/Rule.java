@@ -6,6 +6,8 @@ enum Rule {
     SESSION_NEEDS_THE_AUTHORITY,
     /** Rule 1: grants and renewals count only for a short time after that naming. */
     BELIEF_IS_SHORT,
+    /** Rule 1: a server that is not believed may be sent a replay and an answer, but nothing is learnt from its list. */
+    ONLY_A_BELIEVED_LIST_COUNTS,
     /** Rule 1 on a Cluster: only the primary that has a slot extends the session in it. */
     ONLY_THE_OWNER_EXTENDS,
 

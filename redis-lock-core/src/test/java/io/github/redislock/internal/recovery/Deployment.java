@@ -80,13 +80,17 @@ final class Deployment {
         }
     }
 
-    /** Promotes a replica, which may have any earlier state and knows of no migration. The authority names it. */
-    SimulatedServer failOver(int shard, long skew) {
+    /** Promotes a replica, and has the authority name it. */
+    void failOver(int shard, long skew) {
+        name(promote(shard, skew));
+    }
+
+    /** The replica may have any earlier state, and knows of no migration. */
+    SimulatedServer promote(int shard, long skew) {
         SimulatedServer old = primary(shard);
         SimulatedServer server = launch(shard, time.next(), anyEarlierState(old), skew);
         server.promoted = true;
         keepOnly(server, view.slots()[shard] | (time.chance(0.5) ? old.slots : 0));
-        name(server);
         return server;
     }
 
@@ -107,7 +111,7 @@ final class Deployment {
         time.tell(() -> "the authority gives slot " + slot + " to shard " + shard);
     }
 
-    private void name(SimulatedServer server) {
+    void name(SimulatedServer server) {
         long[] addresses = view.addresses().clone();
         addresses[server.shard] = server.address;
         view = new View(addresses, view.slots());

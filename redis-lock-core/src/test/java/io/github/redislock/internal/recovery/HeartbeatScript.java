@@ -58,12 +58,13 @@ final class HeartbeatScript {
 
     /** Returns null where the script answers with the time alone. */
     ServerState run() {
-        if (now > sent.deadline() || me.left != NONE) {
+        Cause cause = causeForDoubt();
+        boolean needsBelief = (cause != null || r.call == 0) && follows(ServerRule.ONLY_BELIEVERS_BEGIN);
+        if (now > sent.deadline() || me.left != NONE || (needsBelief && !sent.believed())) {
             return null;
         } else if (now < r.at && follows(ServerRule.FOLLOW_THE_CLOCK_BACK)) {
             followTheClockBack();
         }
-        Cause cause = causeForDoubt();
         if (cause != null) {
             beginRecovery(cause);
         }

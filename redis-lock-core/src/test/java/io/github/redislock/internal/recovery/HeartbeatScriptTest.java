@@ -128,6 +128,7 @@ class HeartbeatScriptTest {
             return Heartbeat.builder()
                     .member(time.oneOf(names))
                     .slots(Masks.slots(!cluster ? 255 : time.chance(0.8) ? server.slots : time.between(0, 255)))
+                    .believed(time.chance(0.9))
                     .deadline(server.time() + time.between(-1, 30))
                     .epoch(time.chance(0.8) ? record.epoch : time.between(0, 1))
                     .standing(time.oneOf(List.of(Standing.values())))
@@ -182,7 +183,8 @@ class HeartbeatScriptTest {
                     sent.answer(),
                     sent.complete() ? 1 : 0,
                     sent.refill() ? 1 : 0,
-                    sent.tokenFloor()));
+                    sent.tokenFloor(),
+                    sent.believed() ? 1 : 0));
             arguments.addAll(sent.names());
             return arguments;
         }

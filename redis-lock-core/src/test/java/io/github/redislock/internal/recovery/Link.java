@@ -224,7 +224,7 @@ final class Link {
     }
 
     private void beat() {
-        Heartbeat sent = session.heartbeat(time.now);
+        Heartbeat sent = session.heartbeat(time.now, world.scenario.cluster());
         if (sent == null) {
             process.askIfWanted();
             return;

@@ -4,6 +4,8 @@ import static io.github.redislock.internal.recovery.Faults.AUTHORITY;
 import static io.github.redislock.internal.recovery.Faults.EVERYTHING;
 import static io.github.redislock.internal.recovery.Faults.SERVERS;
 
+import java.util.List;
+
 /**
  * Series of faults that chance would seldom put in order. Their timing is still random, and other faults fall among
  * them. Each starts with one process that has joined.
@@ -31,6 +33,11 @@ final class Plots {
     }
 
     void beginOne() {
+        if (world.scenario.topology() == Scenario.Topology.SENTINEL && time.chance(0.2)) {
+            time.<Runnable>oneOf(List.of(this::successorIsReachedEarly, this::strayEndsAnOldRollCall))
+                    .run();
+            return;
+        }
         boolean unequal = world.scenario.graces() == Scenario.Graces.SOME_RAISED && time.chance(0.5);
         switch (unequal ? 3 : time.between(0, world.scenario.cluster() ? 9 : 4)) {
             case 0 -> newcomerStaysWithTheOldPrimary();
@@ -59,6 +66,39 @@ final class Plots {
             at(stranded - starts, () -> faults.cut(newcomer, AUTHORITY, 6000));
         });
         at(away, () -> faults.failOver(deployment.primary(source), true, 0, 0));
+    }
+
+    private void successorIsReachedEarly() {
+        SimulatedProcess holder = world.startProcess(false);
+        long early = time.between(3000, 10_000);
+        at(2000, () -> {
+            SimulatedServer successor = deployment.promote(source, 0);
+            faults.cut(first, AUTHORITY, early);
+            first.strayTo(successor);
+            at(early, () -> {
+                faults.cut(holder, EVERYTHING, 11_000);
+                deployment.name(deployment.at(successor.address));
+            });
+        });
+    }
+
+    private void strayEndsAnOldRollCall() {
+        SimulatedProcess holder = world.startProcess(false);
+        at(2000, () -> {
+            faults.cut(holder, SERVERS, 2000);
+            deployment.failOver(source, 0);
+            SimulatedServer old = deployment.primary(source);
+            faults.failOver(old, true, 2000, 0);
+            at(time.between(8000, 10_000), () -> {
+                long away = time.between(2000, 4000);
+                faults.cut(first, AUTHORITY, away);
+                first.strayTo(old);
+                at(away, () -> {
+                    faults.cut(holder, EVERYTHING, 11_000);
+                    faults.restart(deployment.primary(source), 0);
+                });
+            });
+        });
     }
 
     private void memberMissesANewcomer() {

@@ -10,6 +10,8 @@ enum ServerRule {
     UNATTENDED_COUNTS,
     /** On a Cluster node a missing record is never taken for a flush. */
     NO_FLUSH_ON_A_CLUSTER,
+    /** Only a process that believes the server may start a recovery there. */
+    ONLY_BELIEVERS_BEGIN,
     /** A lock script does nothing if the ledger lacks its epoch's stamp. */
     LOCKS_NEED_THE_STAMP,
 

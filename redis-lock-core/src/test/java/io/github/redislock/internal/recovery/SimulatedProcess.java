@@ -77,6 +77,13 @@ final class SimulatedProcess {
         firstServer = firstServer == null ? server : firstServer;
     }
 
+    /** As a client does that one Sentinel has told of a primary, rightly or wrongly. */
+    void strayTo(SimulatedServer server) {
+        if (links[0] != null) {
+            links[0].named(Timing.NEVER, server.address, view.slots()[0]);
+        }
+    }
+
     void close() {
         member.close();
         alive = false;
@@ -173,6 +180,10 @@ final class SimulatedProcess {
             asking = false;
             if (answer != null) {
                 follow(answer);
+            } else if (links[0] != null
+                    && world.scenario.topology() == Scenario.Topology.SENTINEL
+                    && time.chance(0.1)) {
+                strayTo(time.oneOf(world.deployment.servers));
             }
             ask(askedAt + askEvery);
             askIfWanted();

@@ -226,7 +226,7 @@ public final class ConnectionSupervisor {
     }
 
     synchronized @Nullable Heartbeat heartbeat(PrimaryConnection on, long now) {
-        return primary == on ? session.heartbeat(now) : null;
+        return primary == on ? session.heartbeat(now, on.layout == Layout.CLUSTER) : null;
     }
 
     synchronized void ignored(PrimaryConnection on, Heartbeat sent, long serverTime, long now) {

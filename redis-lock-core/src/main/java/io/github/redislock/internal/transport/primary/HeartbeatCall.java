@@ -44,14 +44,15 @@ final class HeartbeatCall {
                 heartbeat.answer(),
                 heartbeat.complete() ? 1 : 0,
                 heartbeat.refill() ? 1 : 0,
-                heartbeat.tokenFloor());
+                heartbeat.tokenFloor(),
+                heartbeat.believed() ? 1 : 0);
         Stream<Object> arguments = Stream.concat(fields, heartbeat.names().stream());
         return first
                 ? ServerScripts.HEARTBEAT.eval(primary.recoveryKeys(), arguments.toArray())
                 : ServerScripts.HEARTBEAT.evalsha(primary.recoveryKeys(), arguments);
     }
 
-    /** Tells whether it came too late, so that the reply has only the server's time. */
+    /** Tells whether it did nothing, so that the reply has only the server's time. */
     static boolean wasIgnored(Reply reply) {
         return reply.values().size() == 1;
     }

@@ -43,8 +43,10 @@ final class HeartbeatLoop {
 
     /** Sets the timer, after anything that may have made the next heartbeat due sooner. */
     synchronized void schedule() {
-        // While the server is not believed there is nothing to send, and the next naming sets the timer.
-        if (beating || !supervisor.isCurrent(primary) || !supervisor.session.isNamed(millis())) {
+        // While there is nothing to send, the next naming sets the timer.
+        if (beating
+                || !supervisor.isCurrent(primary)
+                || !supervisor.session.wantsHeartbeats(millis(), primary.layout == Layout.CLUSTER)) {
             return;
         }
         PrimaryConnection.Setup setup = primary.setup;

@@ -1,7 +1,7 @@
 -- The server's half of the roll call. Heartbeat.java explains the arguments, and ServerState.java the reply.
 local deadline, expected_id, expected_node, behind, me, named, known_epoch, standing, age, doubt, known_evictions,
-  known_version, awaits, answer, complete, refill, token_floor = unpack(ARGV, 1, 17)
-local FIRST_NAME = 18
+  known_version, awaits, answer, complete, refill, token_floor, believed = unpack(ARGV, 1, 18)
+local FIRST_NAME = 19
 
 local NO_EVICTION, EXPIRING_KEYS, ANY_KEY = 0, 1, 2
 
@@ -180,12 +180,13 @@ local function keep_the_list()
   return (node ~= '' or now < r.ended + BELIEF) and math.min(seen, 1) or seen
 end
 
-if has_left(me) then
+local cause = cause_for_doubt()
+-- A recovery must not begin before the authority has switched, since the grace is counted from then.
+if has_left(me) or (believed ~= '1' and (cause or r.call == '')) then
   return {now}
 elseif now < r.at then
   follow_the_clock_back()
 end
-local cause = cause_for_doubt()
 if cause then
   begin_recovery(cause)
 end
