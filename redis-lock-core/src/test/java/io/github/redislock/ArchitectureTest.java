@@ -113,6 +113,8 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("..direct.lettuce")
+                .and()
+                .doNotHaveSimpleName("LettuceBackOff")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.lettuce..")

@@ -18,6 +18,7 @@ import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -47,6 +48,7 @@ class FootprintTest {
     final Rig rig = new Rig();
 
     final RedisServer server = rig.server();
+    final Set<Thread> ofEarlierTests = Thread.getAllStackTraces().keySet();
 
     @ParameterizedTest
     @EnumSource
@@ -166,8 +168,9 @@ class FootprintTest {
                 .toList();
     }
 
-    private static List<String> lockThreads() {
+    private List<String> lockThreads() {
         return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> !ofEarlierTests.contains(thread))
                 .map(Thread::getName)
                 .filter(name -> name.startsWith("redis-lock-"))
                 .toList();

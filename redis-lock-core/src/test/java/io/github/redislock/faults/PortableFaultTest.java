@@ -27,6 +27,8 @@ import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.Delay;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +45,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.cloud.context.scope.refresh.RefreshScope;
 import org.springframework.context.support.GenericApplicationContext;
@@ -50,6 +53,7 @@ import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -74,6 +78,42 @@ class PortableFaultTest {
 
         locks.assertKeptFrom(rival);
         locks.assertReleasesTo(rival);
+    }
+
+    /** Lettuce doubles its delay up to 30 s. Here it never reconnects at all. */
+    @ParameterizedTest
+    @ValueSource(strings = {"alone", "sentinel", "cluster"})
+    void aRecoveryDoesNotWaitForLettuceToReconnect(String deployment) {
+        ServerGroup group = rig.own(
+                switch (deployment) {
+                    case "alone" -> ServerGroup.replicated(0);
+                    case "sentinel" -> ServerGroup.withSentinels(1);
+                    default -> ServerGroup.cluster(1, false);
+                });
+        Endpoint endpoint = switch (deployment) {
+            case "alone" -> Endpoint.at(group.servers().get(0).port());
+            case "sentinel" -> Endpoint.sentinels(group);
+            default -> Endpoint.cluster(group);
+        };
+        ClientResources resources = ClientResources.builder()
+                .reconnectDelay(Delay.constant(ofMinutes(10)))
+                .build();
+        rig.own(resources::shutdown);
+        LettuceConnectionFactory factory = new LettuceConnectionFactory(
+                endpoint.configuration(),
+                LettuceClientConfiguration.builder().clientResources(resources).build());
+        factory.afterPropertiesSet();
+        rig.own(factory::stop);
+        RedisLock holder = rig.own(new TokenRedisLock(
+                new StringRedisTemplate(factory), Rig.ENDLESS_GRACE.withTransport(LockSettings.Transport.PORTABLE)));
+        RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, endpoint, Rig.ENDLESS_GRACE);
+        EveryLock locks = new EveryLock(holder);
+
+        group.servers().get(0).restart();
+
+        locks.assertKeptFrom(rival);
+        locks.assertReleasesTo(rival);
+        assertThat(holder.mutex("new").call(Rig.LONG, Lease::isHeld)).isTrue();
     }
 
     /** Its client would stay with the old primary until Sentinel demotes that, long after the others have moved on. */

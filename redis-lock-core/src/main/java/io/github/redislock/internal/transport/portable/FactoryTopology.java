@@ -26,7 +26,6 @@ import java.util.stream.Stream;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.InvalidDataAccessResourceUsageException;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSentinelConnection;
 import org.springframework.data.redis.connection.RedisServer;
@@ -79,7 +78,7 @@ final class FactoryTopology extends OnePrimaryTopology {
         if (group == null) {
             return scheduler.now();
         }
-        SentinelHellos.Naming naming = hellos.majority(group, primary.connection);
+        SentinelHellos.Naming naming = hellos.majority(group, primary);
         if (!naming.primary().equals(said.address())) {
             leave(said.run());
             throw new WrongServerException("most Sentinels name " + naming.primary()
@@ -157,10 +156,11 @@ final class FactoryTopology extends OnePrimaryTopology {
      * was reached. With host names or translated addresses that matches none, and there is only waiting.
      */
     private void recogniseByAddress(String run, Collection<RedisServer> groups) {
-        try (RedisConnection connection = factory.getConnection()) {
+        try (BorrowedConnection connection = new BorrowedConnection(factory, 0)) {
             // Asked before and after, since a client may reconnect by itself.
-            String client =
-                    reaches(connection, run) ? Reply.asText(connection.execute("CLIENT", "INFO".getBytes(UTF_8))) : "";
+            String client = reaches(connection, run)
+                    ? Reply.asText(connection.call(redis -> redis.execute("CLIENT", "INFO".getBytes(UTF_8))))
+                    : "";
             if (reaches(connection, run)) {
                 groups.stream()
                         .filter(group -> client.contains(" laddr=" + Address.of(group) + " "))
@@ -172,9 +172,9 @@ final class FactoryTopology extends OnePrimaryTopology {
         }
     }
 
-    private static boolean reaches(RedisConnection connection, String run) {
-        Properties info = connection.serverCommands().info("server");
-        return info != null && run.equals(info.getProperty("run_id"));
+    private static boolean reaches(BorrowedConnection connection, String run) {
+        return connection.call(redis -> redis.serverCommands().info("server")) instanceof Properties info
+                && run.equals(info.getProperty("run_id"));
     }
 
     /**
@@ -183,9 +183,9 @@ final class FactoryTopology extends OnePrimaryTopology {
      * answers what came before, and the client sends the rest to the new primary.
      */
     private synchronized void leave(String run) {
-        try (RedisConnection connection = factory.getConnection()) {
+        try (BorrowedConnection connection = new BorrowedConnection(factory, 0)) {
             if (reaches(connection, run)) {
-                PortableConnection.hangUp(connection);
+                connection.hangUp();
             }
         } catch (RuntimeException e) {
             log.debug("Could not leave a primary that has been replaced", e);

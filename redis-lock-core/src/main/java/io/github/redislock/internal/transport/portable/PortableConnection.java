@@ -16,12 +16,9 @@ import java.util.function.IntSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
-import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.ReturnType;
 
 /**
@@ -29,7 +26,6 @@ import org.springframework.data.redis.connection.ReturnType;
  * touches them. Every request goes as a script: only those are sure to reach a primary, and in a Cluster the one
  * that has their key.
  */
-@Slf4j
 @RequiredArgsConstructor
 final class PortableConnection implements Connection {
 
@@ -78,26 +74,14 @@ final class PortableConnection implements Connection {
         threads.close();
     }
 
-    /** Has the server close a client's connection, and lets the client find that out, so that a pool discards it. */
-    static void hangUp(RedisConnection connection) {
-        try {
-            connection.execute("QUIT");
-            connection.ping();
-        } catch (RuntimeException expected) {
-            log.trace("A connection has been closed", expected);
-        }
-    }
-
     /** A connection for each batch, so that a pool gets it back and a refreshed factory is followed. */
     private List<Reply> run(List<Request> requests) {
-        try (RedisConnection connection = factory.getConnection()) {
-            return requests.stream()
-                    .map(request -> run(connection.scriptingCommands(), request))
-                    .toList();
+        try (BorrowedConnection connection = new BorrowedConnection(factory, slot())) {
+            return requests.stream().map(request -> run(connection, request)).toList();
         }
     }
 
-    private Reply run(RedisScriptingCommands redis, Request request) {
+    private Reply run(BorrowedConnection redis, Request request) {
         return switch (request.command()) {
             case "EVAL", "EVALSHA" -> script(redis, request);
             case "SCAN" -> nodeSlot == null ? scan(redis, request) : command(redis, route(), request);
@@ -106,10 +90,14 @@ final class PortableConnection implements Connection {
     }
 
     private byte[] route() {
-        return names.recoveryRecord(nodeSlot == null ? 0 : nodeSlot.getAsInt());
+        return names.recoveryRecord(slot());
     }
 
-    private Reply script(RedisScriptingCommands redis, Request request) {
+    private int slot() {
+        return nodeSlot == null ? 0 : nodeSlot.getAsInt();
+    }
+
+    private Reply script(BorrowedConnection redis, Request request) {
         if (threads.isClosed()) {
             throw new LockUnavailableException("the connection was given up");
         }
@@ -117,10 +105,11 @@ final class PortableConnection implements Connection {
         int keys = (int) Reply.asNumber(all.get(1));
         byte[][] rest = all.subList(2, all.size()).toArray(byte[][]::new);
         try {
-            List<?> values = request.command().equals("EVAL")
-                    ? redis.eval(all.get(0), ReturnType.MULTI, keys, rest)
-                    : redis.evalSha(Reply.asText(all.get(0)), ReturnType.MULTI, keys, rest);
-            return Reply.of(values);
+            return Reply.of(redis.call(connection -> request.command().equals("EVAL")
+                    ? connection.scriptingCommands().<List<?>>eval(all.get(0), ReturnType.MULTI, keys, rest)
+                    : connection
+                            .scriptingCommands()
+                            .<List<?>>evalSha(Reply.asText(all.get(0)), ReturnType.MULTI, keys, rest)));
         } catch (RuntimeException e) {
             String reason = ADDED_BY_CLIENT.matcher(Errors.reason(e)).replaceFirst("");
             if (ERROR_REPLY.matcher(reason).find() || Reply.crossesSlots(reason)) {
@@ -130,7 +119,7 @@ final class PortableConnection implements Connection {
         }
     }
 
-    private Reply command(RedisScriptingCommands redis, byte[] route, Request request) {
+    private Reply command(BorrowedConnection redis, byte[] route, Request request) {
         Reply reply = script(
                 redis,
                 COMMAND.eval(
@@ -146,7 +135,7 @@ final class PortableConnection implements Connection {
     }
 
     /** Scans one server after another. The cursor is the server's number, a colon, and that server's own cursor. */
-    private Reply scan(RedisScriptingCommands redis, Request request) {
+    private Reply scan(BorrowedConnection redis, Request request) {
         String cursor = Reply.asText(request.arguments().get(0));
         if (cursor.equals("0")) {
             servers = findServers(redis);
@@ -165,7 +154,7 @@ final class PortableConnection implements Connection {
                 page.values().get(1)));
     }
 
-    private List<byte[]> findServers(RedisScriptingCommands redis) {
+    private List<byte[]> findServers(BorrowedConnection redis) {
         Map<String, byte[]> byRun = new TreeMap<>();
         for (int i = 0; i < SCAN_ROUTES; i++) {
             byte[] route = names.recoveryRecord(i * (ClusterSlotHashUtil.SLOT_COUNT / SCAN_ROUTES));

@@ -40,12 +40,12 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
-    private volatile boolean movesByItself;
+    private volatile FactoryClient client = FactoryClient.OTHER;
 
     /** Blocks until it is subscribed. The future completes when it ends, and ends it when completed. */
     CompletableFuture<Void> start(RedisConnectionFactory factory, Duration timeout, byte[]... channels) {
         RedisConnection connection = factory.getConnection();
-        movesByItself = clientOf(connection).startsWith("org.redisson.");
+        client = FactoryClient.of(connection);
         Thread listener = LockThreads.named("subscription").newThread(() -> {
             try {
                 listen(connection, channels);
@@ -61,7 +61,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
             ended.complete(null);
             // Jedis would stop listening while still subscribed, and the next to borrow its connection get wrong
             // replies.
-            if (!subscribed.isDone() && !clientOf(connection).startsWith("redis.clients.")) {
+            if (!subscribed.isDone() && !client.isJedis()) {
                 listener.interrupt(); // Redisson would wait for ever if it were shut down now.
             }
             throw new LockUnavailableException("could not subscribe", e);
@@ -70,7 +70,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
 
     /** Tells whether its client takes it along to a new primary. */
     boolean movesByItself() {
-        return movesByItself;
+        return client == FactoryClient.REDISSON;
     }
 
     /** Waits for it to let go of its connection, which some clients can no longer do once they have been shut down. */
@@ -86,10 +86,6 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     @Override
     public void onMessage(Message message, byte @Nullable [] pattern) {
         onMessage.accept(message.getBody());
-    }
-
-    private static String clientOf(RedisConnection connection) {
-        return connection.getNativeConnection().getClass().getName();
     }
 
     private void listen(RedisConnection connection, byte[][] channels) {
@@ -110,8 +106,8 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         unsubscribed.exceptionally(broken -> null).join();
         try {
             // Jedis's pool would lend it again, even if it is to a primary that Sentinel has replaced meanwhile.
-            if (clientOf(connection).equals("redis.clients.jedis.Jedis")) {
-                PortableConnection.hangUp(connection);
+            if (client == FactoryClient.POOLED_JEDIS) {
+                BorrowedConnection.hangUp(connection);
             }
             connection.close();
         } catch (RuntimeException e) {

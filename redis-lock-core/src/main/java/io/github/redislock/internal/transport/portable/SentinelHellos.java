@@ -8,8 +8,8 @@ import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
+import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.redis.Address;
-import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
@@ -60,6 +60,7 @@ final class SentinelHellos {
     private final AtomicBoolean subscribing = new AtomicBoolean();
     private volatile CompletableFuture<Void> ended = CompletableFuture.completedFuture(null);
     private volatile @Nullable PortableSubscription subscription;
+    private volatile String subscribedOn = "";
     private volatile long heardAt;
     private volatile boolean denied;
     private volatile boolean closed;
@@ -76,13 +77,12 @@ final class SentinelHellos {
      *
      * @param view one Sentinel's, asked just now. A server that was frozen passes on what is older than that
      */
-    Naming majority(RedisServer view, Connection connection) {
-        if (!denied
-                && (ended.isDone() || scheduler.now() - heardAt > bearableSilence())
-                && subscribing.compareAndSet(false, true)) {
+    Naming majority(RedisServer view, PrimaryConnection primary) {
+        if (!denied && isStale(primary) && subscribing.compareAndSet(false, true)) {
+            subscribedOn = primary.identity.run();
             subscribe();
         }
-        denied |= connection
+        denied |= primary.connection
                 .exchange(policy.commandTimeout(), Request.of("PUBLISH", ownChannel, scheduler.now()))
                 .get(0)
                 .denied();
@@ -111,9 +111,14 @@ final class SentinelHellos {
         unsubscribe();
     }
 
-    private long bearableSilence() {
+    /** To wait for silence on another server would miss its next hellos, and the following ones come two seconds later. */
+    private boolean isStale(PrimaryConnection primary) {
         PortableSubscription current = subscription;
-        return current != null && current.movesByItself() ? SILENCE_WHILE_MOVING_NANOS : SILENCE_NANOS;
+        long silence = scheduler.now() - heardAt;
+        return ended.isDone()
+                || (current != null && current.movesByItself()
+                        ? silence > SILENCE_WHILE_MOVING_NANOS
+                        : silence > SILENCE_NANOS || !subscribedOn.equals(primary.identity.run()));
     }
 
     /** It waits, because Redisson would end a new subscription to the same channels along with the old. */
