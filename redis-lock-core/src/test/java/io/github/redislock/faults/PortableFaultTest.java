@@ -131,6 +131,19 @@ class PortableFaultTest {
         });
     }
 
+    /** Redisson ends every subscription to a channel together, and can drop one channel of two as it fails over. */
+    @Test
+    void theSentinelsAreHeardAgainAfterTheClientHasDroppedTheirChannel() throws InterruptedException {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(1));
+        StringRedisTemplate shared = Disguise.REDISSON.template(rig, Client.LETTUCE, Endpoint.sentinels(group));
+        RedisLock lock = rig.own(new TokenRedisLock(shared, Rig.DEFAULTS));
+        LockHandle held = lock.mutex("held").acquire(Rig.LONG);
+
+        new TokenRedisLock(shared, Rig.DEFAULTS).close();
+
+        throughout(Rig.DEFAULTS.lease().plusSeconds(1), held::isHeld);
+    }
+
     /** Sentinel reads a run id only every ten seconds. Here it never reads the new one. */
     @ParameterizedTest
     @EnumSource

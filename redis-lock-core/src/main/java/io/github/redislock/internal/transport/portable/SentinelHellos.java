@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisServer;
@@ -34,6 +35,7 @@ import org.springframework.data.redis.connection.RedisServer;
  * <p>Such a message has no time, and may have been long on its way. So this process keeps sending itself the time on the
  * same subscription: whatever comes after one of those was published after that time.
  */
+@Slf4j
 final class SentinelHellos {
 
     private static final String CHANNEL = "__sentinel__:hello";
@@ -43,6 +45,9 @@ final class SentinelHellos {
 
     /** Redisson moves a subscription to a new primary by itself. To end it meanwhile can jam the channel for long. */
     private static final long SILENCE_WHILE_MOVING_NANOS = SECONDS.toNanos(4);
+
+    /** Two rounds of hellos. A client can lose that one channel, as Redisson does when anybody unsubscribes from it. */
+    private static final long NO_HELLO_NANOS = SECONDS.toNanos(4);
 
     /** The address that Sentinels have given for a primary, at or after an instant. */
     record Naming(Address primary, long since) {}
@@ -62,6 +67,7 @@ final class SentinelHellos {
     private volatile @Nullable PortableSubscription subscription;
     private volatile String subscribedOn = "";
     private volatile long heardAt;
+    private volatile long helloAt;
     private volatile boolean denied;
     private volatile boolean closed;
 
@@ -116,6 +122,7 @@ final class SentinelHellos {
         PortableSubscription current = subscription;
         long silence = scheduler.now() - heardAt;
         return ended.isDone()
+                || scheduler.now() - helloAt > NO_HELLO_NANOS
                 || (current != null && current.movesByItself()
                         ? silence > SILENCE_WHILE_MOVING_NANOS
                         : silence > SILENCE_NANOS || !subscribedOn.equals(primary.identity.run()));
@@ -137,7 +144,9 @@ final class SentinelHellos {
             ended = next.start(factory, policy.commandTimeout(), CHANNEL.getBytes(UTF_8), ownChannel);
             subscription = next;
             heardAt = scheduler.now();
+            helloAt = heardAt;
         } catch (RuntimeException e) {
+            log.debug("Could not subscribe to the hellos of the Sentinels", e);
             denied = Reply.isDenial(Errors.reason(e)); // Each denied attempt keeps a connection, so there is no second.
         } finally {
             subscribing.set(false);
@@ -154,6 +163,7 @@ final class SentinelHellos {
             heardAt = scheduler.now();
             notBefore.accumulateAndGet(Long.parseLong(message), Math::max);
         } else if (fields.length == 8) {
+            helloAt = scheduler.now();
             latest.put(
                     List.of(fields[4], fields[2]),
                     new Hello(
