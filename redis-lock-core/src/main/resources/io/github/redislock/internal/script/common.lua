@@ -1,5 +1,17 @@
 -- The files in this folder are joined into one script, so that different operations can share a round trip.
--- A first line, written for each server, sets `token_floor`, and the names that `is_expected_server` uses.
+-- Names in dollar signs are filled in for each server. As variables they would cost time whenever the script runs.
+
+local call = redis.call
+local time = call('TIME')
+local micros = time[1] * 1000000 + time[2]
+local now = (micros - micros % 1000) / 1000
+
+-- Defining the functions below takes longer than a lone release that nobody waits for. batch.lua explains ARGV.
+if ARGV[4] == '41token_release' and not ARGV[6] and now <= tonumber(ARGV[1])
+    and call('EXISTS', KEYS[2]) == 0 and redis.pcall('GET', KEYS[1]) == ARGV[5] then
+  return {now, call('DEL', KEYS[1])}
+end
+
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
 local lock, queue, record, fence, shares, waits, released
 local ops
@@ -11,20 +23,14 @@ local ledger
 -- does not need are wrapped in this function, which is called on first use.
 local define_the_rest
 
-local call = redis.call
-local time = call('TIME')
-local micros = time[1] * 1000000 + time[2]
-local now = (micros - micros % 1000) / 1000
-
 -- A proxy, or a client that reconnects by itself, can put another server behind a connection without a sign.
 local expected
 local function is_expected_server()
-  if expected == nil and server_ids ~= '' then
-    local text = call('INFO', id_section)
-    local _, last = text:find(id_field, 1, true)
-    expected = last and server_ids:find(text:sub(last + 1, last + id_length), 1, true) or false
+  if expected == nil then
+    local text = $INFO$
+    expected = $NAMES_THE_SERVER$
   end
-  return expected ~= false
+  return expected
 end
 
 -- Lua's own conversions round numbers of this size.
@@ -41,13 +47,13 @@ end
 
 -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
 -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
--- `token_floor` does it.
+-- the floor does it.
 local function reserve_tokens(count)
   local previous = tonumber(call('SET', fence, clock(), 'PX', '60000', 'GET')) or 0
-  if previous < micros and count == '1' and token_floor < micros then
+  if previous < micros and count == '1' and $TOKEN_FLOOR$ < micros then
     return micros
   end
-  local first = math.max(previous + 1, micros, token_floor)
+  local first = math.max(previous + 1, micros, $TOKEN_FLOOR$)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first

@@ -5,6 +5,7 @@ import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Script;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The scripts with which a server is examined, and those of the roll call. Each returns an array, which every client can read. */
 final class ServerScripts {
@@ -28,13 +29,20 @@ final class ServerScripts {
         List<Identity> servers = primary.servers;
         boolean byHistory = !servers.get(0).history().isEmpty();
         String ids = ids(servers);
-        long floor = state.tokenFloor() * 1000;
+        String field = byHistory ? "master_replid:" : "run_id:";
         // The ids are hexadecimal, as server.lua makes sure.
-        return new Script("local token_floor, server_ids, id_length = " + floor + ", '" + ids + "', " + ID_LENGTH
-                + " local id_section, id_field = "
-                + (byHistory ? "'replication', 'master_replid:'" : "'server', 'run_id:'")
-                + " --" + (ids.isEmpty() && !primary.hasServerLedger(state.eviction()) ? state.epoch() : 0) + "\n"
-                + source);
+        String namesOne = Stream.of(ids.split(","))
+                .map(id -> "text:find('" + field + id + "', 1, true) ~= nil")
+                .collect(Collectors.joining(" or "));
+        return new Script(
+                "--" + (ids.isEmpty() && !primary.hasServerLedger(state.eviction()) ? state.epoch() : 0) + "\n"
+                        + source.replace(
+                                        "$INFO$",
+                                        ids.isEmpty()
+                                                ? "''"
+                                                : byHistory ? "call('INFO', 'replication')" : "call('INFO', 'server')")
+                                .replace("$NAMES_THE_SERVER$", ids.isEmpty() ? "true" : namesOne)
+                                .replace("$TOKEN_FLOOR$", Long.toString(state.tokenFloor() * 1000)));
     }
 
     /** Returns the start of each server's id, ended by a comma; or nothing if any has none. */

@@ -2,7 +2,6 @@ package io.github.redislock.internal.transport.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -123,20 +122,19 @@ public final class KeyNames {
     }
 
     private byte[] withPrefix(byte[] name) {
-        return ByteBuffer.allocate(prefix.length + name.length)
-                .put(prefix)
-                .put(name)
-                .array();
+        byte[] key = Arrays.copyOf(prefix, prefix.length + name.length);
+        System.arraycopy(name, 0, key, prefix.length, name.length);
+        return key;
     }
 
     private byte[] helper(int slot, char letter, byte[] name) {
-        return ByteBuffer.allocate(prefix.length + TAGS[slot].length + name.length + 2)
-                .put(prefix)
-                .put(HELPER_MARK)
-                .put(TAGS[slot])
-                .put((byte) letter)
-                .put(name)
-                .array();
+        byte[] tag = TAGS[slot];
+        byte[] key = Arrays.copyOf(prefix, prefix.length + tag.length + name.length + 2);
+        key[prefix.length] = HELPER_MARK;
+        System.arraycopy(tag, 0, key, prefix.length + 1, tag.length);
+        key[prefix.length + 1 + tag.length] = (byte) letter;
+        System.arraycopy(name, 0, key, key.length - name.length, name.length);
+        return key;
     }
 
     /** For each slot, the smallest number in base 36 that hashes to it. Every process must agree on these. */
