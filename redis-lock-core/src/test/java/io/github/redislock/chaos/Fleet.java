@@ -233,11 +233,11 @@ final class Fleet implements AutoCloseable {
                 startWorker(victim, dice.nextInt(), Worker.Role.REPLACEMENT);
                 yield victim;
             }
-            case CUT ->
-                PROFILES.stream()
+            case CUT -> {
+ outages.sentinelsCut(System.nanoTime());
+ yield PROFILES.stream()
                         .map(each ->
-                                cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {}))
-                        .toList();
+                                cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {})).toList(); }
             case PARTITION -> partition(victim, length, dice);
             case LONG_PARTITION -> partition(victim, length.plusSeconds(10), dice);
             case LATE_COPY -> {

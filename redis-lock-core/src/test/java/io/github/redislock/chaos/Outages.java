@@ -20,7 +20,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * <ul>
  *   <li>while the servers do not serve, as {@link Probe} defines it, or a primary is out of memory;
  *   <li>while it is frozen itself, or any of its links is stalled or being cut;
- *   <li>for up to 3 s after either, if a recovery may be under way and for as long as another member cannot answer it.
+  *   <li>if it goes through Jedis's own Sentinel pool, from a failover that the pool missed until it listens again;
+ *   <li>for up to 3 s after any of these, if a recovery may be under way and for as long as another member cannot answer it.
  * </ul>
  */
 final class Outages {
@@ -36,6 +37,7 @@ final class Outages {
 
     private final Queue<Span> ofServers = new ConcurrentLinkedQueue<>();
     private final Queue<Absence> absences = new ConcurrentLinkedQueue<>();
+    private volatile long jedisListensAt = Long.MIN_VALUE;
 
     void serversOut(long from, long to) {
         ofServers.add(new Span(from, to));
@@ -43,6 +45,18 @@ final class Outages {
 
     void cutOff(Profile worker, long from, long to) {
         absences.add(new Absence(worker, new Span(from, to), false));
+    }
+
+    /** Jedis's pool waits 5 s before it listens to a Sentinel again, and meanwhile has no way to a new primary. */
+    void sentinelsCut(long at) {
+        jedisListensAt = at + SECONDS.toNanos(5);
+    }
+
+    void failedOver(long at) {
+        long listensAt = jedisListensAt;
+        if (at < listensAt) {
+            cutOff(Profile.PORTABLE_JEDIS, at, listensAt);
+        }
     }
 
     /** Its name stays on the member list for a grace, and a recovery that begins in that time waits another. */

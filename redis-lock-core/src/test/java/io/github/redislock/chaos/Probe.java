@@ -62,6 +62,7 @@ final class Probe implements AutoCloseable {
 
     private boolean watch() {
         List<String> last = primaries();
+ List<String> served = last;
         while (!closed) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(100));
             long askedAt = System.nanoTime();
@@ -73,11 +74,19 @@ final class Probe implements AutoCloseable {
                     timeline.note(servedAt, "the servers stop serving");
                     timeline.note(now, "the servers serve again: " + current);
                 }
+                if (!group.sentinels().isEmpty() && !served.isEmpty() && !portOf(current).equals(portOf(served))) {
+                    outages.failedOver(now);
+                }
+                served = current;
                 servedAt = askedAt;
             }
             last = current;
         }
         return true;
+    }
+
+    private static String portOf(List<String> described) {
+        return described.get(0).substring(0, described.get(0).indexOf(' '));
     }
 
     /** Describes the primaries, or returns none if the servers do not serve. */

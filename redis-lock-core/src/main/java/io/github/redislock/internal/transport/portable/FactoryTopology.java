@@ -78,13 +78,17 @@ final class FactoryTopology extends OnePrimaryTopology {
         if (group == null) {
             return scheduler.now();
         }
+        hellos.newest(group).ifPresent(newest -> leaveUnless(newest, said));
         SentinelHellos.Naming naming = hellos.majority(group, primary);
-        if (!naming.primary().equals(said.address())) {
-            leave(said.run());
-            throw new WrongServerException("most Sentinels name " + naming.primary()
-                    + " as the primary, but the connection factory reaches " + said.address());
-        }
+        leaveUnless(naming.primary(), said);
         return Math.min(said.askedAt(), naming.since());
+    }
+
+    private void leaveUnless(Address named, Answer said) {
+        if (!named.equals(said.address())) {
+            leave(said.run());
+            throw new WrongServerException("Sentinel names " + named + " as the primary, but the connection factory reaches " + said.address());
+        }
     }
 
     @Override

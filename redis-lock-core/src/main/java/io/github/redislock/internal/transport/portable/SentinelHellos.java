@@ -1,11 +1,13 @@
 package io.github.redislock.internal.transport.portable;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
@@ -23,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -97,12 +100,9 @@ final class SentinelHellos {
                     "through this connection factory, most Sentinels can only be heard by subscription. Grant +subscribe, +publish and the channels &"
                             + CHANNEL + " and &" + policy.keyPrefix() + "wake:*");
         }
-        long epoch = Objects.requireNonNullElse(view.getConfigEpoch(), 0L);
+        
         long voters = Objects.requireNonNullElse(view.getNumberOtherSentinels(), 0L) + 1;
-        return latest.entrySet().stream()
-                .filter(hello -> hello.getKey().get(0).equals(view.getName())
-                        && hello.getValue().epoch() >= epoch)
-                .map(hello -> hello.getValue().naming())
+        return hellos(view).map(Hello::naming)
                 .sorted(Comparator.comparingLong(naming -> -naming.since()))
                 .collect(Collectors.groupingBy(Naming::primary))
                 .values()
@@ -112,9 +112,30 @@ final class SentinelHellos {
                 .orElseThrow(() -> new LockUnavailableException(Authority.SENTINELS.silence()));
     }
 
+    /**
+     * Returns the primary after the latest failover that any Sentinel has just told of. The one that leads a failover
+     * tells at once, and the rest only with their next hellos.
+     */
+    Optional<Address> newest(RedisServer view) {
+        long recently = scheduler.now() - MILLISECONDS.toNanos(Timing.BELIEF);
+        return hellos(view)
+                .filter(hello -> hello.naming().since() > recently)
+                .max(Comparator.comparingLong(Hello::epoch))
+                .map(hello -> hello.naming().primary());
+    }
+
     void close() {
         closed = true;
         unsubscribe();
+    }
+
+    /** Returns each Sentinel's latest, but for those from before the last failover that the view knows of. */
+    private Stream<Hello> hellos(RedisServer view) {
+        long epoch = Objects.requireNonNullElse(view.getConfigEpoch(), 0L);
+        return latest.entrySet().stream()
+                .filter(hello -> hello.getKey().get(0).equals(view.getName()))
+                .map(Map.Entry::getValue)
+                .filter(hello -> hello.epoch() >= epoch);
     }
 
     /** To wait for silence on another server would miss its next hellos, and the following ones come two seconds later. */
