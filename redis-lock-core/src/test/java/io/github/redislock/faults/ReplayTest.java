@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a replay brings back, and what it must not. */
 class ReplayTest {
@@ -129,6 +130,32 @@ class ReplayTest {
         relay.heal();
 
         assertThat(lock.mutex("k").call(ofSeconds(10), Lease::isHeld)).isTrue();
+    }
+
+    /** The process still counts a share that an operator has deleted, so it has both that and a mutex to replay. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aReplayedReleaseSparesAMutexBesideAShareThatHasGoneUnnoticed(boolean named) throws InterruptedException {
+        RedisLock holder = process(Stack.TOKEN_LETTUCE, server.port());
+        RedisLock rival = process(Stack.TOKEN_JEDIS, server.port());
+        server.call("SAVE");
+        List<String> keys =
+                IntStream.range(0, 10).mapToObj(number -> "k" + number).toList();
+        for (String key : keys) {
+            holder.shared(key).run(Rig.LONG, lease -> {});
+            holder.shared(key).holdingAtLeast(HALF_AN_HOUR).run(Rig.LONG, lease -> {});
+            server.call("DEL", "lock:" + key);
+            assertThat(
+                            named
+                                    ? holder.tryLock(key, "id", 60_000)
+                                    : holder.mutex(key).tryAcquire().isPresent())
+                    .isTrue();
+        }
+
+        server.restartFromSnapshot();
+
+        rival.mutex("new").run(Rig.LONG, lease -> {});
+        assertThat(keys).noneMatch(key -> Rig.takes(rival, key));
     }
 
     @Test

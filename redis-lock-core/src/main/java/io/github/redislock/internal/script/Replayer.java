@@ -54,16 +54,15 @@ final class Replayer {
                     .filter(release -> covers(target, release.key())
                             && !(target.wasEmpty() && release.id().isEmpty()))
                     .toList();
-            Set<String> restored = ConcurrentHashMap.newKeySet();
-            inChunks(held, lock -> replay(lock.holding().owner(), restored, target));
-            Map<String, List<String>> shares = held.stream()
+            Set<String> restoredMutexes = ConcurrentHashMap.newKeySet();
+            inChunks(held, lock -> replay(lock.holding().owner(), restoredMutexes, target));
+            Map<String, List<String>> idsByKey = held.stream()
                     .map(Journal.Held::holding)
-                    .filter(lock -> !lock.mode().isMutex())
                     .collect(groupingBy(Holding::key, mapping(Holding::owner, toList())));
             inChunks(released, release -> {
-                List<String> own = shares.getOrDefault(release.key(), List.of());
+                List<String> own = idsByKey.getOrDefault(release.key(), List.of());
                 // A mutex has replaced whatever else was on its key.
-                boolean needless = release.id().isEmpty() && own.isEmpty() && restored.contains(release.key());
+                boolean needless = release.id().isEmpty() && own.size() == 1 && restoredMutexes.contains(own.get(0));
                 return needless ? null : replay(release, own, target);
             });
         } finally {
@@ -75,16 +74,17 @@ final class Replayer {
         return target.covers(names.of(key).slot());
     }
 
-    private CompletableFuture<?> replay(Journal.Released release, List<String> shares, Transport.ReplayTarget target) {
+    private CompletableFuture<?> replay(Journal.Released release, List<String> own, Transport.ReplayTarget target) {
         Call call = release.id().isEmpty()
                 ? Call.replayReleases(
                         ownerPrefix,
-                        shares.stream().filter(id -> journal.find(id) != null).toList())
+                        own.stream().filter(id -> journal.find(id) != null).toList())
                 : Call.replayReleaseForAnother(release.id());
         return send(release.key(), call, Long.MAX_VALUE, target);
     }
 
-    private @Nullable CompletableFuture<?> replay(String id, Set<String> restored, Transport.ReplayTarget target) {
+    private @Nullable CompletableFuture<?> replay(
+            String id, Set<String> restoredMutexes, Transport.ReplayTarget target) {
         Journal.Held lock = journal.find(id);
         if (lock == null) {
             return null;
@@ -93,9 +93,9 @@ final class Replayer {
         return send(key, Call.replay(mutex, lock), lock.until(), target).handle((kept, failure) -> {
             if (failure != null && journal.find(id) != null) {
                 throw new CompletionException(failure);
-            } else if (failure == null && kept) {
-                restored.add(key);
-            } else if (failure == null) {
+            } else if (failure == null && kept && lock.holding().mode().isMutex()) {
+                restoredMutexes.add(id);
+            } else if (failure == null && !kept) {
                 journal.forget(id);
                 events.mayBeLost(key);
             }
