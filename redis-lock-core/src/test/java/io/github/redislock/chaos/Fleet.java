@@ -234,10 +234,12 @@ final class Fleet implements AutoCloseable {
                 yield victim;
             }
             case CUT -> {
- outages.sentinelsCut(System.nanoTime());
- yield PROFILES.stream()
+                outages.sentinelsCut(System.nanoTime());
+                yield PROFILES.stream()
                         .map(each ->
-                                cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {})).toList(); }
+                                cutOff(each, Duration.ZERO, () -> linksOf(each).forEach(Relay::cut), () -> {}))
+                        .toList();
+            }
             case PARTITION -> partition(victim, length, dice);
             case LONG_PARTITION -> partition(victim, length.plusSeconds(10), dice);
             case LATE_COPY -> {

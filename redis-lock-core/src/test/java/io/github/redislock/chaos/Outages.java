@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * <ul>
  *   <li>while the servers do not serve, as {@link Probe} defines it, or a primary is out of memory;
  *   <li>while it is frozen itself, or any of its links is stalled or being cut;
-  *   <li>if it goes through Jedis's own Sentinel pool, from a failover that the pool missed until it listens again;
+ *   <li>if it goes through Jedis's own Sentinel pool, from a failover that the pool missed until it listens again;
  *   <li>for up to 3 s after any of these, if a recovery may be under way and for as long as another member cannot answer it.
  * </ul>
  */

@@ -62,7 +62,7 @@ final class Probe implements AutoCloseable {
 
     private boolean watch() {
         List<String> last = primaries();
- List<String> served = last;
+        List<String> served = last;
         while (!closed) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(100));
             long askedAt = System.nanoTime();
@@ -74,7 +74,9 @@ final class Probe implements AutoCloseable {
                     timeline.note(servedAt, "the servers stop serving");
                     timeline.note(now, "the servers serve again: " + current);
                 }
-                if (!group.sentinels().isEmpty() && !served.isEmpty() && !portOf(current).equals(portOf(served))) {
+                if (!group.sentinels().isEmpty()
+                        && !served.isEmpty()
+                        && !portOf(current).equals(portOf(served))) {
                     outages.failedOver(now);
                 }
                 served = current;

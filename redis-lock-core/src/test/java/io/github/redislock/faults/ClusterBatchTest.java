@@ -129,6 +129,25 @@ class ClusterBatchTest {
                 .allMatch(handle -> node.call("EXISTS", "lock:" + handle.key()).equals(0L));
     }
 
+    /** It puts keys in the wrong slot when it loads such a script's writes from its append-only file. */
+    @Test
+    void valkeyNineZeroGetsAScriptForEachSlot() {
+        ServerGroup group = rig.own(ServerGroup.cluster(1, false));
+        RedisServer node = group.servers().get(0);
+        RedisProxy proxy = rig.proxy(node);
+        proxy.rewrite((command, reply) -> command.toString().contains("valkey_version")
+                ? reply.replaceFirst("\\$\\d+\r\n[\\d.]*\r\n\\z", "\\$5\r\n9.0.1\r\n")
+                : reply);
+        Endpoint endpoint =
+                new Endpoint(Endpoint.cluster(group).configuration(), null, false, Map.of(node.port(), proxy.port()));
+        RedisLock lock = rig.lock(Stack.TOKEN_LETTUCE, endpoint, Rig.DEFAULTS);
+        long before = node.scriptCalls();
+
+        together(node, KEYS.subList(0, 100), key -> lock.mutex(key).acquireAsync(Rig.LONG));
+
+        assertThat(node.scriptCalls() - before).isGreaterThanOrEqualTo(100);
+    }
+
     /** Holds the server up, so that the calls gather in batches. */
     private static <T, R> List<R> together(RedisServer node, List<T> items, Function<T, CompletableFuture<R>> call) {
         node.call("CLIENT", "PAUSE", 100);

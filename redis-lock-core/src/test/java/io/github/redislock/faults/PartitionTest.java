@@ -2,6 +2,7 @@ package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inThread;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +11,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.Client;
@@ -175,20 +177,11 @@ class PartitionTest {
     void aProcessThatCannotHearTheSentinelsStillAnswersARollCall() throws InterruptedException {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
-        Map<Integer, Integer> detours = IntStream.range(0, relays.size())
-                .boxed()
-                .collect(Collectors.toMap(
-                        at -> group.sentinels().get(at).port(),
-                        at -> relays.get(at).port()));
-        RedisLock deaf = rig.lock(
-                Stack.TOKEN_LETTUCE,
-                new Endpoint(Endpoint.sentinels(group).configuration(), null, false, detours),
-                Rig.ENDLESS_GRACE);
+        RedisLock deaf = askingThrough(relays, group, Rig.ENDLESS_GRACE);
         RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.sentinels(group), Rig.ENDLESS_GRACE);
         LockHandle held = deaf.mutex("held").renewing(Duration.ofMinutes(1)).acquire(Rig.LONG);
         relays.forEach(Relay::refuse);
-        eventually(() -> catchThrowable(() -> deaf.mutex("k").call(Duration.ZERO, Lease::isHeld))
-                instanceof LockUnavailableException);
+        awaitDisbelief(deaf);
 
         group.servers().get(0).restart();
 
@@ -197,5 +190,64 @@ class PartitionTest {
         assertThat(Rig.takes(deaf, "other")).isFalse();
         relays.forEach(Relay::heal);
         held.close();
+    }
+
+    /** It would put its name on the new list and then never acknowledge that, which holds up every join. */
+    @Test
+    void onceItsSessionHasEndedSuchAProcessKeepsOutOfARollCall() {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(0));
+        List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
+        RedisLock deaf = askingThrough(relays, group, Rig.DEFAULTS);
+        RedisLock other = rig.lock(Stack.TOKEN_JEDIS, Endpoint.sentinels(group), Rig.DEFAULTS);
+        LockHandle held =
+                deaf.mutex("held").renewing(Duration.ofMinutes(1)).tryAcquire().orElseThrow();
+        relays.forEach(Relay::refuse);
+        eventually(() -> !held.isHeld());
+
+        group.servers().get(0).restart();
+
+        eventually(() -> other.admin()
+                .status()
+                .obstacle()
+                .filter(why -> why.contains("recovering"))
+                .isPresent());
+        RedisServer server = group.servers().get(0);
+        String heard =
+                "local n = 0 for _, key in ipairs(redis.call('KEYS', '*}m')) do n = n + redis.call('ZCOUNT', key, 1e11, '+inf') end return n";
+        throughout(ofSeconds(2), () -> server.call("EVAL", heard, 0).equals(1L));
+    }
+
+    @Test
+    void suchAProcessPausesBetweenHeartbeatsThatAreIgnored() {
+        ServerGroup group = rig.own(ServerGroup.withSentinels(0, "maxmemory 100mb", "maxmemory-policy volatile-lru"));
+        RedisServer server = group.servers().get(0);
+        List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
+        RedisLock deaf = askingThrough(relays, group, Rig.ENDLESS_GRACE);
+        deaf.tryLock("named", "id", 60_000);
+        relays.forEach(Relay::refuse);
+        awaitDisbelief(deaf);
+        server.call("FLUSHALL");
+        long before = server.scriptCalls();
+
+        inThread(() -> deaf.releaseLock("named", "id"));
+
+        throughout(ofSeconds(1), () -> server.scriptCalls() - before < 100);
+    }
+
+    private RedisLock askingThrough(List<Relay> relays, ServerGroup group, LockSettings settings) {
+        Map<Integer, Integer> detours = IntStream.range(0, relays.size())
+                .boxed()
+                .collect(Collectors.toMap(
+                        at -> group.sentinels().get(at).port(),
+                        at -> relays.get(at).port()));
+        return rig.lock(
+                Stack.TOKEN_LETTUCE,
+                new Endpoint(Endpoint.sentinels(group).configuration(), null, false, detours),
+                settings);
+    }
+
+    private static void awaitDisbelief(RedisLock lock) {
+        eventually(() -> catchThrowable(() -> lock.mutex("k").call(Duration.ZERO, Lease::isHeld))
+                instanceof LockUnavailableException);
     }
 }

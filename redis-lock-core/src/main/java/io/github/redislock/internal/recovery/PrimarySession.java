@@ -120,8 +120,9 @@ public final class PrimarySession {
     /** Tells whether heartbeats are of use. A server that is not believed may have a roll call that waits for this process. */
     public boolean wantsHeartbeats(long now, boolean cluster) {
         synchronized (member) {
-            // On a Cluster an answer is for the slots that the authority names, so there it has to wait for that.
-            return !closed && connected && (isNamed(now) || (!cluster && !named.isEmpty()));
+            // On a Cluster an answer is for the slots that the authority names, so there it has to wait for that. Once
+            // its session has ended, the process would only put a name on the list that others have to wait for.
+            return !closed && connected && (isNamed(now) || (!cluster && now < endsAt));
         }
     }
 

@@ -25,8 +25,7 @@ final class BorrowedConnection implements AutoCloseable {
     /** Runs one command. */
     @Nullable
     Object call(Function<RedisConnection, @Nullable Object> command) {
-        if (FactoryClient.of(connection) != FactoryClient.LETTUCE
-                || !LettuceBackOff.holdsUp(connection.getNativeConnection(), slot)) {
+        if (!isBackingOff()) {
             return command.apply(connection);
         }
         connection.openPipeline();
@@ -35,7 +34,9 @@ final class BorrowedConnection implements AutoCloseable {
     }
 
     void hangUp() {
-        hangUp(connection);
+        if (!isBackingOff()) {
+            hangUp(connection);
+        }
     }
 
     /** Has the server close a client's connection, and lets the client find that out, so that a pool discards it. */
@@ -51,5 +52,10 @@ final class BorrowedConnection implements AutoCloseable {
     @Override
     public void close() {
         connection.close();
+    }
+
+    private boolean isBackingOff() {
+        return FactoryClient.of(connection) == FactoryClient.LETTUCE
+                && LettuceBackOff.holdsUp(connection.getNativeConnection(), slot);
     }
 }

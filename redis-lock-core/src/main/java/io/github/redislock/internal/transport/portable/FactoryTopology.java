@@ -87,7 +87,8 @@ final class FactoryTopology extends OnePrimaryTopology {
     private void leaveUnless(Address named, Answer said) {
         if (!named.equals(said.address())) {
             leave(said.run());
-            throw new WrongServerException("Sentinel names " + named + " as the primary, but the connection factory reaches " + said.address());
+            throw new WrongServerException("Sentinel names " + named
+                    + " as the primary, but the connection factory reaches " + said.address());
         }
     }
 

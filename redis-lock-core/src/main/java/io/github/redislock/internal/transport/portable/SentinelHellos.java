@@ -100,9 +100,10 @@ final class SentinelHellos {
                     "through this connection factory, most Sentinels can only be heard by subscription. Grant +subscribe, +publish and the channels &"
                             + CHANNEL + " and &" + policy.keyPrefix() + "wake:*");
         }
-        
+
         long voters = Objects.requireNonNullElse(view.getNumberOtherSentinels(), 0L) + 1;
-        return hellos(view).map(Hello::naming)
+        return hellos(view)
+                .map(Hello::naming)
                 .sorted(Comparator.comparingLong(naming -> -naming.since()))
                 .collect(Collectors.groupingBy(Naming::primary))
                 .values()

@@ -86,6 +86,7 @@ final class HeartbeatLoop {
         scriptLoaded = true;
         if (HeartbeatCall.wasIgnored(reply)) {
             supervisor.ignored(primary, sent, reply.number(0), answeredAt);
+            restUntil = answeredAt + Timing.HURRY;
             return DONE;
         }
         ServerState state = HeartbeatCall.state(reply);

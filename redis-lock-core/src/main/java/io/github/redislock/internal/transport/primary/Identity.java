@@ -12,7 +12,8 @@ import io.github.redislock.internal.transport.redis.Reply;
  * @param ageMillis it has been running as a primary for at least this long
  * @param heartbeatAt when it last heard from any process, by its own clock
  */
-public record Identity(long time, String history, String run, String node, long ageMillis, long heartbeatAt) {
+public record Identity(
+        long time, String history, String run, String node, long ageMillis, long heartbeatAt, String valkeyVersion) {
 
     static Identity of(Reply reply) {
         if (reply.error() != null && reply.error().contains("READONLY")) {
@@ -22,7 +23,13 @@ public record Identity(long time, String history, String run, String node, long 
         // Redis subtracts whole seconds.
         long age = Math.max(0, SECONDS.toMillis(reply.number(4) - 1) + time % 1000);
         return new Identity(
-                time, reply.text(1), reply.text(2), reply.text(3), reply.number(4) == 0 ? 0 : age, reply.number(5));
+                time,
+                reply.text(1),
+                reply.text(2),
+                reply.text(3),
+                reply.number(4) == 0 ? 0 : age,
+                reply.number(5),
+                reply.text(6));
     }
 
     /** As heartbeat.lua has it. */
@@ -32,6 +39,11 @@ public record Identity(long time, String history, String run, String node, long 
 
     boolean isAnonymous() {
         return id().isEmpty();
+    }
+
+    /** The first releases of Valkey 9.0 put keys in the wrong slot when they load such a script's writes from their log. */
+    boolean bearsScriptsAcrossSlots() {
+        return !isAnonymous() && !valkeyVersion.startsWith("9.0.");
     }
 
     /** A connection has reached a server, but one that cannot be the primary. */

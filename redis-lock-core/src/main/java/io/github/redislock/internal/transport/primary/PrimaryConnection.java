@@ -82,7 +82,7 @@ public final class PrimaryConnection {
 
     /** A Cluster node refuses keys from two slots when they are declared, but lets a script use any that it owns. */
     public boolean mayUseUndeclaredKeys(long now) {
-        return layout == Layout.CLUSTER && now >= declaresKeysUntil;
+        return layout == Layout.CLUSTER && now >= declaresKeysUntil && identity.bearsScriptsAcrossSlots();
     }
 
     /** Slots are moving, or this server allows a script only one. Its answer to declared keys will say which. */
