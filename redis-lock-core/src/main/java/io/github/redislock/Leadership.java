@@ -16,7 +16,7 @@ public interface Leadership extends AutoCloseable {
     Optional<LockAdmin.Party> leader();
 
     /**
-     * Stops standing, and interrupts the work if it is running. The key is released as soon as the work has ended,
+     * Stops standing. If the work is running, it is interrupted and its lease counts as lost. The key is released as soon as the work has ended,
      * which this waits for, but for a second at most.
      */
     @Override

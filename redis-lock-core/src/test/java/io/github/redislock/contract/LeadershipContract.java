@@ -3,12 +3,16 @@ package io.github.redislock.contract;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Leadership;
+import io.github.redislock.Lease;
+import io.github.redislock.LockLostException;
 import io.github.redislock.LockedAction;
 import io.github.redislock.support.Rig;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -61,5 +65,29 @@ interface LeadershipContract extends Fleet {
             eventually(() -> terms.size() == 3 && leadership.isLeader());
         }
         assertThat(terms).containsOnly("began");
+    }
+
+    @Test
+    default void aClosedLeaderIsToldAndKeepsTheKeyUntilItsWorkEnds() {
+        String key = key();
+        CompletableFuture<Lease> term = new CompletableFuture<>();
+        CompletableFuture<Void> deafCall = new CompletableFuture<>();
+        Leadership leadership = a().lead(key, lease -> {
+            term.complete(lease);
+            deafCall.join();
+        });
+        CompletableFuture<Long> told = Rig.lossOf(term.join());
+
+        try {
+            leadership.close();
+
+            assertThat(term.join().isHeld()).isFalse();
+            assertThatThrownBy(term.join()::ensureHeld).isInstanceOf(LockLostException.class);
+            assertThat(told).succeedsWithin(Rig.LONG);
+            assertThat(b().mutex(key).tryAcquire()).isEmpty();
+        } finally {
+            deafCall.complete(null);
+        }
+        assertThat(b().mutex(key).call(Rig.LONG, Lease::isHeld)).isTrue();
     }
 }

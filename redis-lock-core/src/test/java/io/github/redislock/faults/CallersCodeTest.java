@@ -10,11 +10,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockListener;
 import io.github.redislock.LockLostException;
 import io.github.redislock.RedisLock;
+import io.github.redislock.strategy.InMemoryRedisLock;
 import io.github.redislock.support.AnyKind;
 import io.github.redislock.support.Client;
 import io.github.redislock.support.Rig;
@@ -30,6 +32,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -168,5 +171,20 @@ class CallersCodeTest {
                 reaction.accept(name);
             }
         };
+    }
+
+    @Test
+    void aLeadersWorkThatFindsAnotherLockBusyIsLoggedAsAFailure() {
+        List<ILoggingEvent> log = rig.log();
+        RedisLock lock = rig.own(new InMemoryRedisLock());
+        lock.tryLock("taken", "other", 60_000);
+
+        lock.lead("leader with busy work", lease -> lock.mutex("taken").run(Duration.ZERO, inner -> {}));
+
+        eventually(
+                Duration.ofSeconds(10),
+                () -> log.stream()
+                        .anyMatch(event -> event.getLevel() == Level.ERROR
+                                && event.getFormattedMessage().contains("leader with busy work")));
     }
 }

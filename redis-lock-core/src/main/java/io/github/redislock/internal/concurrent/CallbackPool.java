@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -25,8 +26,7 @@ final class CallbackPool implements Executor {
     private final Map<Thread, Long> busySince = new ConcurrentHashMap<>();
     private final AtomicBoolean watching = new AtomicBoolean();
 
-    CallbackPool(String threadName, Scheduler scheduler) {
-        ClassLoader callersLoader = Thread.currentThread().getContextClassLoader();
+    CallbackPool(ThreadFactory factory, Scheduler scheduler) {
         this.scheduler = scheduler;
         this.threads = new ThreadPoolExecutor(
                 USUAL_THREADS,
@@ -34,12 +34,7 @@ final class CallbackPool implements Executor {
                 10,
                 SECONDS,
                 new LinkedBlockingQueue<>(),
-                task -> {
-                    Thread thread = new Thread(task, threadName);
-                    thread.setDaemon(true);
-                    thread.setContextClassLoader(callersLoader);
-                    return thread;
-                },
+                factory,
                 (task, closed) -> task.run());
         threads.allowCoreThreadTimeOut(true);
     }

@@ -1,36 +1,61 @@
 package io.github.redislock.internal.concurrent;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.RedisLock;
+import io.micrometer.core.instrument.Timer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
 import lombok.extern.slf4j.Slf4j;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The threads of one {@link RedisLock}. They are kept apart so that callers' code can never delay a renewal. */
 @Slf4j
 public final class LockThreads implements Scheduler, AutoCloseable {
 
     private final long origin = System.nanoTime();
+    private final @Nullable ClassLoader applicationLoader =
+            Thread.currentThread().getContextClassLoader();
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
-    private final CallbackPool lossNotices = new CallbackPool("redis-lock-loss", this);
-    private final CallbackPool completions = new CallbackPool("redis-lock-callback", this);
+    private final CallbackPool lossNotices = new CallbackPool(task -> forCallersCode("redis-lock-loss", task), this);
+    private final CallbackPool completions =
+            new CallbackPool(task -> forCallersCode("redis-lock-callback", task), this);
 
     public LockThreads() {
         timer.setRemoveOnCancelPolicy(true);
     }
 
+    /** Makes threads for the lock's own work. */
     public static ThreadFactory named(String job) {
-        CustomizableThreadFactory factory = new CustomizableThreadFactory("redis-lock-" + job + "-");
-        factory.setDaemon(true);
-        return factory;
+        AtomicInteger count = new AtomicInteger();
+        return task -> newThread(
+                "redis-lock-" + job + "-" + count.incrementAndGet(), LockThreads.class.getClassLoader(), task);
+    }
+
+    /** Makes a thread for callers' code, which has the class loader of whoever made the lock. */
+    public Thread forCallersCode(String name, Runnable task) {
+        return newThread(name, applicationLoader, task);
+    }
+
+    /** Threads start on demand, so they must take nothing from whichever caller happens to need one, such as its tenant. */
+    private static Thread newThread(String name, @Nullable ClassLoader loader, Runnable task) {
+        ThreadGroup top = requireNonNull(Thread.currentThread().getThreadGroup());
+        while (top.getParent() != null) {
+            top = top.getParent();
+        }
+        Thread thread = new Thread(top, task, name, 0, false);
+        thread.setContextClassLoader(loader);
+        thread.setPriority(Thread.NORM_PRIORITY);
+        thread.setDaemon(true);
+        return thread;
     }
 
     @Override

@@ -28,6 +28,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import lombok.extern.slf4j.Slf4j;
+import org.hibernate.engine.spi.Status;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the parts of the engine together over one store. A strategy only chooses that store. */
@@ -41,7 +42,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     private final ReleaseRetrier releases = new ReleaseRetrier(threads);
     private final Callbacks callbacks = new Callbacks(threads.lossNotices(), threads.completions());
     private final AtomicBoolean closed = new AtomicBoolean();
-    private final Candidacies candidacies = new Candidacies();
+    private final Candidacies candidacies = new Candidacies(threads::forCallersCode);
     private final LockSettings settings;
     private final Supplier<@Nullable Enlistment> transactions;
     private final LockStore store;

@@ -11,11 +11,17 @@ import io.github.redislock.RedisLock;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
+import lombok.RequiredArgsConstructor;
 
 /** The leaderships that one lock stands for. They stop with the application, and start again with it. */
+@RequiredArgsConstructor
 public final class Candidacies {
 
     private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
+
+    /** Makes a thread with a name. */
+    private final BiFunction<String, Runnable, Thread> threads;
 
     @GuardedBy("this")
     private final Set<Candidacy> open = new HashSet<>();
@@ -24,7 +30,8 @@ public final class Candidacies {
     private boolean stopped;
 
     public synchronized Leadership add(RedisLock lock, String key, LockedAction<?> work) {
-        Candidacy candidacy = new Candidacy(lock, Limits.text("key", key), Limits.present("work", work), this::remove);
+        Candidacy candidacy =
+                new Candidacy(lock, Limits.text("key", key), Limits.present("work", work), threads, this::remove);
         open.add(candidacy);
         if (!stopped) {
             candidacy.stand();

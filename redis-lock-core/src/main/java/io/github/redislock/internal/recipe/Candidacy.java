@@ -13,6 +13,8 @@ import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
@@ -33,6 +35,7 @@ final class Candidacy implements Leadership {
     private final RedisLock lock;
     private final String key;
     private final LockedAction<?> work;
+    private final BiFunction<String, Runnable, Thread> threads;
     private final Consumer<Candidacy> onClose;
 
     /** The thread that stands now. One that finds another here, or none, has been withdrawn. */
@@ -40,7 +43,7 @@ final class Candidacy implements Leadership {
     private @Nullable Thread standing;
 
     @GuardedBy("this")
-    private @Nullable Lease term;
+    private @Nullable Term term;
 
     @GuardedBy("this")
     private boolean closed;
@@ -72,8 +75,7 @@ final class Candidacy implements Leadership {
 
     synchronized void stand() {
         if (standing == null && !closed) {
-            Thread thread = new Thread(this::keepStanding, "redis-lock-leader-" + key);
-            thread.setDaemon(true);
+            Thread thread = threads.apply("redis-lock-leader-" + key, this::keepStanding);
             standing = thread;
             thread.start();
         }
@@ -83,6 +85,7 @@ final class Candidacy implements Leadership {
     synchronized Optional<Thread> withdraw() {
         Optional<Thread> thread = Optional.ofNullable(standing);
         standing = null;
+        Optional.ofNullable(term).ifPresent(Term::withdraw);
         term = null;
         thread.ifPresent(Thread::interrupt);
         return thread;
@@ -91,43 +94,47 @@ final class Candidacy implements Leadership {
     private void keepStanding() {
         Lockable leadership = lock.mutex(key).holdingAtMost(Limits.MAX_PERIOD).named("leader");
         while (isStanding()) {
-            long pause = PAUSE_MILLIS;
+            AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
             try {
-                leadership.run(WAIT, this::serve);
+                leadership.run(WAIT, lease -> failure.set(serve(lease)));
             } catch (LockBusyException | LockLostException | LockUnavailableException ordinary) {
                 log.debug("Not the leader of '{}'", key, ordinary);
-            } catch (Throwable failure) { // An Error too, or this process would silently never lead again.
-                pause = PAUSE_AFTER_FAILURE_MILLIS;
-                if (isStanding()) {
-                    log.error("Leading '{}' failed. This process will stand again", key, failure);
-                }
+            } catch (Throwable other) { // An Error too, or this process would silently never lead again.
+                failure.set(other);
             }
-            rest(pause);
+            if (failure.get() != null && isStanding()) {
+                log.error("Leading '{}' failed. This process will stand again", key, failure.get());
+            }
+            rest(failure.get() == null ? PAUSE_MILLIS : PAUSE_AFTER_FAILURE_MILLIS);
         }
     }
 
-    private void serve(Lease lease) throws Exception {
+    /** Returns what the work failed with, unless that only says that its term is over. */
+    private @Nullable Throwable serve(Lease lease) {
+        Term ours =
+                new Term(lease, task -> threads.apply("redis-lock-loss", task).start());
         synchronized (this) {
             if (!isStanding()) {
-                return;
+                return null;
             }
-            term = lease;
+            term = ours;
         }
-        lease.onLost(() -> depose(lease));
+        lease.onLost(() -> depose(ours));
         try {
-            work.run(lease);
-        } catch (Exception failure) {
-            if (!(failure instanceof InterruptedException)) {
-                throw failure;
-            }
+            work.run(ours);
+            return null;
+        } catch (Throwable failure) {
+            return failure instanceof InterruptedException || (failure instanceof LockLostException && !ours.isHeld())
+                    ? null
+                    : failure;
         } finally {
             synchronized (this) {
-                term = term == lease ? null : term;
+                term = term == ours ? null : term;
             }
         }
     }
 
-    private synchronized void depose(Lease lost) {
+    private synchronized void depose(Term lost) {
         if (term == lost && standing != null) {
             standing.interrupt();
         }
