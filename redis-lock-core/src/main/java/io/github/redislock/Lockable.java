@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * <p>No call gives up before its {@code maxWait}, and each returns by {@code maxWait} plus the command timeout. Every
  * way to acquire throws {@link LockUnavailableException} if Redis did not answer or refused until the wait ran out,
  * and {@link LockException} if the key holds something that is not a lock. A caller that waits in a cycle with others
- * may get {@link LockDeadlockException} sooner.
+ * may give up sooner: with {@link LockDeadlockException}, or with false or empty if it only tries.
  */
 public interface Lockable {
 
@@ -58,7 +58,7 @@ public interface Lockable {
     Optional<LockHandle> tryAcquire();
 
     /**
-     * Waits for the lock; empty means that the wait ran out. It never re-enters.
+     * Waits for the lock; empty means that the wait ran out, or could never have ended. It never re-enters.
      *
      * @throws InterruptedException if interrupted before or while waiting; nothing is held
      */

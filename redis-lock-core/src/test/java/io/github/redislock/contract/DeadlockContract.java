@@ -8,6 +8,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockHandle;
@@ -16,14 +17,18 @@ import io.github.redislock.support.Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One waiter in a cycle gives up, and nobody else ever does. */
 interface DeadlockContract extends Fleet {
@@ -72,6 +77,96 @@ interface DeadlockContract extends Fleet {
                 }))
                 .hasSize(1);
         writer.join().get(30, SECONDS);
+    }
+
+    /** One permit of three is out, and the request for all three keeps the request for one from its turn. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    default void aPermitRequestThatIsQueuedBehindALargerOneIsPartOfACycle(boolean inTheSameProcess) throws Exception {
+        String pool = key();
+        String other = key();
+        CompletableFuture<CompletableFuture<Void>> large = new CompletableFuture<>();
+        List<Lockable> held = List.of(a().semaphore(pool, 3), b().mutex(other));
+
+        assertThat(victims(2, held::get, number -> {
+                    if (number == 0) {
+                        return a().mutex(other);
+                    }
+                    large.complete((inTheSameProcess ? b() : c())
+                            .semaphore(pool, 3, 3)
+                            .acquireAsync(Rig.LONG)
+                            .thenCompose(LockHandle::closeAsync));
+                    Rig.awaitQueue(c(), pool, 1);
+                    return b().semaphore(pool, 3);
+                }))
+                .hasSize(1);
+        large.join().get(30, SECONDS);
+    }
+
+    @Test
+    default void aPermitRequestBehindOneThatAFreeHolderCanServeIsNeverReported() throws Exception {
+        String pool = key();
+        String other = key();
+        LockHandle free = c().semaphore(pool, 3).acquire(Rig.LONG);
+        List<Lockable> held = List.of(a().semaphore(pool, 3), b().mutex(other));
+
+        assertThat(victims(2, held::get, number -> {
+                    if (number == 0) {
+                        return a().mutex(other);
+                    }
+                    CompletableFuture<?> large =
+                            c().semaphore(pool, 3, 2).acquireAsync(Rig.LONG).thenCompose(LockHandle::closeAsync);
+                    Rig.awaitQueue(c(), pool, 1);
+                    inThread(() -> {
+                        throughout(LONG_ENOUGH, () -> !large.isDone());
+                        return free.closeAsync().join();
+                    });
+                    return b().semaphore(pool, 3);
+                }))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    default void aCallThatTriesAnswersNoInADeadlock(boolean asLock) {
+        List<String> keys = List.of(key(), key());
+        List<Boolean> answers = new CopyOnWriteArrayList<>();
+        CyclicBarrier bothHold = new CyclicBarrier(2);
+        long start = System.nanoTime();
+
+        inParallel(
+                2,
+                number -> any(number).mutex(keys.get(number)).run(Rig.LONG, outer -> {
+                    bothHold.await();
+                    Lockable next = any(number).mutex(keys.get(1 - number));
+                    if (!asLock) {
+                        Optional<LockHandle> handle = next.tryAcquire(Rig.LONG);
+                        answers.add(handle.isPresent());
+                        handle.ifPresent(LockHandle::close);
+                    } else if (next.asLock().tryLock(30, SECONDS)) {
+                        answers.add(true);
+                        next.asLock().unlock();
+                    } else {
+                        answers.add(false);
+                    }
+                }));
+
+        assertThat(answers).containsExactly(false, true);
+        assertThat(Rig.since(start)).isLessThan(Rig.LONG);
+    }
+
+    @Test
+    default void aReaderThatTriesTheWriteLockIsAnsweredNo() throws InterruptedException {
+        String key = key();
+        Lock write = a().readWriteLock(key).writeLock();
+
+        a().shared(key).run(Rig.LONG, lease -> {
+            assertThat(write.tryLock()).isFalse();
+            assertThat(write.tryLock(1, TimeUnit.HOURS)).isFalse();
+            assertThat(a().mutex(key).tryAcquire(Duration.ofHours(1))).isEmpty();
+            assertThatThrownBy(write::lockInterruptibly).hasMessageContaining("upgrade");
+            assertThatThrownBy(() -> a().mutex(key).acquire(Rig.LONG)).hasMessageContaining("upgrade");
+        });
     }
 
     @Test

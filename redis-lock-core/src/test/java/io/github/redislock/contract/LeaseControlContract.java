@@ -82,7 +82,7 @@ interface LeaseControlContract extends Fleet {
         assertThat(c().mutex(key).tryAcquire()).isEmpty();
         assertThat(a().shared(key).isHeldByCurrentThread()).isTrue();
         assertThat(a().mutex(key).isHeldByCurrentThread()).isFalse();
-        assertThatThrownBy(lock.writeLock()::tryLock).hasMessageContaining("upgrade");
+        assertThatThrownBy(lock.writeLock()::lock).hasMessageContaining("upgrade");
         lock.readLock().unlock();
         assertThat(exists(key)).isFalse();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.Limits;
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
@@ -101,12 +102,21 @@ record KeyedLockable(
 
     @Override
     public Optional<LockHandle> tryAcquire(Duration maxWait) throws InterruptedException {
-        return handle(await(keys, refuseUpgrade(maxWait), null));
+        long waitNanos = Limits.nanos("maxWait", maxWait);
+        try {
+            return handle(await(keys, isUpgrade() ? 0 : waitNanos, null));
+        } catch (LockDeadlockException busy) {
+            return Optional.empty();
+        }
     }
 
     @Override
     public LockHandle acquire(Duration maxWait) throws InterruptedException {
-        return HandleGroup.of(await(keys, refuseUpgrade(maxWait), maxWait));
+        long waitNanos = Limits.nanos("maxWait", maxWait);
+        if (waitNanos > 0) {
+            heldAsAnotherKind().forEach(held -> held.checkCovers(options.mode()));
+        }
+        return HandleGroup.of(await(keys, waitNanos, maxWait));
     }
 
     @Override
@@ -133,6 +143,12 @@ record KeyedLockable(
 
     List<HeldKey.Name> names() {
         return keys.stream().map(key -> new HeldKey.Name(queues, key)).toList();
+    }
+
+    /** Tells whether this thread would wait for itself, as one does that asks for the mutex while it reads. */
+    boolean isUpgrade() {
+        return heldAsAnotherKind()
+                .anyMatch(held -> !held.handle.options().mode().covers(options.mode()));
     }
 
     KeyedLockable inScope() {
@@ -232,17 +248,14 @@ record KeyedLockable(
         }
     }
 
-    /** A thread that waited for the mutex while it reads would be waiting for itself. Returns the wait in nanoseconds. */
-    private long refuseUpgrade(Duration maxWait) {
-        long waitNanos = Limits.nanos("maxWait", maxWait);
+    private Stream<HeldKey> heldAsAnotherKind() {
         Owner owner = Owner.current();
-        if (waitNanos > 0 && owner.holdsAnything()) {
-            names().stream()
-                    .flatMap(name -> Stream.ofNullable(owner.find(name)))
-                    .filter(held -> !held.isAbandoned() && held.handle.options().kind() != options.kind())
-                    .forEach(held -> held.checkCovers(options.mode()));
-        }
-        return waitNanos;
+        return !owner.holdsAnything()
+                ? Stream.empty()
+                : names().stream()
+                        .flatMap(name -> Stream.ofNullable(owner.find(name)))
+                        .filter(held ->
+                                !held.isAbandoned() && held.handle.options().kind() != options.kind());
     }
 
     private Lockable withLease(Duration lease, boolean renewing) {

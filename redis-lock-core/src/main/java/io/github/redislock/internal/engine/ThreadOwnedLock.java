@@ -1,7 +1,5 @@
 package io.github.redislock.internal.engine;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.github.redislock.Limits;
 import io.github.redislock.LockDeadlockException;
 import java.time.Duration;
@@ -20,30 +18,25 @@ final class ThreadOwnedLock implements Lock {
 
     @Override
     public void lock() {
-        enterUninterruptibly(FOR_EVER);
+        enter(missing -> lock.awaitUninterruptibly(missing, FOR_EVER));
     }
 
     @Override
     public void lockInterruptibly() throws InterruptedException {
-        tryLock(FOR_EVER, NANOSECONDS);
+        checkInterrupt();
+        enter(missing -> lock.await(missing, FOR_EVER, null));
     }
 
     @Override
     public boolean tryLock() {
-        try {
-            return enterUninterruptibly(0);
-        } catch (LockDeadlockException keptBySuspendedTransaction) {
-            return false;
-        }
+        return tryToEnter(missing -> lock.awaitUninterruptibly(missing, 0));
     }
 
     @Override
     public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
+        checkInterrupt();
         long waitNanos = Math.min(FOR_EVER, Math.max(0, unit.toNanos(time)));
-        return enter(missing -> lock.await(missing, waitNanos, null));
+        return tryToEnter(missing -> lock.await(missing, waitNanos, null));
     }
 
     @Override
@@ -60,8 +53,19 @@ final class ThreadOwnedLock implements Lock {
         throw new UnsupportedOperationException("A Redis lock has no conditions");
     }
 
-    private boolean enterUninterruptibly(long waitNanos) {
-        return enter(missing -> lock.awaitUninterruptibly(missing, waitNanos));
+    private static void checkInterrupt() throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    /** Code that tries is written to back off, and does not expect an exception for a wait that could never end. */
+    private <X extends Exception> boolean tryToEnter(KeyedLockable.Acquirer<X> acquirer) throws X {
+        try {
+            return !lock.isUpgrade() && enter(acquirer);
+        } catch (LockDeadlockException busy) {
+            return false;
+        }
     }
 
     private <X extends Exception> boolean enter(KeyedLockable.Acquirer<X> acquirer) throws X {

@@ -165,7 +165,8 @@ final class WaitGraph {
             return obstacles.writerQueued(); // A reader waits for other readers only behind a writer who does.
         }
         int kept = stuckHolders.values().stream().mapToInt(Integer::intValue).sum();
-        return kept + node.mode().taken() > Math.min(held.permits(), node.mode().permits());
+        return kept + Math.max(node.mode().taken(), obstacles.firstNeeds())
+                > Math.min(held.permits(), node.mode().permits());
     }
 
     private Stream<Node> next(Node node) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.redislock.internal.store.Blocked;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Obstacles;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,17 +22,20 @@ final class Key {
 
     record Place(MemoryStore process, Kind kind) {}
 
+    /** What the process in a place last asked for. */
+    record Request(Mode mode, long endsAt) {}
+
     /** A waiting process keeps its place by asking again, so one that has stopped holds nobody up for long. */
     private static final long PLACE_NANOS = MILLISECONDS.toNanos(900);
 
     final Map<String, Seat> seats = new LinkedHashMap<>(2);
-    final Map<Place, Long> queue = new LinkedHashMap<>(2);
+    final Map<Place, Request> queue = new LinkedHashMap<>(2);
     final Map<Blocked, Long> blocked = new HashMap<>(0);
 
     /** Drops what has expired, and tells whether anything is left. */
     boolean isInUse(long now) {
         seats.values().removeIf(seat -> seat.endsAt() - now <= 0);
-        queue.values().removeIf(expiry -> expiry - now <= 0);
+        queue.values().removeIf(request -> request.endsAt() - now <= 0);
         blocked.entrySet()
                 .removeIf(wait -> wait.getValue() - now <= 0
                         || !seats.containsKey(wait.getKey().owner()));
@@ -78,13 +82,29 @@ final class Key {
                         .orElse(0);
     }
 
-    void keepPlace(Place place, long now) {
-        queue.put(place, now + PLACE_NANOS);
+    void keepPlace(Place place, Mode mode, long now) {
+        queue.put(place, new Request(mode, now + PLACE_NANOS));
+    }
+
+    Obstacles obstacles() {
+        Mode held = held();
+        int size = held == null ? 0 : held.permits();
+        return new Obstacles(
+                held,
+                queue.keySet().stream().anyMatch(place -> place.kind() != Kind.SHARED),
+                queue.values().stream()
+                        .findFirst()
+                        .map(Request::mode)
+                        .map(first -> first.kind() == Kind.SEMAPHORE ? first.taken() : size)
+                        .orElse(0),
+                List.copyOf(blocked.keySet()));
     }
 
     /** Returns how long it will be until a lease or a place in the queue expires. */
     long nanosToNextExpiry(long now) {
-        return Stream.concat(seats.values().stream().map(Seat::endsAt), queue.values().stream())
+        return Stream.concat(
+                        seats.values().stream().map(Seat::endsAt),
+                        queue.values().stream().map(Request::endsAt))
                 .mapToLong(end -> end - now)
                 .min()
                 .orElse(0);

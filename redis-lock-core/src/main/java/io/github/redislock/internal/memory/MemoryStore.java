@@ -72,7 +72,7 @@ public final class MemoryStore implements LockStore {
                                     now,
                                     now + MILLISECONDS.toNanos(request.leaseMillis()))));
             if (leases == 0 && request.stay()) {
-                key.keepPlace(place, now);
+                key.keepPlace(place, request.mode(), now);
             } else if (key.queue.remove(place) != null
                     && (leases == 0 || !request.mode().isMutex())) {
                 MemoryServer.wake(request.key(), key, afterwards);
@@ -198,12 +198,7 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Obstacles> obstacles(String name) {
-        return run(
-                name,
-                (key, now, afterwards) -> new Obstacles(
-                        key.held(),
-                        key.queue.keySet().stream().anyMatch(place -> place.kind() != Kind.SHARED),
-                        List.copyOf(key.blocked.keySet())));
+        return run(name, (key, now, afterwards) -> key.obstacles());
     }
 
     @Override

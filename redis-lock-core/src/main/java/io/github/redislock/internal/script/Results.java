@@ -56,17 +56,18 @@ final class Results {
         return results.size() > 2 ? (int) number(results, 2) : 0;
     }
 
-    /** The size as {@link #heldLock} reads it, whether a writer is queued, and then each announcement. */
+    /** The size as {@link #heldLock} reads it, whether a writer is queued, what the first in the queue needs, and then each announcement. */
     static Obstacles obstacles(List<?> results) {
         if (!succeeded(results)) {
-            return new Obstacles(null, false, List.of());
+            return new Obstacles(null, false, 0, List.of());
         }
         int permits = (int) number(results, 1);
         Mode held = permits < 0 ? Mode.MUTEX : permits == 0 ? Mode.SHARED : new Mode(Kind.SEMAPHORE, permits, 1);
         return new Obstacles(
                 held,
                 number(results, 2) > 0,
-                results.stream().skip(3).map(Results::blocked).toList());
+                (int) number(results, 3),
+                results.stream().skip(4).map(Results::blocked).toList());
     }
 
     private static Blocked blocked(Object announcement) {

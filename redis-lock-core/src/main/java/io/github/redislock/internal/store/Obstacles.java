@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param held how it is held now, with the size that applies to a semaphore; null if it is free
  * @param writerQueued whether somebody other than a reader is in its queue
+ * @param firstNeeds how many permits of a semaphore must be free for the first in its queue, which all the others wait for
  * @param blocked those of its holders that are waiting for other keys
  */
-public record Obstacles(@Nullable Mode held, boolean writerQueued, List<Blocked> blocked) {}
+public record Obstacles(@Nullable Mode held, boolean writerQueued, int firstNeeds, List<Blocked> blocked) {}

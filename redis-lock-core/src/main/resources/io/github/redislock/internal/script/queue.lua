@@ -3,6 +3,7 @@
 -- An entry is 'm', 'r' or 'p' (mutex, reader, permit) followed by the process's wake-up channel.
 -- A process that would accept a grant by message has two more, with negative scores: '#' and '$' plus its entry. See
 -- mutex.lua. The '!' that 0.2.0 has in their place is only cleaned up, since it expects a short lease.
+-- For one that waits for permits, '$' plus its entry says how many, for the sake of finding deadlocks.
 
 -- An entry lives for 900 ms after its process last asked, which it does every 300 ms. Entries expire when Redis stalls
 -- too, so an expired one is only passed over, until a waiter that has been asking on time shows that there was no stall.

@@ -85,17 +85,23 @@ function ops.share_take(owner, millis, entry, stay, wanted, permits, taken)
   end
 
   local size, other = smallest_size(held, permits)
+  local function wait(longest)
+    if permits ~= '0' and stay ~= '0' then
+      call('ZADD', queue, '-' .. taken, '$' .. entry)
+    end
+    return busy(entry, stay, longest, held, other)
+  end
   local entries = resent and {} or waiting('-1', on_time)
   for _, ahead in ipairs(entries) do
     if ahead == entry then
       break
     elseif permits ~= '0' or ahead:sub(1, 1) ~= 'r' then
-      return busy(entry, stay, entry_life(ahead), held, other)
+      return wait(entry_life(ahead))
     end
   end
   local leases = permits == '0' and tonumber(wanted) or math.min(math.floor((size - out) / taken), tonumber(wanted))
   if leases <= 0 then
-    return busy(entry, stay, call('ZRANGE', shares, '0', '0', 'WITHSCORES')[2] - now + 1, held, other)
+    return wait(call('ZRANGE', shares, '0', '0', 'WITHSCORES')[2] - now + 1)
   end
 
   if not held then

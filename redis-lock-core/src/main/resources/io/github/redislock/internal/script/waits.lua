@@ -12,13 +12,18 @@ function ops.announce(owner, permits, text, millis)
   return 1
 end
 
--- Reply: 1, the size or -1 for a mutex, whether anyone but a reader is queued, and the members of those who still hold.
+-- Reply: 1, the size or -1 for a mutex, whether anyone but a reader is queued, how many permits the first in the
+-- queue needs, and the members of those who still hold.
 function ops.obstacles()
   local held = holder()
   if not held or held.left <= 0 then
     return 0
   end
-  local reply = {1, tonumber(held.permits) or -1, 0}
+  local reply = {1, tonumber(held.permits) or -1, 0, 0}
+  local first = reply[2] > 0 and waiting('1')[1]
+  if first then
+    reply[4] = first:sub(1, 1) == 'p' and -(call('ZSCORE', queue, '$' .. first) or -1) or reply[2]
+  end
   for _, entry in ipairs(held.permits == '0' and waiting('-1') or {}) do
     reply[3] = entry:sub(1, 1) ~= 'r' and 1 or reply[3]
   end

@@ -90,6 +90,6 @@ abstract class LeaseOnlyStore implements LockStore {
 
     @Override
     public CompletableFuture<Obstacles> obstacles(String key) {
-        return CompletableFuture.completedFuture(new Obstacles(null, false, List.of()));
+        return CompletableFuture.completedFuture(new Obstacles(null, false, 0, List.of()));
     }
 }
