@@ -32,6 +32,15 @@ public interface Lockable {
     Lockable holdingAtMost(Duration maxHold);
 
     /**
+     * Returns this lock such that it pays no heed to what the thread has read from a database. Entities that were loaded
+     * earlier are not checked, and a transaction that already has a snapshot is not refused. It is for work that reads
+     * nothing which the lock guards, or reads it with a row lock.
+     */
+    default Lockable withoutFreshReads() {
+        return this;
+    }
+
+    /**
      * Tells, without calling Redis, whether this thread holds every key with a valid lease, in a scope, through
      * {@link #asLock} or for its transaction. A handle belongs to no thread, and does not count.
      */
@@ -49,8 +58,8 @@ public interface Lockable {
      *
      * @throws LockBusyException if the wait ran out; the work has not run
      * @throws LockLostException if the lease was lost; if the work threw too, this is suppressed in its exception
-     * @throws LockException if the thread was interrupted while it waited, which leaves its flag set, or if it asks
-     *     for the mutex inside a shared scope on the same key
+     * @throws LockException if the thread was interrupted while it waited, which leaves its flag set; if it asks
+     *     for the mutex inside a shared scope on the same key; or if its transaction already has a snapshot on MySQL or MariaDB
      */
     <T extends @Nullable Object, X extends Exception> T call(Duration maxWait, LockedFunction<T, X> work) throws X;
 

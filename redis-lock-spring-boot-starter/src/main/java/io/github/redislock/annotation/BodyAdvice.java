@@ -4,29 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.internal.engine.Scope;
 import io.github.redislock.internal.transaction.BlockingTransactions;
-import java.util.List;
-import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Runs inside all other advice, where the method's transaction has begun or been suspended. So it can give the lock to
  * the transaction that the body really runs in, whatever the propagation and the transaction manager.
  */
+@RequiredArgsConstructor
 final class BodyAdvice implements MethodInterceptor {
 
     private final LockedMethods methods;
-    private final Supplier<List<ArgumentRefresher>> refreshers;
-
-    BodyAdvice(LockedMethods methods, BeanFactory beans) {
-        this.methods = methods;
-        this.refreshers = SingletonSupplier.of(() ->
-                beans.getBeanProvider(ArgumentRefresher.class).orderedStream().toList())::obtain;
-    }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
@@ -43,9 +34,7 @@ final class BodyAdvice implements MethodInterceptor {
         if (scope != null) {
             scope.moveTo(BlockingTransactions.current());
         }
-        for (ArgumentRefresher refresher : refreshers.get()) {
-            refresher.refresh(invocation.getArguments());
-        }
+
         Object result = CurrentLease.proceed(new CurrentLease.Call(method, held.lease()), invocation);
         // A declared type such as Object tells start-up nothing. Failing here still rolls the transaction back.
         if (method.style == ResultStyle.BLOCKING

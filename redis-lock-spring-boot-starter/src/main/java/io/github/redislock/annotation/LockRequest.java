@@ -17,6 +17,7 @@ final class LockRequest {
     private final List<KeyTemplate> templates;
     private final RedisLocked.Kind kind;
     private final int permits;
+    private final boolean freshReads;
     private final @Nullable Duration lease;
     private final @Nullable Duration minHold;
     private final @Nullable Duration maxHold;
@@ -30,6 +31,7 @@ final class LockRequest {
                         .map(key -> KeyTemplate.parse(key, parameters, placeholders))
                         .toList();
         this.kind = annotation.kind();
+        this.freshReads = annotation.freshReads();
         Assert.isTrue(kind == RedisLocked.Kind.MUTEX || keys.size() < 2, "only a mutex can have several keys");
         this.permits = permits(kind, placeholders.apply(annotation.permits()).strip());
         this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
@@ -72,6 +74,7 @@ final class LockRequest {
         lockable = lease == null ? lockable : choice.real(lockable.renewing(lease));
         lockable = minHold == null ? lockable : choice.real(lockable.holdingAtLeast(minHold));
         lockable = maxHold == null ? lockable : choice.real(lockable.holdingAtMost(maxHold));
+        lockable = freshReads ? lockable : choice.real(lockable.withoutFreshReads());
         return choice.real(lockable.named(name));
     }
 

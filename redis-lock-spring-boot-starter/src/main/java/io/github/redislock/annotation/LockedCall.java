@@ -39,10 +39,11 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
         AtomicBoolean entered = new AtomicBoolean();
         Ticks.Tick tick = method.tick();
         try {
-            Optional<Object> result = lockable.call(maxWait, lease -> {
-                entered.set(true);
-                return Optional.ofNullable(tick == null ? proceed(lease) : proceedOnce(tick, lease));
-            });
+            Optional<Object> result = Owner.current()
+                    .enterAndMove(() -> lockable.call(maxWait, lease -> {
+                        entered.set(true);
+                        return Optional.ofNullable(tick == null ? proceed(lease) : proceedOnce(tick, lease));
+                    }));
             if (!entered.get()) {
                 throw method.lock.mocked();
             }

@@ -77,4 +77,7 @@ public @interface RedisLocked {
      * across all instances. A tick that comes during a run is skipped.
      */
     boolean oncePerTick() default false;
+
+    /** False does what {@link io.github.redislock.Lockable#withoutFreshReads} does. */
+    boolean freshReads() default true;
 }

@@ -3,7 +3,6 @@ package io.github.redislock.annotation;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -71,8 +70,8 @@ public class RedisLockedConfiguration {
 
         private static final long serialVersionUID = 1L;
 
-        BodyAdvisor(LockedMethods methods, BeanFactory beans) {
-            super(methods, new BodyAdvice(methods, beans));
+        BodyAdvisor(LockedMethods methods) {
+            super(methods, new BodyAdvice(methods));
         }
     }
 

@@ -1,8 +1,10 @@
 package io.github.redislock.autoconfigure;
 
-import io.github.redislock.annotation.ArgumentRefresher;
 import io.github.redislock.persistence.HibernateFreshReads;
 import io.github.redislock.persistence.MyBatisFreshReads;
+import io.github.redislock.persistence.MySqlSnapshots;
+import io.github.redislock.persistence.RepositoryFinds;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
@@ -12,7 +14,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** Keeps Hibernate and MyBatis from answering under a lock with what they loaded before it. */
+/** Keeps work under a lock from undoing changes with what was read before the lock. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(FreshReadsConfiguration.Wanted.class)
 class FreshReadsConfiguration {
@@ -36,10 +38,25 @@ class FreshReadsConfiguration {
         static LockListenerPostProcessor listener() {
             return new LockListenerPostProcessor(new HibernateFreshReads());
         }
+    }
 
-        @Bean("io.github.redislock.hibernateArguments")
-        ArgumentRefresher arguments() {
-            return new HibernateFreshReads();
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.data.jpa.repository.JpaRepository"})
+    static class ForRepositories {
+
+        @Bean("io.github.redislock.repositoryFinds")
+        static RepositoryFinds finds() {
+            return new RepositoryFinds();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
+    static class ForJdbc {
+
+        @Bean("io.github.redislock.snapshotListener")
+        static LockListenerPostProcessor listener(ConfigurableListableBeanFactory beans) {
+            return new LockListenerPostProcessor(new MySqlSnapshots(beans.getBeanClassLoader()));
         }
     }
 

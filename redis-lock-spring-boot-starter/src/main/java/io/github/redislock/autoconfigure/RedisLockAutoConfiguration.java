@@ -3,6 +3,7 @@ package io.github.redislock.autoconfigure;
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.RedisLockedConfiguration;
+import io.github.redislock.persistence.BoundConnections;
 import io.github.redislock.strategy.InMemoryRedisLock;
 import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
@@ -13,6 +14,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -106,6 +108,12 @@ public final class RedisLockAutoConfiguration {
     @Bean("io.github.redislock.transactionManagers")
     static TransactionManagerPostProcessor transactionManagers() {
         return new TransactionManagerPostProcessor();
+    }
+
+    @Bean("io.github.redislock.connectionListener")
+    @ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
+    static LockListenerPostProcessor connectionListener() {
+        return new LockListenerPostProcessor(new BoundConnections());
     }
 
     private static StringRedisTemplate template(ConfigurableListableBeanFactory beans, Environment environment) {

@@ -1,11 +1,13 @@
 package io.github.redislock.persistence;
 
 import jakarta.persistence.EntityManager;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.hibernate.SessionEventListener;
 import org.hibernate.event.spi.EventSource;
 import org.springframework.orm.jpa.EntityManagerHolder;
@@ -14,7 +16,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Finds Hibernate sessions, and remembers those that had entities when a lock was acquired until they close. */
 final class Sessions {
 
-    private static final Map<EventSource, SessionFreshness> TRACKED = new ConcurrentHashMap<>();
+    private static final Map<EventSource, EntitiesInDoubt> TRACKED = new ConcurrentHashMap<>();
 
     private Sessions() {}
 
@@ -33,17 +35,25 @@ final class Sessions {
         return sessions;
     }
 
-    static List<SessionFreshness> tracked() {
+    /** Returns the connections that those have now. It makes none of them get one. */
+    static Stream<Connection> connections() {
+        return bound().stream()
+                .map(session -> session.getJdbcCoordinator().getLogicalConnection())
+                .filter(connection -> connection.isPhysicallyConnected())
+                .map(connection -> connection.getPhysicalConnection());
+    }
+
+    static List<EntitiesInDoubt> tracked() {
         return TRACKED.isEmpty()
                 ? List.of()
                 : bound().stream().flatMap(session -> find(session).stream()).toList();
     }
 
-    static Optional<SessionFreshness> find(EventSource session) {
+    static Optional<EntitiesInDoubt> find(EventSource session) {
         return TRACKED.isEmpty() ? Optional.empty() : Optional.ofNullable(TRACKED.get(session));
     }
 
-    static SessionFreshness track(EventSource session) {
+    static EntitiesInDoubt track(EventSource session) {
         return TRACKED.computeIfAbsent(session, unused -> {
             session.addEventListeners(new SessionEventListener() {
                 @Override
@@ -51,7 +61,7 @@ final class Sessions {
                     TRACKED.remove(session);
                 }
             });
-            return new SessionFreshness(session);
+            return new EntitiesInDoubt(session);
         });
     }
 }

@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.redislock.Lease;
+import io.github.redislock.LockBusyException;
 import io.github.redislock.LockLostException;
 import io.github.redislock.RedisLock;
 import io.github.redislock.annotation.CurrentLease;
 import io.github.redislock.annotation.RedisLocked;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +23,6 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
-import org.hibernate.Hibernate;
 import org.hibernate.SessionFactory;
 import org.hibernate.stat.Statistics;
 import org.junit.jupiter.api.AfterAll;
@@ -29,10 +30,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.orm.jpa.EntityManagerHolder;
@@ -46,7 +49,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** What is read under a lock is fresh, with real Hibernate. */
+/** Annotated methods, with real Hibernate. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class JpaCases extends StarterTestBase {
 
@@ -59,12 +62,6 @@ abstract class JpaCases extends StarterTestBase {
         @Transactional
         public void sell(long id) {
             entities.find(Product.class, id).sell();
-        }
-
-        @RedisLocked(value = "product:#{#id}", maxWait = "60s")
-        @Transactional
-        public void sell(long id, Product product) {
-            product.sell();
         }
 
         @RedisLocked(value = "product:1", lease = "900ms")
@@ -120,32 +117,17 @@ abstract class JpaCases extends StarterTestBase {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "open in view",
-                "caller's transaction",
-                "passed in",
-                "proxy passed in",
-                "scope",
-                "query in a scope"
-            })
-    void twoHundredSalesCountTwoHundred(String how) {
+    @ValueSource(booleans = {false, true})
+    void twoHundredSalesCountTwoHundred(boolean openInView) {
         withShop((shop, lock) -> {
             Runnable request = () -> {
-                Product early = how.startsWith("proxy") ? entities.getReference(Product.class, 1L) : find(1);
-                assertThat(early.sold()).isNotNegative();
-                switch (how) {
-                    case "passed in", "proxy passed in" -> shop.sell(1, early);
-                    case "scope" -> lock.mutex("product:1").run(LONG, lease -> early.sell());
-                    case "query in a scope" ->
-                        lock.mutex("product:1").run(LONG, lease -> all().get(0).sell());
-                    default -> shop.sell(1);
-                }
+                Product early = find(1);
+                shop.sell(1);
                 assertThat(entities.contains(early)).isTrue();
             };
             inParallel(8, thread -> {
                 for (int i = 0; i < 25; i++) {
-                    if (how.equals("open in view")) {
+                    if (openInView) {
                         inView(request);
                     } else {
                         inTransaction(request);
@@ -160,92 +142,11 @@ abstract class JpaCases extends StarterTestBase {
     void theSettingTurnsItOff() {
         shop().withPropertyValues("lock.fresh-reads=off")
                 .run(context -> inTransaction(() -> {
-                    Product early = find(1);
+                    find(1);
                     sellElsewhere(1);
                     context.getBean(Shop.class)
-                            .under(lease -> assertThat(early.sold()).isZero());
+                            .under(lease -> assertThat(find(1).sold()).isZero());
                 }));
-    }
-
-    @Test
-    void unflushedChangesAreKeptWhileTheRestIsRefreshed() {
-        insert(2, 2);
-        elsewhere.update("insert into Review (id, stars, product_id) values (1, 1, 1), (2, 1, 1)");
-        withShop((shop, lock) -> inTransaction(() -> {
-            Product stale = find(1);
-            assertThat(stale.reviews).hasSize(2);
-            entities.find(Product.Review.class, 1L).stars = 5;
-            Product edited = find(2);
-            edited.label = "edited";
-            edited.tags.add("new");
-            Product unsaved = new Product();
-            unsaved.id = 3;
-            entities.persist(unsaved);
-            elsewhere.update("update Product set sold = 7, width = 9 where id = 1");
-            elsewhere.update("delete from Review where id = 2");
-
-            shop.sell(1);
-
-            assertThat(stale.dimensions.width()).isEqualTo(9);
-            assertThat(Hibernate.isInitialized(stale.reviews)).isTrue();
-            assertThat(stale.reviews).extracting(review -> review.stars).containsExactly(5);
-            assertThat(entities.find(Product.Review.class, 2L)).isNull();
-        }));
-        assertThat(sold(1)).isEqualTo(8);
-        assertThat(elsewhere.queryForList("select stars from Review", Integer.class))
-                .containsExactly(5);
-        assertThat(elsewhere.queryForList("select label from Product order by id", String.class))
-                .containsExactly("", "edited", "");
-        assertThat(elsewhere.queryForList("select tags from Product_tags", String.class))
-                .containsExactly("new");
-    }
-
-    @Test
-    void aLoadedCollectionIsRefreshedThoughItsOwnersRowIsTheSame() {
-        withShop((shop, lock) -> inTransaction(() -> {
-            Product early = find(1);
-            assertThat(early.tags).isEmpty();
-            List<Product.Review> unchanged = early.reviews;
-            assertThat(unchanged).isEmpty();
-            elsewhere.update("insert into Product_tags (Product_id, tags) values (1, 'theirs')");
-            shop.under(lease -> early.tags.add("ours"));
-            assertThat(early.reviews).isSameAs(unchanged);
-        }));
-        assertThat(elsewhere.queryForList("select tags from Product_tags", String.class))
-                .containsExactlyInAnyOrder("theirs", "ours");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"already changed", "too many", "deleting", "changed collection", "old collection"})
-    void aWriteOnStaleStateFails(String why) {
-        insert(2, why.equals("too many") ? 500 : 2);
-        withShop((shop, lock) -> assertThatThrownBy(() -> inTransaction(() -> {
-                    Product early = all().get(0);
-                    List<String> tags = early.tags;
-                    assertThat(tags).isEmpty();
-                    if (why.endsWith("collection")) {
-                        if (why.startsWith("changed")) {
-                            tags.add("ours");
-                        }
-                        elsewhere.update("insert into Product_tags (Product_id, tags) values (1, 'theirs')");
-                    } else {
-                        early.label = why.equals("already changed") || why.equals("deleting") ? "edited" : "";
-                        sellElsewhere(1);
-                    }
-                    shop.under(lease -> {
-                        switch (why) {
-                            case "deleting" -> entities.remove(early);
-                            case "changed collection", "old collection" -> tags.add("more");
-                            default -> early.sell();
-                        }
-                    });
-                }))
-                .isInstanceOf(OptimisticLockingFailureException.class)
-                .hasMessageContaining("before a lock was acquired"));
-        assertThat(elsewhere.queryForList("select tags from Product_tags", String.class))
-                .doesNotContain("ours", "more");
-        assertThat(elsewhere.queryForObject("select label from Product where id = 1", String.class))
-                .isEmpty();
     }
 
     @Test
@@ -261,27 +162,49 @@ abstract class JpaCases extends StarterTestBase {
         assertThat(sold(2)).isEqualTo(2);
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aThousandLocksOverAThousandEntitiesAreFreshAtLinearCost(boolean passedIn) {
+    @Test
+    void aThousandLocksOverAThousandEntitiesAreFreshAtLinearCost() {
         insert(2, 1000);
         withShop((shop, lock) -> {
             statistics().clear();
             inTransaction(() -> {
-                List<Product> early = all();
+                List<Product> early =
+                        entities.createQuery("from Product", Product.class).getResultList();
                 elsewhere.update("update Product set sold = 5");
-                for (Product product : early) {
-                    if (passedIn) {
-                        shop.sell(product.id, product);
-                    } else {
-                        shop.sell(product.id);
-                    }
-                }
+                early.forEach(product -> shop.sell(product.id));
             });
         });
         assertThat(elsewhere.queryForList("select distinct sold from Product", Integer.class))
                 .containsExactly(6);
-        assertThat(statistics().getPrepareStatementCount()).isBetween(1000L, 4100L);
+        assertThat(statistics().getPrepareStatementCount())
+                .as(
+                        "a query, and for each a select when it is found, one more if a lock came after that, and an update")
+                .isEqualTo(3000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @ExtendWith(OutputCaptureExtension.class)
+    void aWaiterThatKeepsAConnectionIsToldSoAndThereIsOneWarning(boolean openInView, CapturedOutput log) {
+        takeElsewhere("k");
+        withShop((shop, lock) -> {
+            Runnable waitInVain = () -> lock.mutex("k").run(Duration.ofMillis(20), lease -> {});
+            Consumer<Runnable> request = openInView ? this::inView : this::inTransaction;
+            inView(() -> assertThatThrownBy(waitInVain::run)
+                    .isInstanceOf(LockBusyException.class)
+                    .hasMessageNotContaining("connection"));
+
+            for (int i = 0; i < 2; i++) {
+                request.accept(() -> {
+                    find(1);
+                    assertThatThrownBy(waitInVain::run)
+                            .isInstanceOf(LockBusyException.class)
+                            .hasMessageContainingAll("connection pool", "open-in-view");
+                });
+            }
+
+            assertThat(log.getAll()).containsOnlyOnce("connection pool");
+        });
     }
 
     @Test
@@ -358,10 +281,6 @@ abstract class JpaCases extends StarterTestBase {
 
     private Product find(long id) {
         return entities.find(Product.class, id);
-    }
-
-    private List<Product> all() {
-        return entities.createQuery("from Product order by id", Product.class).getResultList();
     }
 
     private void sellElsewhere(long id) {

@@ -66,6 +66,8 @@ final class Callbacks {
         }
     }
 
+    final DataGuards data = new DataGuards();
+
     private final List<LockListener> listeners = new CopyOnWriteArrayList<>();
 
     /** Apart from the completions, so that a loss is never queued behind them. */
@@ -79,6 +81,10 @@ final class Callbacks {
 
     /** It is told of the recoveries that are going on, since it will hear of their end. */
     synchronized void add(LockListener listener) {
+        if (listener instanceof DataGuard guard) {
+            data.add(guard);
+            return;
+        }
         listeners.add(Limits.present("listener", listener));
         recoveries.forEach(cause -> tellLater(listener, added -> added.recoveryBegan(cause)));
     }
@@ -137,7 +143,7 @@ final class Callbacks {
         completions.execute(() -> tell(List.of(listener), event));
     }
 
-    private static <T> void tell(List<T> audience, Consumer<T> event) {
+    static <T> void tell(List<T> audience, Consumer<T> event) {
         for (T listener : audience) {
             try {
                 event.accept(listener);

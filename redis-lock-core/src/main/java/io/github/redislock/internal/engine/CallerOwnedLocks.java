@@ -72,7 +72,7 @@ final class CallerOwnedLocks {
         NamedLease lease = new NamedLease(key, owner, process.newOwner(), deadline);
         long expiryNanos = MILLISECONDS.toNanos(Math.min(millis, MAX_EXPIRY_MILLIS));
         long expiresAt = scheduler.now() + expiryNanos;
-        return callbacks.observe(
+        boolean granted = callbacks.observe(
                 LockOptions.UNNAMED,
                 () -> Futures.join(store.takeNamed(lease, millis).handle((verdict, failure) -> {
                     if (verdict instanceof Verdict.Granted && scheduler.now() >= expiresAt) {
@@ -90,6 +90,10 @@ final class CallerOwnedLocks {
                     return verdict instanceof Verdict.Granted;
                 })),
                 taken -> taken);
+        if (granted) {
+            callbacks.data.lockAcquired();
+        }
+        return granted;
     }
 
     private void withdraw(NamedLease lease, long expiryNanos) {

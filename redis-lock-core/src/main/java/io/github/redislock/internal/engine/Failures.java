@@ -19,12 +19,16 @@ final class Failures {
     private Failures() {}
 
     static LockBusyException busy(List<String> keys, Duration maxWait, String holderId) {
+        return busy(keys, maxWait, holderId, "");
+    }
+
+    static LockBusyException busy(List<String> keys, Duration maxWait, String holderId, String advice) {
         LockAdmin.Party holder = holderId.isEmpty() ? null : ProcessIdentity.party(holderId);
         String what =
                 keys.size() == 1 ? "'" + keys.get(0) + "'" : "on " + keys.size() + " keys from '" + keys.get(0) + "'";
         return new LockBusyException(
                 "Lock " + what + " was still busy after " + maxWait.toMillis() + " ms"
-                        + (holder == null ? "" : ", held by " + holder),
+                        + (holder == null ? "" : ", held by " + holder) + advice,
                 keys,
                 holder);
     }

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -60,6 +61,11 @@ record KeyedLockable(
     @Override
     public Lockable holdingAtMost(Duration maxHold) {
         return with(options.withMaxHoldNanos(Limits.period("maxHold", maxHold).toNanos()));
+    }
+
+    @Override
+    public Lockable withoutFreshReads() {
+        return with(options.withFreshReads(false));
     }
 
     @Override
@@ -187,8 +193,10 @@ record KeyedLockable(
             Wait wait = queues.acquire(wanted, options, waitNanos, Owner.current());
             try {
                 List<LeaseHandle> handles = Futures.get(wait);
+                String advice =
+                        handles.isEmpty() && waitNanos > 0 ? callbacks.data.adviceAfterWaiting(keys.get(0)) : "";
                 if (handles.isEmpty() && orThrowAfter != null) {
-                    throw Failures.busy(keys, orThrowAfter, wait.holder);
+                    throw Failures.busy(keys, orThrowAfter, wait.holder, advice);
                 }
                 return handles;
             } catch (InterruptedException e) {
@@ -235,13 +243,28 @@ record KeyedLockable(
     }
 
     private <X extends Exception> List<LeaseHandle> observe(Callbacks.Waiting<List<LeaseHandle>, X> wait) throws X {
-        return callbacks.observe(options.name(), wait, handles -> !handles.isEmpty());
+        List<LeaseHandle> won = callbacks.observe(options.name(), wait, handles -> !handles.isEmpty());
+        if (options.freshReads() && !won.isEmpty()) {
+            callbacks.data.lockAcquired();
+        }
+        return won;
     }
 
     private Scope enter(Duration maxWait) {
         long waitNanos = Limits.nanos("maxWait", maxWait);
+        boolean mayMove = Owner.current().isAboutToMove();
+        AtomicReference<@Nullable LockException> refusal = new AtomicReference<>();
         try {
-            return requireNonNull(enter(false, missing -> inScope().await(missing, waitNanos, maxWait)));
+            Scope scope = requireNonNull(enter(false, missing -> {
+                LockException stale = options.freshReads() ? callbacks.data.refusal(keys) : null;
+                if (stale != null && !mayMove) {
+                    throw stale;
+                }
+                refusal.set(stale);
+                return inScope().await(missing, waitNanos, maxWait);
+            }));
+            scope.refusalUnlessMoved = refusal.get();
+            return scope;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new LockException("Interrupted while waiting for lock '" + keys.get(0) + "'", e, keys);

@@ -21,13 +21,14 @@ record LockOptions(
         long maxHoldNanos,
         String name,
         boolean scoped,
-        boolean awaitsRelease) {
+        boolean awaitsRelease,
+        boolean freshReads) {
 
     /** The name under which listeners hear of a lock that was given none. */
     static final String UNNAMED = "unnamed";
 
     static LockOptions of(Mode mode, long leaseMillis) {
-        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false, true);
+        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false, true, true);
     }
 
     /** Tells whether one grant from the store would satisfy either. */

@@ -54,6 +54,9 @@ public final class Owner {
     /** Set, on one thread, while {@link #enterAsync} calls the lock. */
     private boolean asking;
 
+    /** Set, on one thread, from {@link #enterAndMove} until the lock is called. */
+    private boolean moving;
+
     private Owner(boolean asynchronous, @Nullable Owner parent, @Nullable Enlistment transaction) {
         this.asynchronous = asynchronous;
         this.parent = parent;
@@ -96,6 +99,16 @@ public final class Owner {
         }
     }
 
+    /** Runs a call of {@link Lockable#call} whose work will say, by {@link Scope#moveTo}, which transaction it runs in. */
+    public <T> T enterAndMove(Supplier<T> call) {
+        moving = true;
+        try {
+            return call.get();
+        } finally {
+            moving = false;
+        }
+    }
+
     /** Returns the scope that was entered last, if it is still open. */
     public synchronized @Nullable Scope latestScope() {
         return latest;
@@ -135,6 +148,13 @@ public final class Owner {
     boolean isAsking() {
         boolean was = asking;
         asking = false;
+        return was;
+    }
+
+    /** Tells, once, whether the call that this thread is making comes from {@link #enterAndMove}. */
+    boolean isAboutToMove() {
+        boolean was = moving;
+        moving = false;
         return was;
     }
 

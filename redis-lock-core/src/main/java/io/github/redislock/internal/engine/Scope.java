@@ -2,6 +2,7 @@ package io.github.redislock.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.Lease;
+import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.internal.concurrent.Futures;
@@ -24,6 +25,11 @@ public final class Scope implements LockHandle {
     final List<HeldKey> keys;
 
     final Use use;
+
+    /** Why its work may not run in the transaction in which it was entered. Only the owner's thread uses this. */
+    @Nullable
+    LockException refusalUnlessMoved;
+
     private final LockHandle lease;
     private final int commitsBefore;
 
@@ -52,13 +58,18 @@ public final class Scope implements LockHandle {
      * scope was entered.
      *
      * @throws LockDeadlockException if a suspended transaction keeps one of them for earlier work
+     * @throws LockException if it is the same one, and has a snapshot from before the lock
      */
     public void moveTo(@Nullable Enlistment transaction) {
         Enlistment.Kept before;
         synchronized (this) {
             if ((kept == null ? null : kept.transaction()) == transaction) {
+                if (refusalUnlessMoved != null) {
+                    throw refusalUnlessMoved;
+                }
                 return;
             }
+            refusalUnlessMoved = null;
             before = kept;
             kept = null;
         }

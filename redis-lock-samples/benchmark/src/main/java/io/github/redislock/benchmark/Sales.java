@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.redislock.RedisLock;
+import io.github.redislock.persistence.HibernateCommits;
 import io.github.redislock.persistence.HibernateFreshReads;
-import io.github.redislock.transaction.LockTransactionListener;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
@@ -48,7 +48,7 @@ final class Sales {
     /** With what the starter adds: fresh reads, and the check before the commit. */
     Locker underOurs(RedisLock lock) {
         lock.admin().addListener(new HibernateFreshReads());
-        manager.addListener(new LockTransactionListener());
+        manager.addListener(HibernateCommits.listenerFor(manager));
         return under(Locker.scoped(lock::mutex));
     }
 
