@@ -23,18 +23,20 @@ final class ContainerCallbacks {
 
     private ContainerCallbacks() {}
 
-    /** Throws if the method is one. */
+    /** Throws if the method is one. A type's annotation is about the bean's work, and is not meant for these. */
     static void refuse(LockedMethod locked, @Nullable BeanDefinition definition) {
-        Method method = locked.method;
-        // A type's annotation is about the bean's work, and not about its setters.
-        if (isAnnotated(method, LIFECYCLE::contains)
-                || (method.getParameterCount() == 0
-                        && lifecycleMethods(locked.type, definition).contains(method.getName()))
-                || (!locked.onType && (isAnnotated(method, INJECTION::contains) || isAwareCallback(locked)))) {
+        if (!locked.onType && isOne(locked.method, locked.type, definition)) {
             throw locked.problem(
                     "Spring calls this method on the bean itself, as it makes or destroys it, so it would run unlocked. Inject "
                             + "RedisLock and lock in its body, or move start-up work to an @EventListener for ApplicationReadyEvent");
         }
+    }
+
+    static boolean isOne(Method method, Class<?> type, @Nullable BeanDefinition definition) {
+        return isAnnotated(method, name -> LIFECYCLE.contains(name) || INJECTION.contains(name))
+                || (method.getParameterCount() == 0
+                        && lifecycleMethods(type, definition).contains(method.getName()))
+                || isAwareCallback(method, type);
     }
 
     /** Tells whether Spring keeps the bean that it has at the end of its creation, to call this method later. */
@@ -49,9 +51,10 @@ final class ContainerCallbacks {
                 .anyMatch(annotation -> simpleName.test(annotation.getType().getSimpleName()));
     }
 
-    private static boolean isAwareCallback(LockedMethod locked) {
-        return ClassUtils.getAllInterfacesForClassAsSet(locked.type).stream()
-                .anyMatch(type -> Aware.class.isAssignableFrom(type) && ClassUtils.hasMethod(type, locked.method));
+    private static boolean isAwareCallback(Method method, Class<?> type) {
+        return ClassUtils.getAllInterfacesForClassAsSet(type).stream()
+                .anyMatch(implemented ->
+                        Aware.class.isAssignableFrom(implemented) && ClassUtils.hasMethod(implemented, method));
     }
 
     private static Set<String> lifecycleMethods(Class<?> type, @Nullable BeanDefinition definition) {

@@ -34,7 +34,7 @@ final class LockAdvice implements MethodInterceptor {
         }
         LockedCall call = new LockedCall(method, proxied, lockable, method.maxWait(defaultWait));
         return switch (method.style) {
-            case BLOCKING -> call.blocking();
+            case BLOCKING, FUTURE_ON_ASYNC_THREAD -> call.blocking();
             case STAGE -> call.stage(false);
             case STAGE_ON_ASYNC_THREAD -> call.stage(true);
             case MONO, FLUX, FLOW -> ReactiveCalls.locked(call);

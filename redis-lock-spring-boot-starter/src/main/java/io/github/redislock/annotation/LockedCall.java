@@ -11,8 +11,11 @@ import io.github.redislock.internal.engine.Owner;
 import io.github.redislock.internal.engine.Scope;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
@@ -80,10 +83,10 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
                         result.complete(value);
                     }
                 }));
+        // The method's own future is not cancelled: that would end it, and the lock, while the work behind it goes on.
         result.whenComplete((value, failure) -> {
             if (result.isCancelled()) {
                 handle.cancel(false);
-                work.thenAccept(running -> running.cancel(true));
             }
         });
         return result;
@@ -125,6 +128,14 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
     private @Nullable Object proceed(Lease lease) {
         invocation.setUserAttribute(
                 Held.ATTRIBUTE, new Held(lease, Owner.current().latestScope()));
-        return invocation.invocableClone().proceed();
+        Object result = invocation.invocableClone().proceed();
+        if (method.style == ResultStyle.FUTURE_ON_ASYNC_THREAD && result instanceof Future<?> work) {
+            try {
+                work.get();
+            } catch (ExecutionException | CancellationException failure) {
+                return result; // Spring asks for it next, and passes the failure on.
+            }
+        }
+        return result;
     }
 }

@@ -78,6 +78,7 @@ final class LockedMethods extends StaticMethodMatcherPointcut {
                     + " covers nothing: on a type it applies to the public methods that the type "
                     + "itself declares. Override the inherited methods that need the lock");
         }
+        UnlockedCalls.refuse(type, found);
         return found;
     }
 

@@ -9,10 +9,10 @@ import org.springframework.aot.hint.annotation.Reflective;
 
 /**
  * Runs a bean's method under a lock, as {@link io.github.redislock.Lockable#call} does. On a type it applies to each
- * public method that the type declares. As with any Spring proxy, a call through {@code this} is not intercepted.
+ * public method that the type declares. As with any Spring proxy, a call through {@code this} is not intercepted, so one from a method with no lock stops start-up.
  *
  * <p>A method that returns {@code CompletionStage}, {@code Mono} or {@code Flux} is called once the lock is won, and
- * holds it until its result completes, fails or is cancelled. So does a Kotlin function that suspends or returns a
+ * holds it until its result has ended. So does a Kotlin function that suspends or returns a
  * {@code Flow}.
  *
  * <p>Durations take Boot's spellings, such as {@code 500ms} or {@code PT1M}. All text takes property placeholders.

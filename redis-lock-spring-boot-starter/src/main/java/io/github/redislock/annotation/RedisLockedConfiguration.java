@@ -30,33 +30,19 @@ public class RedisLockedConfiguration {
     /** The default of {@code lock.advice-order}: outside the advice for transactions, caching and Spring Retry. */
     public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 100;
 
-    private static final String BODY_ADVISOR = "io.github.redislock.bodyAdvisor";
-
     @Bean("io.github.redislock.lockedMethods")
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static LockedMethods lockedMethods(ConfigurableListableBeanFactory beans) {
         return new LockedMethods(beans);
     }
 
-    @Bean("io.github.redislock.lockAdvisor")
+    /** Of two advisors with the same order, the later runs inside. So these are registered after all configuration. */
+    @Bean("io.github.redislock.advisorRegistrar")
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Advisor lockAdvisor(LockedMethods methods, Environment environment) {
-        DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(methods, new LockAdvice(methods, environment));
-        advisor.setOrder(
-                Binder.get(environment).bind("lock.advice-order", Integer.class).orElse(DEFAULT_ORDER));
-        return advisor;
-    }
-
-    /** Of two advisors with the same order, the later runs inside. So this one is registered after all configuration. */
-    @Bean("io.github.redislock.bodyAdvisorRegistrar")
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static BeanDefinitionRegistryPostProcessor bodyAdvisorRegistrar() {
+    static BeanDefinitionRegistryPostProcessor advisorRegistrar() {
         return registry -> {
-            if (!registry.containsBeanDefinition(BODY_ADVISOR)) {
-                RootBeanDefinition advisor = new RootBeanDefinition(BodyAdvisor.class);
-                advisor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
-                registry.registerBeanDefinition(BODY_ADVISOR, advisor);
-            }
+            register(registry, "io.github.redislock.lockAdvisor", LockAdvisor.class);
+            register(registry, "io.github.redislock.bodyAdvisor", BodyAdvisor.class);
         };
     }
 
@@ -64,6 +50,26 @@ public class RedisLockedConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static ProxyCheck proxyCheck(LockedMethods methods, ConfigurableListableBeanFactory beans) {
         return new ProxyCheck(methods, beans);
+    }
+
+    private static void register(BeanDefinitionRegistry registry, String name, Class<? extends Advisor> type) {
+        if (!registry.containsBeanDefinition(name)) {
+            RootBeanDefinition advisor = new RootBeanDefinition(type);
+            advisor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+            registry.registerBeanDefinition(name, advisor);
+        }
+    }
+
+    static final class LockAdvisor extends DefaultPointcutAdvisor {
+
+        private static final long serialVersionUID = 1L;
+
+        LockAdvisor(LockedMethods methods, Environment environment) {
+            super(methods, new LockAdvice(methods, environment));
+            setOrder(Binder.get(environment)
+                    .bind("lock.advice-order", Integer.class)
+                    .orElse(DEFAULT_ORDER));
+        }
     }
 
     static final class BodyAdvisor extends DefaultPointcutAdvisor {

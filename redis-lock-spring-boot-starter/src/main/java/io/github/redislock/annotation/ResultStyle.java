@@ -3,6 +3,7 @@ package io.github.redislock.annotation;
 import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -15,6 +16,8 @@ enum ResultStyle {
     STAGE,
     /** An {@code @Async} method, whose body must stay on the thread that its executor gave it. */
     STAGE_ON_ASYNC_THREAD,
+    /** An {@code @Async} method with a plain {@code Future}, for which that thread is about to wait anyway. */
+    FUTURE_ON_ASYNC_THREAD,
     MONO,
     FLUX,
     /** A Kotlin function that returns a {@code Flow} and does not suspend. */
@@ -52,10 +55,12 @@ enum ResultStyle {
     }
 
     private static ResultStyle of(Class<?> result, Method method, Class<?> type) {
+        boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
+                || AnnotatedElementUtils.hasAnnotation(type, Async.class);
         if (result == CompletionStage.class || result == CompletableFuture.class) {
-            boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
-                    || AnnotatedElementUtils.hasAnnotation(type, Async.class);
             return async ? STAGE_ON_ASYNC_THREAD : STAGE;
+        } else if (async && Future.class.isAssignableFrom(result)) {
+            return FUTURE_ON_ASYNC_THREAD;
         }
         return switch (result.getName()) { // By name, so that Reactor stays optional.
             case "reactor.core.publisher.Mono" -> MONO;

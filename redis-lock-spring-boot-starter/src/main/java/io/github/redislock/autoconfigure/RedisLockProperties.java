@@ -69,7 +69,7 @@ public class RedisLockProperties {
     /** Whether a release returns before Redis has answered. A loss that only the release finds is then not thrown. */
     private boolean releaseWithoutWaiting = false;
 
-    /** Whether acquiring a lock refreshes what Hibernate or MyBatis had loaded on that thread before. */
+    /** Whether to check data that was read before a lock, and to refuse a lock behind a MySQL or MariaDB snapshot. */
     private boolean freshReads = true;
 
     /** The order of the RedisLocked advice. The default is outside transactions, caching and Spring Retry. */

@@ -103,7 +103,9 @@ final class EntitiesInDoubt {
         BitSet differences = new Row(session, entry, write.entity()).differences(stored.state());
         if (differences.isEmpty()) {
             ReadMark.of(entry).current(entry, write.entity(), locks);
-        } else if (!persister.isVersioned() || !differences.get(persister.getVersionProperty())) {
+        } else if (!persister.isVersioned()
+                || !differences.get(
+                        persister.getVersionMapping().getVersionAttribute().getStateArrayPosition())) {
             overwritten.and(differences);
             if (!overwritten.isEmpty()) {
                 throw refusal(write, persister.getPropertyNames()[overwritten.nextSetBit(0)]);

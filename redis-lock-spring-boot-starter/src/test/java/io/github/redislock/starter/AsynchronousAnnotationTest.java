@@ -98,7 +98,9 @@ class AsynchronousAnnotationTest extends StarterTestBase {
                 }
                 default -> {
                     result.cancel(true);
-                    eventually(() -> work.isCancelled() && !held("k"));
+                    throughout(ofMillis(200), () -> held("k")); // Cancelling a future does not stop the work behind it.
+                    work.complete("done after all");
+                    eventually(() -> !held("k"));
                 }
             }
             assertThat(held("k")).isFalse();
@@ -245,6 +247,20 @@ class AsynchronousAnnotationTest extends StarterTestBase {
                             .stage(() -> CompletableFuture.completedFuture(MDC.get("request")))
                             .join())
                     .isNull();
+        });
+    }
+
+    @Test
+    void aFuturesBodyNeverRunsAsAnEarlierCallersTenant() {
+        InheritableThreadLocal<String> tenant = new InheritableThreadLocal<>();
+        withService.run(context -> {
+            for (int call = 0; call < 20; call++) {
+                tenant.set("tenant " + call);
+                String seen = context.getBean(Service.class)
+                        .stage(() -> CompletableFuture.completedFuture(tenant.get()))
+                        .join();
+                assertThat(seen).isIn(null, tenant.get());
+            }
         });
     }
 

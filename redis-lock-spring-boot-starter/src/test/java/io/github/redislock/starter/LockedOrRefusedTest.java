@@ -77,9 +77,9 @@ class LockedOrRefusedTest extends StarterTestBase {
         public void m() {}
     }
 
-    @RedisLocked
     static class Stops {
         @PreDestroy
+        @RedisLocked
         public void m() {}
     }
 

@@ -19,11 +19,20 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.annotation.DeferredImportSelector;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.retry.annotation.Backoff;
 import org.springframework.retry.annotation.EnableRetry;
 import org.springframework.retry.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
 
 /** Where the lock stands among other advice, by default and with {@code lock.advice-order}. */
 class OtherAdviceTest extends StarterTestBase {
@@ -83,6 +92,47 @@ class OtherAdviceTest extends StarterTestBase {
             assertThat(tokens).hasSize(2);
             assertThat(Set.copyOf(tokens)).hasSize(leases);
         });
+    }
+
+    static class Transactions {
+        @RedisLocked("k")
+        @Transactional
+        public void work() {}
+    }
+
+    /** Transactions are turned on as Boot does it, after the starter's own configuration. */
+    @ParameterizedTest
+    @CsvSource({"lock.max-wait=1s, true", "lock.advice-order=2147483647, false"})
+    void theLockComesBeforeTheTransactionUnlessItIsInside(String setting, boolean heldAtTheBeginning) {
+        JdbcTransactionManager manager = new JdbcTransactionManager(new DriverManagerDataSource(Database.H2.jdbcUrl()));
+        List<Boolean> held = new ArrayList<>();
+        manager.addListener(new TransactionExecutionListener() {
+            @Override
+            public void beforeBegin(TransactionExecution transaction) {
+                held.add(held("k"));
+            }
+        });
+
+        app.withPropertyValues(setting)
+                .withBean(Transactions.class)
+                .withBean(JdbcTransactionManager.class, () -> manager)
+                .withUserConfiguration(LateTransactions.class)
+                .run(context -> context.getBean(Transactions.class).work());
+
+        assertThat(held).containsExactly(heldAtTheBeginning);
+    }
+
+    @Import(LateTransactions.AfterTheStarter.class)
+    static class LateTransactions {
+        static class AfterTheStarter implements DeferredImportSelector {
+            @Override
+            public String[] selectImports(AnnotationMetadata metadata) {
+                return new String[] {Enabled.class.getName()};
+            }
+        }
+
+        @EnableTransactionManagement
+        static class Enabled {}
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package io.github.redislock.testkit;
 
+import static io.github.redislock.testkit.Threads.inThread;
+
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
@@ -20,7 +22,7 @@ public final class Threads {
         Thread thread = new Thread(() -> {
             try {
                 result.complete(work.call());
-            } catch (Exception | AssertionError e) {
+            } catch (Throwable e) {
                 result.completeExceptionally(e);
             }
         });
