@@ -37,6 +37,8 @@ enum Contender {
     OURS_ASYNC("redis-lock, acquireAsync"),
     OURS_ALL_OF("redis-lock, allOf"),
     OURS_JPA("redis-lock"),
+    OURS_EMPTY_SESSION("No entity"),
+    OURS_FULL_SESSION("5,000 entities"),
     OURS_BESIDE_BARE("redis-lock and bare commands together"),
     BARE("Bare commands"),
     REDISSON("Redisson"),
@@ -74,6 +76,8 @@ enum Contender {
             case OURS_ASYNC -> async(ours(site, defaults));
             case OURS_ALL_OF -> allOf(ours(site, defaults));
             case OURS_JPA -> new Sales(site).underOurs(ours(site, defaults));
+            case OURS_EMPTY_SESSION -> OpenSession.holding(0, site, ours(site, defaults));
+            case OURS_FULL_SESSION -> OpenSession.holding(5000, site, ours(site, defaults));
             case OURS_BESIDE_BARE ->
                 client == 0 ? Locker.scoped(ours(site, defaults.withKeyPrefix(""))::mutex) : bare(site.lettuce());
             case BARE -> bare(site.lettuce());

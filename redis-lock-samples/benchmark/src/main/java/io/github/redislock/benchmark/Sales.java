@@ -8,6 +8,7 @@ import io.github.redislock.persistence.HibernateCommits;
 import io.github.redislock.persistence.HibernateFreshReads;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.util.Map;
 import java.util.UUID;
@@ -33,6 +34,12 @@ final class Sales {
     private final JpaTransactionManager manager;
 
     Sales(Site site) {
+        EntityManagerFactory factory = database(site);
+        this.entities = SharedEntityManagerCreator.createSharedEntityManager(factory);
+        this.manager = new JpaTransactionManager(factory);
+    }
+
+    static EntityManagerFactory database(Site site) {
         HikariDataSource pool = site.own(new HikariDataSource());
         pool.setJdbcUrl("jdbc:h2:mem:" + UUID.randomUUID());
         LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
@@ -41,8 +48,7 @@ final class Sales {
         factory.setManagedTypes(PersistenceManagedTypes.of(Stock.class.getName()));
         factory.setJpaPropertyMap(Map.of("hibernate.hbm2ddl.auto", "create"));
         factory.afterPropertiesSet();
-        this.entities = SharedEntityManagerCreator.createSharedEntityManager(requireNonNull(factory.getObject()));
-        this.manager = new JpaTransactionManager(factory.getObject());
+        return requireNonNull(factory.getObject());
     }
 
     /** With what the starter adds: fresh reads, and the check before the commit. */

@@ -141,6 +141,15 @@ enum Workload {
     ALL_OF_1000(
             "1,000 keys at once, one thread", Deployment.SINGLE, 1, 1, Keys.THOUSAND, 0, OURS_ALL_OF, REDISSON_MULTI),
     JPA("A locked JPA transaction, 8 threads, own keys", Deployment.SINGLE, 1, 8, Keys.OWN, 0, OURS_JPA, SI_JPA),
+    SESSION(
+            "One thread with a Hibernate session open",
+            Deployment.SINGLE,
+            1,
+            1,
+            Keys.OWN,
+            0,
+            OURS_EMPTY_SESSION,
+            OURS_FULL_SESSION),
     HAND_WRITTEN(
             "One key with hand-written lock code, one thread each, 5 ms of work",
             Deployment.SINGLE,
