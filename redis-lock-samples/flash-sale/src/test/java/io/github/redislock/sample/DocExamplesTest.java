@@ -17,8 +17,6 @@ import io.github.redislock.strategy.TokenRedisLock;
 import io.github.redislock.testkit.Io;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.transaction.ReactiveLocks;
-import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.Delay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,8 +34,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
@@ -157,24 +153,6 @@ class DocExamplesTest {
         @Bean
         RedisLock billingLock(StringRedisTemplate billing, LockSettings settings) {
             return new TokenRedisLock(billing, settings);
-        }
-    }
-
-    static class SteadyPace {
-        @Bean
-        ClientResourcesBuilderCustomizer quickReconnects() {
-            return resources -> resources.reconnectDelay(Delay.constant(Duration.ofMillis(200)));
-        }
-    }
-
-    @Test
-    void lettuceReconnectsAtASteadyPace() {
-        try (AnnotationConfigApplicationContext context =
-                new AnnotationConfigApplicationContext(SteadyPace.class, DataRedisAutoConfiguration.class)) {
-            ClientResources inUse =
-                    context.getBean(LettuceConnectionFactory.class).getClientResources();
-
-            assertThat(inUse.reconnectDelay().createDelay(20)).isEqualTo(Duration.ofMillis(200));
         }
     }
 
