@@ -43,6 +43,7 @@ class InheritanceTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"callback", "loss", "leader", "portable"})
+    @SuppressWarnings("ThreadPriorityCheck")
     void noThreadTakesAfterTheCallerThatStartedIt(String kind) throws InterruptedException {
         RedisServer server = rig.server();
         RedisConnectionFactory factory =

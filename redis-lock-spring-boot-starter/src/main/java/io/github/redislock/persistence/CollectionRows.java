@@ -27,6 +27,7 @@ final class CollectionRows {
 
     /** An element with its index or key. It equals the same one from another session. */
     @RequiredArgsConstructor
+    @SuppressWarnings("removal") // Nothing else gives the type of an index.
     private final class Element {
         private final @Nullable Object value;
         private final @Nullable Object index;

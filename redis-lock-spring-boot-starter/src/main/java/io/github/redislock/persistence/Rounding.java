@@ -80,6 +80,7 @@ enum Rounding {
         return Duration.between(exact, rounded).abs().compareTo(Duration.ofNanos(unit)) < 0;
     }
 
+    @SuppressWarnings("JavaUtilDate") // Entities use it, and java.sql.Date has no toInstant.
     private static Object asTime(Object value) {
         if (value instanceof Date date) {
             return value instanceof Timestamp precise ? precise.toInstant() : Instant.ofEpochMilli(date.getTime());

@@ -158,12 +158,12 @@ class SnapshotTest extends StarterTestBase {
                     () -> inTransaction(() -> mutex.run(LONG, lease -> increment.run())),
                     () -> mutex.run(LONG, lease -> afterARead(() -> service.joining(increment))),
                     () -> inTransaction(() -> {
-                        service.joining(read::getAsInt);
+                        service.joining(this::readOnce);
                         service.joining(increment);
                     }),
                     () -> afterARead(() -> service.onItsOwn(increment)),
                     () -> committed.executeWithoutResult(status -> {
-                        read.getAsInt();
+                        readOnce();
                         service.joining(increment);
                     }));
 
@@ -251,9 +251,13 @@ class SnapshotTest extends StarterTestBase {
         return tallies::write;
     }
 
+    private void readOnce() {
+        assertThat(read.getAsInt()).isNotNegative();
+    }
+
     private void afterARead(Runnable work) {
         inTransaction(() -> {
-            read.getAsInt();
+            readOnce();
             work.run();
         });
     }

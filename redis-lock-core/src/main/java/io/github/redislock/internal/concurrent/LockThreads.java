@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.redislock.RedisLock;
-import io.micrometer.core.instrument.Timer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
@@ -46,6 +45,7 @@ public final class LockThreads implements Scheduler, AutoCloseable {
     }
 
     /** Threads start on demand, so they must take nothing from whichever caller happens to need one, such as its tenant. */
+    @SuppressWarnings("ThreadPriorityCheck")
     private static Thread newThread(String name, @Nullable ClassLoader loader, Runnable task) {
         ThreadGroup top = requireNonNull(Thread.currentThread().getThreadGroup());
         while (top.getParent() != null) {

@@ -7,6 +7,8 @@ import static io.github.redislock.benchmark.Contender.OURS_ANNOTATION;
 import static io.github.redislock.benchmark.Contender.OURS_ASYNC;
 import static io.github.redislock.benchmark.Contender.OURS_BESIDE_BARE;
 import static io.github.redislock.benchmark.Contender.OURS_CURRENT_LEASE;
+import static io.github.redislock.benchmark.Contender.OURS_EMPTY_SESSION;
+import static io.github.redislock.benchmark.Contender.OURS_FULL_SESSION;
 import static io.github.redislock.benchmark.Contender.OURS_JEDIS;
 import static io.github.redislock.benchmark.Contender.OURS_JPA;
 import static io.github.redislock.benchmark.Contender.OURS_MONO;

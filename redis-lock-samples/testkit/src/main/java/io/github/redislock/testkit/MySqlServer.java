@@ -2,6 +2,7 @@ package io.github.redislock.testkit;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +66,7 @@ public final class MySqlServer {
     }
 
     private boolean greets() {
-        try (Socket socket = new Socket(RedisServer.HOST, port)) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             return socket.getInputStream().read() >= 0;
         } catch (IOException notYet) {
             return false;

@@ -143,11 +143,12 @@ final class SentinelHellos {
     private boolean isStale(PrimaryConnection primary) {
         PortableSubscription current = subscription;
         long silence = scheduler.now() - heardAt;
-        return ended.isDone()
-                || scheduler.now() - helloAt > NO_HELLO_NANOS
-                || (current != null && current.movesByItself()
-                        ? silence > SILENCE_WHILE_MOVING_NANOS
-                        : silence > SILENCE_NANOS || !subscribedOn.equals(primary.identity.run()));
+        if (ended.isDone() || scheduler.now() - helloAt > NO_HELLO_NANOS) {
+            return true;
+        } else if (current != null && current.movesByItself()) {
+            return silence > SILENCE_WHILE_MOVING_NANOS;
+        }
+        return silence > SILENCE_NANOS || !subscribedOn.equals(primary.identity.run());
     }
 
     /** It waits, because Redisson would end a new subscription to the same channels along with the old. */
