@@ -1,6 +1,5 @@
 package io.github.redislock.chaos;
 
-import static io.github.redislock.testkit.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -95,13 +94,14 @@ class ChaosTest {
         try (Fleet fleet = new Fleet(Deployment.SENTINEL, 1, Worker.Role.BROKEN)) {
             // A pause may break another rule first, depending on where it catches the worker.
             Predicate<String> overlap = violation -> violation.startsWith("overlap");
-            while (fleet.faults() < 40 && fleet.history.violations().stream().noneMatch(overlap)) {
+            // Its leases are shorter than its profile says, so a pause that costs it one can be no excuse for that.
+            while (fleet.faults() < 40
+                    && (fleet.history.violations().stream().noneMatch(overlap)
+                            || fleet.losses.stream().noneMatch(fleet.outages::isNeedless))) {
                 fleet.suffer(List.of(Fleet.Fault.PAUSE));
             }
-
             assertThat(fleet.history.violations()).anyMatch(overlap);
-            // Its leases are shorter than its profile says, so a pause should not have cost it one.
-            eventually(() -> fleet.losses.stream().anyMatch(fleet.outages::isNeedless));
+            assertThat(fleet.losses).anyMatch(fleet.outages::isNeedless);
         }
     }
 
