@@ -1,5 +1,7 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.Lockable;
+import io.github.redislock.RedisLock;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -28,14 +30,22 @@ final class CallsOnThis extends MethodVisitor {
 
     private record Stack(int height, NavigableSet<Integer> thisAt) {}
 
+    /** Stands among the calls of a method that uses the lock's own API. */
+    static final String TAKES_A_LOCK = "";
+
+    private static final Set<String> LOCKS =
+            Set.of(Type.getInternalName(RedisLock.class), Type.getInternalName(Lockable.class));
+
+    private final String className;
     private final Set<String> calls;
     private final Map<Label, Stack> atJumpTargets = new HashMap<>();
     private NavigableSet<Integer> thisAt = new TreeSet<>();
     private int height;
     private boolean fallsThrough = true;
 
-    private CallsOnThis(Set<String> calls) {
+    private CallsOnThis(String className, Set<String> calls) {
         super(SpringAsmInfo.ASM_VERSION);
+        this.className = className;
         this.calls = calls;
     }
 
@@ -55,6 +65,7 @@ final class CallsOnThis extends MethodVisitor {
                                             @Nullable String signature,
                                             String @Nullable [] exceptions) {
                                         return new CallsOnThis(
+                                                Type.getInternalName(type),
                                                 byMethod.computeIfAbsent(name + descriptor, unused -> new HashSet<>()));
                                     }
                                 },
@@ -68,7 +79,14 @@ final class CallsOnThis extends MethodVisitor {
 
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-        invoke(descriptor, opcode != Opcodes.INVOKESTATIC, opcode == Opcodes.INVOKESTATIC ? null : name + descriptor);
+        boolean toSuper = opcode == Opcodes.INVOKESPECIAL && !owner.equals(className);
+        invoke(
+                descriptor,
+                opcode != Opcodes.INVOKESTATIC,
+                opcode == Opcodes.INVOKESTATIC || toSuper ? null : name + descriptor);
+        if (LOCKS.contains(owner)) {
+            calls.add(TAKES_A_LOCK);
+        }
     }
 
     /** A lambda or a method reference, which is bound to its first argument. */

@@ -2,11 +2,17 @@ package io.github.redislock.persistence;
 
 import static java.util.Objects.requireNonNull;
 
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,7 +23,10 @@ import org.hibernate.engine.spi.CollectionEntry;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.event.spi.EventSource;
 import org.hibernate.persister.collection.CollectionPersister;
+import org.hibernate.type.ComponentType;
+import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
 
 /**
  * Tells whether writing a collection would undo somebody else's change to it. Hibernate adds to most collections a row
@@ -35,20 +44,45 @@ final class CollectionRows {
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Element stored
-                    && values.same(persister().getElementType(), value, stored.value)
-                    && (!persister().hasIndex() || values.same(persister().getIndexType(), index, stored.index));
+                    && same(persister().getElementType(), value, stored.value)
+                    && (!persister().hasIndex() || same(persister().getIndexType(), index, stored.index));
         }
 
         /** A value may have been rounded, so only a few kinds can be told apart by a hash. */
         @Override
         public int hashCode() {
-            return index instanceof Integer position
-                    ? position
-                    : value instanceof String text
-                            ? text.stripTrailing().hashCode()
-                            : value != null && persister().getElementType().isEntityType()
-                                    ? persister().getElementType().getHashCode(value, session.getFactory())
-                                    : 0;
+            return 31 * hash(persister().getElementType(), value)
+                    + (persister().hasIndex() ? hash(persister().getIndexType(), index) : 0);
+        }
+
+        private boolean same(Type type, @Nullable Object one, @Nullable Object other) {
+            return values.same(type, one, other) || values.same(type, other, one);
+        }
+
+        private int hash(Type type, @Nullable Object part) {
+            if (part == null) {
+                return 0;
+            } else if (type instanceof ComponentType embedded) {
+                Object[] parts = embedded.getPropertyValues(part);
+                return IntStream.range(0, parts.length)
+                        .map(i -> hash(embedded.getSubtypes()[i], parts[i]))
+                        .reduce(0, (sum, next) -> 31 * sum + next);
+            } else if (type.isEntityType()) {
+                return type.getHashCode(part, session.getFactory());
+            }
+            if (part instanceof String text) {
+                return text.stripTrailing().hashCode();
+            } else if (part instanceof BigDecimal
+                    || part instanceof Double
+                    || part instanceof Instant
+                    || part instanceof LocalDateTime) {
+                return values.rounding() == Rounding.NONE
+                        ? type.getHashCode(part instanceof BigDecimal number ? number.stripTrailingZeros() : part)
+                        : 0;
+            }
+            return part instanceof Integer || part instanceof Long || part instanceof UUID || part instanceof LocalDate
+                    ? part.hashCode()
+                    : 0;
         }
     }
 
@@ -72,8 +106,12 @@ final class CollectionRows {
     }
 
     boolean overwritesAChange(Database database) {
-        // An inverse collection writes nothing: its elements do, and are checked themselves.
-        if (persister == null || persister.isInverse() || collection.getStoredSnapshot() == null) {
+        // An inverse collection writes only the positions of a list. Its elements write the rest, and are checked
+        // themselves.
+        if (persister == null
+                || (persister.isInverse()
+                        && !(persister.isOneToMany() && persister.hasIndex() && collection instanceof List))
+                || collection.getStoredSnapshot() == null) {
             return false;
         }
         Map<Element, Integer> loaded = count(elements(collection.getStoredSnapshot()));
@@ -104,7 +142,10 @@ final class CollectionRows {
         return persister().isOneToMany()
                 && elements(collection).anyMatch(ours -> {
                     EntityEntry entry = session.getPersistenceContextInternal().getEntry(ours.value);
-                    return entry != null && entry.getLockMode() == LockMode.WRITE && ours.equals(stored);
+                    return entry != null
+                            && entry.getLockMode() == LockMode.WRITE
+                            && values.same(persister().getElementType(), ours.value, stored.value)
+                            && (stored.index == null || ours.equals(stored));
                 });
     }
 
@@ -123,14 +164,19 @@ final class CollectionRows {
                     .filter(entry -> entry.getValue() != null)
                     .map(entry -> new Element(entry.getValue(), collection instanceof Map ? entry.getKey() : null));
         }
-        List<?> list = new ArrayList<>((Collection<?>) contents);
+        List<?> list = contents instanceof Collection<?> several
+                ? new ArrayList<>(several)
+                : Arrays.asList(ObjectUtils.toObjectArray(
+                        contents instanceof PersistentCollection<?> holder ? holder.getValue() : contents));
         return IntStream.range(0, list.size())
                 .filter(at -> list.get(at) != null)
                 .mapToObj(at -> new Element(list.get(at), persister().hasIndex() ? at : null));
     }
 
-    private static Map<Element, Integer> count(Stream<Element> elements) {
-        return elements.collect(Collectors.toMap(element -> element, element -> 1, Integer::sum));
+    /** An embeddable with nothing in it is read back as null, or not at all. */
+    private Map<Element, Integer> count(Stream<Element> elements) {
+        return elements.filter(element -> !values.same(persister().getElementType(), element.value, null))
+                .collect(Collectors.toMap(element -> element, element -> 1, Integer::sum));
     }
 
     private static Map<Element, Integer> without(Map<Element, Integer> some, Map<Element, Integer> others) {

@@ -14,6 +14,7 @@ import org.hibernate.event.spi.EventSource;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.type.BasicType;
+import org.hibernate.type.EntityType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,13 +61,26 @@ final class Database implements AutoCloseable {
     /** Returns each element, followed by its index or key if it has one. Loading the collection would hide two at one index. */
     List<Object[]> elements(CollectionPersister collection, Object owner) {
         String entity = collection.getOwnerEntityPersister().getEntityName();
+        // To load entities could bring all their eager associations too.
+        EntityPersister byId =
+                collection.getCollectionType().getElementType(session.getFactory()) instanceof EntityType element
+                                && element.getAssociatedEntityPersister(session.getFactory())
+                                                .getIdentifierPropertyName()
+                                        != null
+                        ? element.getAssociatedEntityPersister(session.getFactory())
+                        : null;
         // Both names come from the mapping.
-        String query = "select c" + (collection.hasIndex() ? ", index(c)" : "") + " from " + entity + " o join o"
-                + collection.getRole().substring(entity.length()) + " c where o = :owner";
+        String query = (byId == null ? "select c" : "select id(c)") + (collection.hasIndex() ? ", index(c)" : "")
+                + " from " + entity + " o join o" + collection.getRole().substring(entity.length())
+                + " c where o = :owner";
         EntityManager reader = second();
-        return reader.createQuery(query, Object[].class)
+        List<Object[]> rows = reader.createQuery(query, Object[].class)
                 .setParameter("owner", owner)
                 .getResultList();
+        if (byId != null) {
+            rows.forEach(row -> row[0] = second().internalLoad(byId.getEntityName(), row[0], false, false));
+        }
+        return rows;
     }
 
     /** Tells whether the first session sees less of a collection than this one does. */

@@ -3,6 +3,7 @@ package io.github.redislock.persistence;
 import jakarta.persistence.OptimisticLockException;
 import java.util.BitSet;
 import java.util.Map;
+import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
 import org.hibernate.Hibernate;
 import org.hibernate.LockMode;
@@ -55,7 +56,7 @@ final class EntitiesInDoubt {
             return true;
         }
         Row row = new Row(session, entry, entity);
-        if (row.hasUnflushedChanges()) {
+        if (row.hasUnflushedChanges() || (!session.isTransactionInProgress() && row.hasLargeObject())) {
             return true;
         }
         try (Database database = new Database(session)) {
@@ -125,7 +126,16 @@ final class EntitiesInDoubt {
         EntityPersister persister = entry.getPersister();
         return entry.getLockMode() == LockMode.WRITE
                 && !persister.getEntityMetamodel().isDynamicUpdate()
-                && persister.getPropertySpaces().length == 1;
+                && persister.getPropertySpaces().length == 1
+                && !(persister.isVersioned() && hasUnversionedColumn(persister));
+    }
+
+    /** An update may have written only the version, which says nothing of such a column. */
+    private static boolean hasUnversionedColumn(EntityPersister persister) {
+        return IntStream.range(0, persister.getPropertyTypes().length)
+                .anyMatch(i -> !persister.getPropertyVersionability()[i]
+                        && persister.getPropertyUpdateability()[i]
+                        && Values.hasColumns(persister.getPropertyTypes()[i]));
     }
 
     private static OptimisticLockException refusal(PendingWrite write, String attribute) {

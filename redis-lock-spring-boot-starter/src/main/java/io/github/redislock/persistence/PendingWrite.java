@@ -11,8 +11,11 @@ import java.util.stream.Stream;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.Status;
+import org.hibernate.event.spi.EventSource;
 import org.hibernate.event.spi.FlushEntityEvent;
+import org.hibernate.generator.Generator;
 import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.type.ArrayType;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +47,7 @@ record PendingWrite(EntityEntry entry, Object entity, BitSet changed, List<Colle
         Object[] now = event.getPropertyValues();
         Object[] loaded = entry.getLoadedState() != null ? entry.getLoadedState() : now;
         for (int i = 0; !deleted && persister.hasCollections() && i < loaded.length; i++) {
-            collect(i, persister.getPropertyTypes()[i], loaded[i], now[i], collections);
+            collect(event.getSession(), i, persister.getPropertyTypes()[i], loaded[i], now[i], collections);
         }
         if (dirty == null && !deleted && collections.isEmpty()) {
             return null;
@@ -59,6 +62,14 @@ record PendingWrite(EntityEntry entry, Object entity, BitSet changed, List<Colle
         EntityPersister persister = entry.getPersister();
         Set<String> tables = new HashSet<>();
         changed.stream().forEach(attribute -> tables.addAll(tablesOf(attribute)));
+        // A value such as an @UpdateTimestamp is made after the dirty check, and brings its whole table into the
+        // update.
+        Generator[] generators = persister.getEntityMetamodel().getGenerators();
+        for (int i = 0; !changed.isEmpty() && i < generators.length; i++) {
+            if (generators[i] != null && generators[i].generatesOnUpdate()) {
+                tables.addAll(tablesOf(i));
+            }
+        }
         BitSet overwritten = new BitSet();
         for (int i = 0; i < persister.getPropertyTypes().length; i++) {
             boolean inStatement = entry.getStatus() == Status.DELETED
@@ -85,8 +96,16 @@ record PendingWrite(EntityEntry entry, Object entity, BitSet changed, List<Colle
     }
 
     private static void collect(
-            int attribute, Type type, @Nullable Object loaded, @Nullable Object now, List<CollectionWrite> found) {
-        if (loaded instanceof PersistentCollection<?> collection) {
+            EventSource session,
+            int attribute,
+            Type type,
+            @Nullable Object loaded,
+            @Nullable Object now,
+            List<CollectionWrite> found) {
+        Object tracked = type instanceof ArrayType && loaded != null
+                ? session.getPersistenceContextInternal().getCollectionHolder(loaded)
+                : loaded;
+        if (tracked instanceof PersistentCollection<?> collection) {
             if (collection.wasInitialized() && (loaded != now || collection.isDirty())) {
                 found.add(new CollectionWrite(attribute, collection, loaded != now));
             }
@@ -94,7 +113,7 @@ record PendingWrite(EntityEntry entry, Object entity, BitSet changed, List<Colle
             Object[] before = embedded.getPropertyValues(loaded);
             Object[] after = now == null ? new Object[before.length] : embedded.getPropertyValues(now);
             for (int i = 0; i < before.length; i++) {
-                collect(attribute, embedded.getSubtypes()[i], before[i], after[i], found);
+                collect(session, attribute, embedded.getSubtypes()[i], before[i], after[i], found);
             }
         }
     }

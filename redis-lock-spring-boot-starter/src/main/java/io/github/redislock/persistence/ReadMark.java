@@ -18,6 +18,9 @@ final class ReadMark implements EntityEntryExtraState {
     /** Whether the session may have values that it wrote itself, which the database may have rounded or padded. */
     boolean written = true;
 
+    /** False for an entity that the session inserted. */
+    boolean wasLoaded;
+
     /** Hibernate keeps no loaded state for a read-only entity, though the application may change it in memory. */
     private @Nullable Object @Nullable [] readOnlyState;
 
@@ -35,6 +38,7 @@ final class ReadMark implements EntityEntryExtraState {
     void loaded(EntityEntry entry, Object entity, int locks) {
         loadedAt = locks;
         written = false;
+        wasLoaded = true;
         current(entry, entity, locks);
     }
 

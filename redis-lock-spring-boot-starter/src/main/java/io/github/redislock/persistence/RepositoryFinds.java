@@ -1,19 +1,18 @@
 package io.github.redislock.persistence;
 
 import java.lang.reflect.Method;
-import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.data.domain.Slice;
-import org.springframework.data.domain.Window;
 import org.springframework.data.jpa.repository.Query;
 import org.springframework.data.jpa.repository.query.Procedure;
 import org.springframework.data.jpa.repository.support.JpaRepositoryFactoryBean;
 import org.springframework.data.repository.core.RepositoryInformation;
+import org.springframework.data.util.Streamable;
 import org.springframework.util.ObjectUtils;
 
 /** Lets an entity that a repository's query returns count as found again. Hibernate has no event for that. */
@@ -52,11 +51,16 @@ public final class RepositoryFinds implements BeanPostProcessor {
     }
 
     /** A stream is left alone, since some drivers allow no other statement while it is open. */
-    private static Iterable<?> contents(@Nullable Object result) {
+    private static Stream<?> contents(@Nullable Object result) {
         Object value = ObjectUtils.unwrapOptional(result);
-        if (value instanceof Collection<?> || value instanceof Slice<?> || value instanceof Window<?>) {
-            return (Iterable<?>) value;
+        if (value instanceof Collection<?> || value instanceof Streamable<?>) {
+            return StreamSupport.stream(((Iterable<?>) value).spliterator(), false)
+                    .flatMap(RepositoryFinds::entitiesInRow);
         }
-        return value instanceof Object[] array ? Arrays.asList(array) : Collections.singletonList(value);
+        return entitiesInRow(value);
+    }
+
+    private static Stream<?> entitiesInRow(@Nullable Object row) {
+        return row instanceof Object[] array ? Stream.of(array) : Stream.ofNullable(row);
     }
 }

@@ -38,9 +38,9 @@ enum Rounding {
         return fixed.get() ? TO_ANY_SCALE : TO_CENTS;
     }
 
-    /** Tells whether either value is what the other may have become. */
+    /** Tells whether the second value is what the first may have become. */
     boolean explains(@Nullable Object one, @Nullable Object other) {
-        return this != NONE && one != null && other != null && (becomes(one, other) || becomes(other, one));
+        return this != NONE && one != null && other != null && becomes(one, other);
     }
 
     private boolean becomes(Object written, Object stored) {
@@ -51,7 +51,8 @@ enum Rounding {
             return roundsTo(exact, rounded);
         } else if ((written instanceof Double || written instanceof Float) && stored instanceof Number rounded) {
             Number exact = (Number) written;
-            return exact.floatValue() == rounded.floatValue()
+            return exact.floatValue() == rounded.doubleValue()
+                    || Double.parseDouble(Float.toString(exact.floatValue())) == rounded.doubleValue()
                     || (Double.isFinite(exact.doubleValue() + rounded.doubleValue())
                             && roundsTo(
                                     new BigDecimal(exact.toString()),

@@ -1,10 +1,14 @@
 package io.github.redislock.persistence;
 
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.hibernate.LockMode;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.event.spi.EventSource;
+import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.EntityType;
@@ -34,18 +38,36 @@ final class Row {
 
     boolean hasUnflushedChanges() {
         Object[] now = persister.getValues(entity);
-        return IntStream.range(0, types.length).anyMatch(i -> !exact.same(types[i], loaded[i], now[i]));
+        return IntStream.range(0, types.length)
+                .filter(i -> !persister.getPropertyNames()[i].equals("_identifierMapper")) // That of an @IdClass.
+                .anyMatch(i -> !exact.same(types[i], loaded[i], now[i]));
     }
 
     /** Returns the attributes that somebody else has changed. */
     BitSet differences(@Nullable Object[] stored) {
         BitSet differences = new BitSet();
         for (int i = 0; i < types.length; i++) {
-            // What this transaction left null may have been given a default.
-            boolean defaulted = loaded[i] == null && entry.getLockMode() == LockMode.WRITE;
+            // What this transaction left out of an insert may have been given a default.
+            boolean defaulted = loaded[i] == null
+                    && entry.getLockMode() == LockMode.WRITE
+                    && !ReadMark.of(entry).wasLoaded
+                    && (persister.getEntityMetamodel().isDynamicInsert()
+                            || !persister.getPropertyInsertability()[i]);
             differences.set(i, !defaulted && !comparing(i).same(types[i], loaded[i], stored[i]));
         }
-        return differences;
+        // A formula may have changed with this transaction's own work on other rows.
+        return differences.stream()
+                        .allMatch(i ->
+                                !persister.getPropertyUpdateability()[i] && hasColumn(i, SelectableMapping::isFormula))
+                ? new BitSet()
+                : differences;
+    }
+
+    /** PostgreSQL cannot read one outside a transaction. */
+    boolean hasLargeObject() {
+        return IntStream.range(0, types.length)
+                .anyMatch(i -> hasColumn(
+                        i, column -> column.getJdbcMapping().getJdbcType().isLob()));
     }
 
     /** Copies those in. The objects that the application may have kept, such as embeddables, stay the same ones. */
@@ -82,6 +104,14 @@ final class Row {
             return embedded.replacePropertyValues(inPlace ? ours : theirs, parts, session);
         }
         return theirs;
+    }
+
+    private boolean hasColumn(int attribute, Predicate<SelectableMapping> which) {
+        List<SelectableMapping> columns = new ArrayList<>();
+        if (Values.hasColumns(types[attribute])) {
+            persister.getAttributeMapping(attribute).forEachSelectable((index, column) -> columns.add(column));
+        }
+        return columns.stream().anyMatch(which);
     }
 
     private Values comparing(int attribute) {

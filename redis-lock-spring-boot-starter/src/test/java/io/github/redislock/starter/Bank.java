@@ -115,17 +115,25 @@ final class Bank implements AutoCloseable {
                 insert into Cached (id, n) values (1, 0);
                 insert into Hideable (id, hidden, n) values (1, false, 0), (2, true, 0);
                 insert into Document (id, body, notes) values (1, '{"n": 0}', '');
+                insert into Stamped (id, n, changed) values (1, 0, 'epoch');
+                insert into Stamped_more (id, other) values (1, 0);
+                insert into Unversioned (id, version, n) values (1, 0, 0);
+                insert into Task (id, n, story) values (1, 0, lo_from_bytea(0, 'long'));
+                insert into Playlist (id) values (1);
+                insert into Playlist_plays (Playlist_id, plays_ORDER, plays) values (1, 0, 0);
+                insert into Playlist_places (Playlist_id, name) values (1, null);
+                insert into Pair (one, two, n) values (1, 1, 0);
                 insert into Remote (id, n) values (1, 0)""");
         factory.getCache().evictAll();
         statements.set(0);
     }
 
-    /** Returns every row, but for Envers's, whose numbers and times differ from run to run. Those are counted. */
+    /** Returns every row, but for those whose numbers and times differ from run to run. Those are counted. */
     List<String> rows() {
         return tables.stream()
                 .map(table -> table
                         + elsewhere.queryForList(
-                                table.matches("revinfo|.*_aud")
+                                table.matches("revinfo|.*_aud|task|stamped")
                                         ? "select count(*)::text from " + table
                                         : "select t::text from " + table + " t order by 1",
                                 String.class))

@@ -12,17 +12,21 @@ import jakarta.persistence.FetchType;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
+import jakarta.persistence.IdClass;
 import jakarta.persistence.Inheritance;
 import jakarta.persistence.InheritanceType;
 import jakarta.persistence.JoinColumn;
+import jakarta.persistence.Lob;
 import jakarta.persistence.ManyToMany;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OneToOne;
 import jakarta.persistence.OrderColumn;
 import jakarta.persistence.PostLoad;
+import jakarta.persistence.SecondaryTable;
 import jakarta.persistence.Transient;
 import jakarta.persistence.Version;
+import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -34,11 +38,16 @@ import java.util.Optional;
 import java.util.Set;
 import org.hibernate.annotations.Cache;
 import org.hibernate.annotations.CacheConcurrencyStrategy;
+import org.hibernate.annotations.ColumnDefault;
+import org.hibernate.annotations.DynamicInsert;
 import org.hibernate.annotations.DynamicUpdate;
 import org.hibernate.annotations.Filter;
 import org.hibernate.annotations.FilterDef;
+import org.hibernate.annotations.Formula;
 import org.hibernate.annotations.JdbcTypeCode;
+import org.hibernate.annotations.OptimisticLock;
 import org.hibernate.annotations.SQLRestriction;
+import org.hibernate.annotations.UpdateTimestamp;
 import org.hibernate.envers.Audited;
 import org.hibernate.type.SqlTypes;
 import org.springframework.data.domain.Page;
@@ -64,7 +73,13 @@ final class Mappings {
             Cached.class,
             Hideable.class,
             Document.class,
-            Tableless.class);
+            Tableless.class,
+            Stamped.class,
+            Unversioned.class,
+            Task.class,
+            Playlist.class,
+            Track.class,
+            Pair.class);
 
     private Mappings() {}
 
@@ -76,6 +91,9 @@ final class Mappings {
 
         @Query(value = "select * from Account where id = ?1", nativeQuery = true)
         Account bySql(long id);
+
+        @Query("select a, a.holder from Account a")
+        List<Object[]> withHolders();
     }
 
     @Entity(name = "Account")
@@ -310,6 +328,114 @@ final class Mappings {
 
         @Convert(converter = Notes.AsText.class)
         Notes notes = new Notes("");
+    }
+
+    @Entity(name = "Stamped")
+    @SecondaryTable(name = "Stamped_more")
+    static class Stamped {
+        @Id
+        long id;
+
+        int n;
+
+        @UpdateTimestamp
+        Instant changed;
+
+        @Column(table = "Stamped_more")
+        int other;
+    }
+
+    /** Its version does not cover its number. */
+    @Entity(name = "Unversioned")
+    static class Unversioned {
+        @Id
+        long id;
+
+        @Version
+        int version;
+
+        @OptimisticLock(excluded = true)
+        int n;
+
+        @ElementCollection
+        Set<String> labels = new HashSet<>();
+    }
+
+    @Entity(name = "Task")
+    @DynamicInsert
+    @DynamicUpdate
+    static class Task {
+        @Id
+        long id;
+
+        int n;
+        String claimedBy;
+
+        @ColumnDefault("'new'")
+        String state;
+
+        @Column(precision = 19, scale = 8)
+        BigDecimal coins;
+
+        Double weight;
+
+        @Lob
+        String story;
+
+        @Formula("(select count(*) from Branch)")
+        int branches;
+    }
+
+    @Entity(name = "Playlist")
+    static class Playlist {
+        @Id
+        long id;
+
+        @OneToMany(mappedBy = "playlist", cascade = CascadeType.ALL)
+        @OrderColumn
+        List<Track> tracks = new ArrayList<>();
+
+        @ElementCollection
+        @OrderColumn
+        int[] plays = {};
+
+        @ElementCollection
+        List<Place> places = new ArrayList<>();
+
+        void addTrack() {
+            Track track = new Track();
+            track.playlist = this;
+            tracks.add(track);
+        }
+    }
+
+    @Embeddable
+    static class Place {
+        String name;
+    }
+
+    @Entity(name = "Track")
+    static class Track {
+        @Id
+        @GeneratedValue(strategy = GenerationType.IDENTITY)
+        Long id;
+
+        @ManyToOne
+        Playlist playlist;
+    }
+
+    @Entity(name = "Pair")
+    @IdClass(Pair.Key.class)
+    static class Pair {
+        record Key(long one, long two) implements Serializable {}
+
+        @Id
+        long one;
+
+        @Id
+        long two;
+
+        int n;
     }
 
     /** Only ever the result of native SQL. */

@@ -18,8 +18,13 @@ import io.github.redislock.starter.Mappings.Entry;
 import io.github.redislock.starter.Mappings.Hideable;
 import io.github.redislock.starter.Mappings.Historic;
 import io.github.redislock.starter.Mappings.Limits;
+import io.github.redislock.starter.Mappings.Pair;
+import io.github.redislock.starter.Mappings.Playlist;
 import io.github.redislock.starter.Mappings.Remote;
+import io.github.redislock.starter.Mappings.Stamped;
 import io.github.redislock.starter.Mappings.Stop;
+import io.github.redislock.starter.Mappings.Task;
+import io.github.redislock.starter.Mappings.Unversioned;
 import io.github.redislock.starter.Mappings.Versioned;
 import io.github.redislock.testkit.Io;
 import jakarta.persistence.LockModeType;
@@ -195,6 +200,17 @@ class NoLostUpdateTest extends StarterTestBase {
                         account -> bank.accounts.page(1, Pageable.ofSize(5)).forEach(Account::visit),
                         visits),
                 onAccount(
+                        "found in a tuple",
+                        account -> ((Account) bank.accounts.withHolders().get(0)[0]).visit(),
+                        visits),
+                new Counter(
+                        "an id of two columns",
+                        () -> {
+                            bank.entities.find(Pair.class, new Pair.Key(1, 1));
+                            return () -> bank.entities.find(Pair.class, new Pair.Key(1, 1)).n++;
+                        },
+                        "select n from Pair"),
+                onAccount(
                         "found among all",
                         account -> bank.accounts.findAll().get(0).visit(),
                         visits),
@@ -305,6 +321,21 @@ class NoLostUpdateTest extends StarterTestBase {
                         },
                         visits),
                 new Counter(
+                        "an inverse list with positions",
+                        () -> {
+                            Playlist early = bank.find(Playlist.class);
+                            Hibernate.initialize(early.tracks);
+                            return early::addTrack;
+                        },
+                        "select count(*) from Track"),
+                new Counter(
+                        "an array",
+                        () -> {
+                            Playlist early = bank.find(Playlist.class);
+                            return () -> early.plays[0]++;
+                        },
+                        "select plays from Playlist_plays"),
+                new Counter(
                         "merged",
                         () -> {
                             Dynamic detached = new Dynamic();
@@ -360,6 +391,17 @@ class NoLostUpdateTest extends StarterTestBase {
     void changesThatCouldBeMissedAreRefusedToo() {
         assertRefused(Hideable.class, "update Hideable set hidden = true", row -> row.n++);
         assertRefused(Versioned.class, "update Versioned set n = 5", row -> row.n++);
+        assertRefused(Stamped.class, "update Stamped set n = 5", row -> row.other++);
+        assertRefused(Task.class, "update Task set claimedBy = 'them'", task -> {
+            task.n++;
+            bank.entities.flush();
+            task.claimedBy = "us";
+        });
+        assertRefused(Unversioned.class, "update Unversioned set n = 5", row -> {
+            row.labels.add("new");
+            bank.entities.flush();
+            row.n++;
+        });
         assertRefused(Account.class, "update Account set unbounded = 0", Account::visit);
         assertRefused(Dynamic.class, "update Dynamic set other = 5", bank.entities::remove);
         assertRefused(Dynamic.class, "update Dynamic set other = 5", row -> {
@@ -367,6 +409,23 @@ class NoLostUpdateTest extends StarterTestBase {
             bank.entities.flush();
             bank.find(Dynamic.class).other++;
         });
+    }
+
+    @Test
+    void aSmallChangeToWhatTheSessionWroteDoesNotPassForRounding() {
+        Task seen = bank.inView(() -> {
+            bank.inTransaction(() -> {
+                Task task = bank.find(Task.class);
+                task.coins = BigDecimal.ONE;
+                task.weight = 20_000_000.0;
+                return task;
+            });
+            bank.elsewhere.update("update Task set coins = 1.004, weight = 20000001");
+            return bank.lock.mutex("k").call(LONG, lease -> bank.inTransaction(() -> bank.find(Task.class)));
+        });
+
+        assertThat(seen.coins).isEqualByComparingTo("1.004");
+        assertThat(seen.weight).isEqualTo(20_000_001.0);
     }
 
     @Test

@@ -15,9 +15,12 @@ import io.github.redislock.starter.Mappings.Hideable;
 import io.github.redislock.starter.Mappings.Historic;
 import io.github.redislock.starter.Mappings.Limits;
 import io.github.redislock.starter.Mappings.Notes;
+import io.github.redislock.starter.Mappings.Place;
+import io.github.redislock.starter.Mappings.Playlist;
 import io.github.redislock.starter.Mappings.Remote;
 import io.github.redislock.starter.Mappings.Stop;
 import io.github.redislock.starter.Mappings.Tableless;
+import io.github.redislock.starter.Mappings.Task;
 import io.github.redislock.starter.Mappings.Versioned;
 import jakarta.persistence.LockModeType;
 import java.math.BigDecimal;
@@ -205,6 +208,24 @@ class SameWithALockTest extends StarterTestBase {
                     row.hidden = false;
                     return row.n;
                 }),
+                inTransaction("a formula over rows that this transaction wrote", 1, lock -> {
+                    bank.find(Task.class);
+                    bank.entities
+                            .createQuery("delete from Branch where id > 50")
+                            .executeUpdate();
+                    lock.run();
+                    return bank.find(Task.class).branches;
+                }),
+                inTransaction("a default that the database filled in", 1, lock -> {
+                    Task task = new Task();
+                    task.id = 2;
+                    bank.entities.persist(task);
+                    bank.entities.flush();
+                    lock.run();
+                    String seen = bank.entities.find(Task.class, 2L).state;
+                    task.state = "done";
+                    return seen + task.state;
+                }),
                 inTransaction("an entity with no table", 0, lock -> {
                     Object row = bank.entities
                             .createNativeQuery("select 1 as id", Tableless.class)
@@ -290,6 +311,14 @@ class SameWithALockTest extends StarterTestBase {
                     account.steps.add(BigDecimal.TEN);
                     return List.copyOf(account.steps);
                 }),
+                inTransaction("an array, an inverse list, and an embeddable with nothing in it", 3, lock -> {
+                    Playlist playlist = bank.find(Playlist.class);
+                    Stream.of(playlist.tracks, playlist.places).forEach(Hibernate::initialize);
+                    lock.run();
+                    playlist.plays[0]++;
+                    playlist.addTrack();
+                    return playlist.places.add(new Place());
+                }),
                 inTransaction("a filtered collection", 1, lock -> {
                     bank.entities.unwrap(Session.class).enableFilter("large");
                     List<Card> cards = bank.find(Account.class).cards;
@@ -350,6 +379,14 @@ class SameWithALockTest extends StarterTestBase {
                             Account saved = bank.accounts.save(account);
                             lock.run();
                             return bank.inTransaction(saved::visit) + describe(saved);
+                        })),
+                new Scenario(
+                        "open-in-view, with a large object and no transaction",
+                        0,
+                        lock -> bank.inView(() -> {
+                            bank.inTransaction(() -> bank.find(Task.class));
+                            lock.run();
+                            return bank.find(Task.class).story;
                         })),
                 new Scenario(
                         "two persistence units",

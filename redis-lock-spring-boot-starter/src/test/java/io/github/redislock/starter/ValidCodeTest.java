@@ -204,6 +204,28 @@ class ValidCodeTest extends StarterTestBase {
         assertStartFails(app.withBean(type), type.getSimpleName() + ".pay", ".all calls it through 'this'", "unlocked");
     }
 
+    static class OnPurpose extends Template {
+        @Override
+        public void all() {}
+
+        @Override
+        protected String pay(long id) {
+            return "";
+        }
+    }
+
+    static class WithAnUnlockedBase extends OnPurpose {
+        @Override
+        @RedisLocked("k")
+        protected String pay(long id) {
+            return super.pay(id);
+        }
+
+        public String preview() {
+            return super.pay(0);
+        }
+    }
+
     static class Careful extends Payments implements Function<Long, String> {
         @Autowired
         @Lazy
@@ -223,8 +245,12 @@ class ValidCodeTest extends StarterTestBase {
             return underTheLock(id);
         }
 
-        private String underTheLock(long id) {
+        protected String underTheLock(long id) {
             return id < 0 ? pay(-id) : CurrentLease.get().key();
+        }
+
+        public String underALockOfItsOwn(RedisLock lock) {
+            return lock.mutex("k:4").call(LONG, lease -> pay(4));
         }
 
         private static long idOf(Careful careful) {
@@ -234,7 +260,7 @@ class ValidCodeTest extends StarterTestBase {
 
     @Test
     void otherCallsStart() {
-        app.withBean(Careful.class).run(context -> {
+        app.withBean(Careful.class).withBean(WithAnUnlockedBase.class).run(context -> {
             Careful bean = context.getBean(Careful.class);
 
             assertThat(List.of(bean.throughItsProxy(), bean.onAnother(bean, true), bean.apply(3L)))
