@@ -32,11 +32,11 @@ import org.springframework.util.ObjectUtils;
  * Tells whether writing a collection would undo somebody else's change to it. Hibernate adds to most collections a row
  * at a time, which undoes nothing. But it writes some whole or by index, and any whole once that is empty.
  */
+@SuppressWarnings("removal") // Values compares by Type, which only these methods give.
 final class CollectionRows {
 
     /** An element with its index or key. It equals the same one from another session. */
     @RequiredArgsConstructor
-    @SuppressWarnings("removal") // Nothing else gives the type of an index.
     private final class Element {
         private final @Nullable Object value;
         private final @Nullable Object index;

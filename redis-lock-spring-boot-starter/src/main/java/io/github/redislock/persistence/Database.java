@@ -59,6 +59,7 @@ final class Database implements AutoCloseable {
     }
 
     /** Returns each element, followed by its index or key if it has one. Loading the collection would hide two at one index. */
+    @SuppressWarnings("removal") // As in CollectionRows, the element is known by its Type.
     List<Object[]> elements(CollectionPersister collection, Object owner) {
         String entity = collection.getOwnerEntityPersister().getEntityName();
         // To load entities could bring all their eager associations too.
