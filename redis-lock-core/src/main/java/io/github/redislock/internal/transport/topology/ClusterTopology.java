@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,9 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** A batcher for each primary. A promoted replica takes over its predecessor's batcher, and with it that one's history. */
 public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
+
+    /** The nodes are asked together, so answers of one round are closer than this. */
+    private static final long ONE_ROUND_NANOS = 200_000_000;
 
     private final Driver driver;
     private final Policy policy;
@@ -119,10 +123,7 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         for (Node primary : primaries) {
             int home = homeSlot(primary);
             CommandBatcher batcher = home < 0 ? null : bySlot[home];
-            List<Answer<ClusterView>> majority = majority(
-                    answers,
-                    voters.size(),
-                    view -> votes.getOrDefault(view.informant(), Map.of()).containsKey(primary.id()));
+            List<Answer<ClusterView>> majority = majorityFor(primary, answers, votes, voters.size());
             if (batcher != null && !majority.isEmpty()) {
                 BitSet agreed = majority.stream()
                         .map(answer -> requireNonNull(votes.get(answer.view().informant()))
@@ -132,6 +133,27 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
                         primary.address(), majority.get(majority.size() - 1).askedAt(), agreed);
             }
         }
+    }
+
+    /** A majority that agrees on every slot, if it is about as fresh as any, so that one node's doubt closes no slot. */
+    private List<Answer<ClusterView>> majorityFor(
+            Node primary, Collection<Answer<ClusterView>> answers, Map<String, Map<String, BitSet>> votes, int voters) {
+        Function<ClusterView, BitSet> vote =
+                view -> votes.getOrDefault(view.informant(), Map.of()).getOrDefault(primary.id(), Slots.NONE);
+        List<Answer<ClusterView>> latest = majority(
+                answers,
+                voters,
+                view -> votes.getOrDefault(view.informant(), Map.of()).containsKey(primary.id()));
+        if (latest.isEmpty()) {
+            return latest;
+        }
+        long freshFrom = latest.get(latest.size() - 1).askedAt() - ONE_ROUND_NANOS;
+        List<Answer<ClusterView>> unanimous = majority(
+                answers,
+                voters,
+                view -> vote.apply(view).intersects(primary.slots())
+                        && Slots.both(vote.apply(view), primary.slots()).equals(primary.slots()));
+        return !unanimous.isEmpty() && unanimous.get(unanimous.size() - 1).askedAt() >= freshFrom ? unanimous : latest;
     }
 
     @Override

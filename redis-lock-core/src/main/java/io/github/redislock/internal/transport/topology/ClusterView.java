@@ -16,7 +16,8 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  *
  * @param leaving the slots that this node is migrating to others
  */
-record ClusterView(String informant, long epoch, List<Node> nodes, BitSet leaving) implements DiscoveredTopology.View {
+record ClusterView(String informant, long epoch, long progress, List<Node> nodes, BitSet leaving)
+        implements DiscoveredTopology.View {
 
     /**
      * A member of the Cluster.
@@ -52,6 +53,7 @@ record ClusterView(String informant, long epoch, List<Node> nodes, BitSet leavin
         List<Node> nodes = new ArrayList<>();
         String informant = asked.toString();
         long epoch = 0;
+        long progress = 0;
         BitSet leaving = new BitSet();
         for (String line : text.lines().filter(line -> !line.isBlank()).toList()) {
             List<String> fields = List.of(line.strip().split(" "));
@@ -66,11 +68,13 @@ record ClusterView(String informant, long epoch, List<Node> nodes, BitSet leavin
                     .forEach(mark -> leaving.set(Integer.parseInt(mark.group(1))));
             informant = flags.contains("myself") ? fields.get(0) : informant;
             epoch = slots.isEmpty() ? epoch : Math.max(epoch, Long.parseLong(fields.get(6)));
+            // A slot only ever passes to an owner with a higher epoch.
+            progress += slots.cardinality() * (Long.parseLong(fields.get(6)) + 1);
             boolean failing = flags.contains("fail") || flags.contains("fail?");
             nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), failing, slots));
         }
         nodes.sort(Comparator.comparing(Node::id)); // Each node has an order of its own, which would pass for a change.
-        return new ClusterView(informant, epoch, nodes, leaving);
+        return new ClusterView(informant, epoch, progress, nodes, leaving);
     }
 
     /** Returns the slots of each primary that is not failing, by its id. */

@@ -37,6 +37,11 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
 
         /** Rises with every failover. */
         long epoch();
+
+        /** Ranks views of one epoch. A Cluster node ignores all news of a slot that it is importing. */
+        default long progress() {
+            return 0;
+        }
     }
 
     /** An informant's latest answer. */
@@ -173,6 +178,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
                 .forEach(answer -> answers.put(answer.view().informant(), answer));
         Optional<Answer<V>> newest = answers.values().stream()
                 .max(Comparator.<Answer<V>>comparingLong(answer -> answer.view().epoch())
+                        .thenComparingLong(answer -> answer.view().progress())
                         .thenComparingLong(Answer::askedAt));
         newest.ifPresent(answer -> learn(answer.view(), answers.values()));
 
