@@ -178,7 +178,7 @@ class EvictionTest {
         server.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
         server.call("CONFIG", "SET", "maxmemory", "100mb");
 
-        eventually(ofSeconds(3), () -> ledgerSize(server) == 15); // Fourteen keys and seats, and the epoch.
+        eventually(ofSeconds(3), () -> ledgerSize(server) == 15); // Fourteen keys and shares, and the epoch.
         eventually(ofSeconds(3), () -> rival.mutex("own").call(Rig.LONG, lease -> ledgerSize(server) == 16));
         evictExpiring(server, "*");
         locks.assertKeptFrom(rival);

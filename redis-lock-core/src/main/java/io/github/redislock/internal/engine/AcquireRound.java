@@ -52,7 +52,7 @@ final class AcquireRound {
 
     /** Picks the leading waiters that one grant could serve. */
     List<Waiter> members(Iterable<Waiter> queue) {
-        int limit = options.kind() == Kind.MUTEX ? MAX_WAITERS : Math.max(MAX_WAITERS, seats());
+        int limit = options.kind() == Kind.MUTEX ? MAX_WAITERS : Math.max(MAX_WAITERS, mostHolders());
         List<Waiter> members = new ArrayList<>(2);
         for (Waiter waiter : queue) {
             if (members.size() == limit || !waiter.options.interchangeable(options)) {
@@ -76,7 +76,7 @@ final class AcquireRound {
         return now - beganAt < Math.min(MAX_NANOS, options.leaseNanos() / 3);
     }
 
-    private int seats() {
+    private int mostHolders() {
         return options.kind() == Kind.SHARED
                 ? MAX_READERS
                 : Math.min(options.mode().permits(), MAX_READERS)

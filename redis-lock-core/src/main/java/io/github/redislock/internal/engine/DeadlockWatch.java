@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Blocked;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.AnnouncedWait;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.ProcessIdentity;
@@ -33,7 +33,7 @@ final class DeadlockWatch {
     /** Each wait in a long chain reads much of it, so those check less often. */
     private static final long NANOS_FOR_A_KEY = MILLISECONDS.toNanos(5);
 
-    private static final long LONGEST_PERIOD_NANOS = MILLISECONDS.toNanos(Blocked.LIFE_MILLIS / 2);
+    private static final long LONGEST_PERIOD_NANOS = MILLISECONDS.toNanos(AnnouncedWait.LIFE_MILLIS / 2);
 
     private final LockStore store;
     private final Scheduler scheduler;
@@ -46,7 +46,7 @@ final class DeadlockWatch {
 
     /** By the key that is held. */
     @GuardedBy("this")
-    private Map<Holding, Blocked> announced = Map.of();
+    private Map<LeaseId, AnnouncedWait> announced = Map.of();
 
     @GuardedBy("this")
     private WaitGraph.@Nullable Node node;
@@ -67,9 +67,9 @@ final class DeadlockWatch {
 
     private void check() {
         String key = wait.awaitedKey();
-        List<Holding> leases = Stream.concat(held.get().stream(), wait.wonSoFar().stream())
+        List<LeaseId> leases = Stream.concat(held.get().stream(), wait.wonSoFar().stream())
                 .filter(LeaseHandle::isHeld)
-                .map(LeaseHandle::holding)
+                .map(LeaseHandle::id)
                 .toList();
         if (key == null || leases.isEmpty()) {
             announce(Map.of());
@@ -80,7 +80,8 @@ final class DeadlockWatch {
         announce(leases.stream()
                         .collect(Collectors.toMap(
                                 lease -> lease,
-                                lease -> new Blocked(lease.owner(), lease.mode().taken(), ours.waitId(), key, mode),
+                                lease -> new AnnouncedWait(
+                                        lease.owner(), lease.mode().taken(), ours.waitId(), key, mode),
                                 (one, same) -> one)))
                 .thenCompose(done -> WaitGraph.from(ours, store))
                 .thenCompose(graph -> confirm(ours, graph.cycleToBreak()).thenApply(done -> graph.keysRead()))
@@ -109,8 +110,8 @@ final class DeadlockWatch {
         return node;
     }
 
-    private CompletableFuture<Void> announce(Map<Holding, Blocked> now) {
-        Map<Holding, Blocked> before;
+    private CompletableFuture<Void> announce(Map<LeaseId, AnnouncedWait> now) {
+        Map<LeaseId, AnnouncedWait> before;
         synchronized (this) {
             before = announced;
             announced = now;

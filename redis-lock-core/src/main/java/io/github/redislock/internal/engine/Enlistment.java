@@ -49,7 +49,7 @@ public final class Enlistment {
                 scope.keys.forEach(key -> key.unclaim(Enlistment.this));
             }
             return scope.keys.stream()
-                    .filter(key -> key.release(scope.use.kept()))
+                    .filter(key -> key.release(scope.holdType.kept()))
                     .map(key -> key.handle);
         }
     }
@@ -136,10 +136,11 @@ public final class Enlistment {
         if (ended) {
             return null;
         }
-        List<HeldKey> retained =
-                scope.keys.stream().filter(key -> key.retain(scope.use.kept())).toList();
+        List<HeldKey> retained = scope.keys.stream()
+                .filter(key -> key.retain(scope.holdType.kept()))
+                .toList();
         if (retained.size() < scope.keys.size()) {
-            retained.stream().filter(key -> key.release(scope.use.kept())).forEach(key -> key.handle.closeAsync());
+            retained.stream().filter(key -> key.release(scope.holdType.kept())).forEach(key -> key.handle.closeAsync());
             return null;
         } else if (claimed) {
             retained.forEach(key -> key.claim(this));

@@ -35,25 +35,25 @@ final class HeldKey {
     volatile CompletableFuture<Void> downgraded = DONE;
 
     /** Counts its first user. */
-    HeldKey(Name name, LeaseHandle handle, Use use) {
+    HeldKey(Name name, LeaseHandle handle, HoldType holdType) {
         this.name = name;
         this.handle = handle;
-        count(use, 1);
+        count(holdType, 1);
     }
 
     /** Adds a user, unless the last one has just let go. */
-    synchronized boolean retain(Use use) {
+    synchronized boolean retain(HoldType holdType) {
         if (users > 0) {
-            count(use, 1);
+            count(holdType, 1);
         }
         return users > 0;
     }
 
     /** Returns whether that was the last user. If only readers are left, they go on with a shared lock. */
-    boolean release(Use use) {
+    boolean release(HoldType holdType) {
         synchronized (this) {
-            count(use, -1);
-            if (users == 0 || writers > 0 || !use.exclusive()) {
+            count(holdType, -1);
+            if (users == 0 || writers > 0 || !holdType.exclusive()) {
                 return users == 0;
             }
         }
@@ -61,10 +61,10 @@ final class HeldKey {
         return false;
     }
 
-    private synchronized void count(Use use, int change) {
+    private synchronized void count(HoldType holdType, int change) {
         users += change;
-        views += use.view() ? change : 0;
-        writers += use.exclusive() ? change : 0;
+        views += holdType.view() ? change : 0;
+        writers += holdType.exclusive() ? change : 0;
     }
 
     /** Tells whether it is lost and only {@code asLock()} views are left, which a pooled thread may never unlock. */

@@ -8,15 +8,15 @@ import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AcquireResult.Busy;
+import io.github.redislock.internal.store.AcquireResult.Granted;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
-import io.github.redislock.internal.store.Verdict.Busy;
-import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -51,7 +51,7 @@ final class KeyQueue {
         void retire(String key, KeyQueue queue);
     }
 
-    private record Standing(Take request, AcquireRound round) {
+    private record PendingRequest(Take request, AcquireRound round) {
         boolean suits(String owner, Waiter first, long now) {
             return request.owner().equals(owner) && first.options.interchangeable(round.options) && round.isRecent(now);
         }
@@ -87,7 +87,7 @@ final class KeyQueue {
 
     /** The request that a release may yet grant. It counts only until the next is sent, which may take that grant over. */
     @GuardedBy("this")
-    private @Nullable Standing standing;
+    private @Nullable PendingRequest pending;
 
     /** The owner id under which the key may have been granted without our hearing of it, or empty. */
     @GuardedBy("this")
@@ -97,7 +97,7 @@ final class KeyQueue {
     private String lastAskedAs = "";
 
     @GuardedBy("this")
-    private @Nullable StrangerWatch stranger;
+    private @Nullable ForeignHolderBackoff foreignHolder;
 
     @GuardedBy("this")
     private boolean asking;
@@ -244,7 +244,7 @@ final class KeyQueue {
             queuedInStoreAs = null;
             stopResting();
             String unwanted = unclaimed;
-            stand(null);
+            setPending(null);
             later(() -> store.leave(key, queuedAs));
             if (!unwanted.isEmpty()) {
                 later(() -> leases.disown(key, unwanted));
@@ -277,32 +277,32 @@ final class KeyQueue {
                 stay,
                 stay && AcquireRound.suitsAGrantByMessage(options),
                 unclaimed);
-        standing = null;
+        pending = null;
         lastAskedAs = request.owner();
         later(() -> leases.take(request)
-                .whenComplete((verdict, failure) -> update(() -> answered(request, round, members, verdict, failure))));
+                .whenComplete((result, failure) -> update(() -> answered(request, round, members, result, failure))));
     }
 
     private synchronized void answered(
             Take request,
             AcquireRound round,
             List<Waiter> members,
-            @Nullable Verdict verdict,
+            @Nullable AcquireResult result,
             @Nullable Throwable failure) {
         asking = false;
-        if (verdict instanceof Granted granted) {
-            seat(request, round.sentAt(granted.sentAt()), members, granted);
-        } else if (verdict instanceof Busy busy) {
+        if (result instanceof Granted granted) {
+            startLeases(request, round.sentAt(granted.sentAt()), members, granted);
+        } else if (result instanceof Busy busy) {
             queuedInStoreAs = request.stay() ? round.options.kind() : null;
-            stand(request.byMessage() ? new Standing(request, round) : null);
-            stranger = StrangerWatch.after(stranger, busy.stranger(), scheduler.now());
+            setPending(request.byMessage() ? new PendingRequest(request, round) : null);
+            foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignHolder(), scheduler.now());
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
             endOverdue(waiter -> request.stay() || round.spokeFor(waiter), busy.holder(), null);
             if (request.stay() && !wokenWhileAsking) {
                 restFor(Math.min(
                         MILLISECONDS.toNanos(busy.retryMillis()),
-                        stranger == null ? Long.MAX_VALUE : stranger.restNanos(scheduler.now())));
+                        foreignHolder == null ? Long.MAX_VALUE : foreignHolder.restNanos(scheduler.now())));
             }
         } else if (Futures.cause(requireNonNull(failure)) instanceof LockUnavailableException unavailable) {
             endOverdue(waiter -> true, "", unavailable);
@@ -315,7 +315,7 @@ final class KeyQueue {
 
     /** A grant that cannot be used at once is claimed by the next request. One that nobody expects is given back. */
     private synchronized void accept(String owner, StoreEvents.Offer offer) {
-        Standing asked = standing;
+        PendingRequest asked = pending;
         Waiter first = first(waiters);
         stopResting();
         Granted granted = asked != null && first != null && asked.suits(owner, first, scheduler.now())
@@ -323,7 +323,7 @@ final class KeyQueue {
                 : null;
         if (asked != null && granted != null) {
             AcquireRound round = asked.round().grantedByMessage(scheduler.now());
-            seat(asked.request(), round, round.members(waiters), granted);
+            startLeases(asked.request(), round, round.members(waiters), granted);
         } else if (!expects(owner)) {
             later(() -> leases.disown(key, owner));
         }
@@ -333,19 +333,19 @@ final class KeyQueue {
     private boolean expects(String owner) {
         return owner.equals(unclaimed)
                 || (asking && owner.equals(lastAskedAs))
-                || held.stream().anyMatch(lease -> lease.identity().owner().equals(owner));
+                || held.stream().anyMatch(lease -> lease.id().owner().equals(owner));
     }
 
     @GuardedBy("this")
-    private void stand(@Nullable Standing request) {
-        standing = request;
+    private void setPending(@Nullable PendingRequest request) {
+        pending = request;
         unclaimed = request == null ? "" : request.request().owner();
     }
 
     @GuardedBy("this")
-    private void seat(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
+    private void startLeases(Take request, AcquireRound round, List<Waiter> members, Granted granted) {
         queuedInStoreAs = null;
-        stand(null);
+        setPending(null);
         boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(round.options.leaseNanos());
         Iterator<String> owners = request.owners(granted.leases()).iterator();
         long token = granted.firstToken();

@@ -130,7 +130,7 @@ record KeyedLockable(
         long waitNanos = Limits.nanos("maxWait", maxWait);
         Owner owner = Owner.current();
         if (owner.isAsking()) {
-            return new AsyncEntrance(this, owner, maxWait, scheduler.now() + waitNanos).start();
+            return new AsyncScopeBuilder(this, owner, maxWait, scheduler.now() + waitNanos).start();
         }
         CompletableFuture<LockHandle> result = new CompletableFuture<>();
         Consumer<List<LeaseHandle>> deliver = handles -> {
@@ -163,18 +163,18 @@ record KeyedLockable(
 
     /** Opens a scope on this thread, or returns null if a key is busy. */
     <X extends Exception> @Nullable Scope enter(boolean view, Acquirer<X> acquirer) throws X {
-        Entrance entrance = new Entrance(Owner.current(), queues, keys, options.mode(), view);
+        ScopeBuilder builder = new ScopeBuilder(Owner.current(), queues, keys, options.mode(), view);
         Scope scope = null;
         try {
-            List<LeaseHandle> handles = entrance.missing.isEmpty() ? List.of() : acquirer.acquire(entrance.missing);
-            if (handles.size() == entrance.missing.size()) {
+            List<LeaseHandle> handles = builder.missing.isEmpty() ? List.of() : acquirer.acquire(builder.missing);
+            if (handles.size() == builder.missing.size()) {
                 handles.forEach(handle -> handle.belongsTo(Thread.currentThread()));
-                scope = entrance.finish(handles);
+                scope = builder.finish(handles);
             }
             return scope;
         } finally {
             if (scope == null) {
-                entrance.cancel();
+                builder.cancel();
             }
         }
     }

@@ -5,7 +5,7 @@ import io.github.redislock.Limits;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import java.time.Duration;
@@ -131,8 +131,8 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
         return lease.downgrade().exceptionally(unanswered -> null);
     }
 
-    Holding holding() {
-        return lease.identity();
+    LeaseId id() {
+        return lease.id();
     }
 
     @Override

@@ -7,14 +7,14 @@ import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Periods;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -58,10 +58,10 @@ final class Leases {
         this.maxHoldNanos = maxHold == null ? 0 : maxHold.toNanos();
     }
 
-    CompletableFuture<Verdict> take(Take request) {
-        return store.take(request).whenComplete((verdict, failure) -> {
+    CompletableFuture<AcquireResult> take(Take request) {
+        return store.take(request).whenComplete((result, failure) -> {
             if (failure == null) {
-                disputes.note(request, verdict.otherSize());
+                disputes.note(request, result.otherSize());
             } else if (Futures.cause(failure) instanceof InDoubtException) {
                 request.owners(request.mostLeases()).forEach(owner -> withdraw(request, owner));
             }
@@ -70,18 +70,18 @@ final class Leases {
 
     /** Gives back a lease that no caller will get. */
     void withdraw(Take request, String owner) {
-        Holding holding = new Holding(request.key(), request.mode(), owner);
+        LeaseId holding = new LeaseId(request.key(), request.mode(), owner);
         giveBack(holding, MILLISECONDS.toNanos(request.leaseMillis()), 0);
     }
 
     /** Gives back a mutex that a release may have granted to a request which nobody is waiting on any more. */
     void disown(String key, String owner) {
         if (!unattended.has(key, owner)) {
-            giveBack(new Holding(key, Mode.MUTEX, owner), DISOWN_NANOS, 0);
+            giveBack(new LeaseId(key, Mode.MUTEX, owner), DISOWN_NANOS, 0);
         }
     }
 
-    CompletableFuture<Ownership> check(Holding lease) {
+    CompletableFuture<Ownership> check(LeaseId lease) {
         return store.check(lease);
     }
 
@@ -102,7 +102,7 @@ final class Leases {
     }
 
     /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
-    CompletableFuture<Ownership> giveBack(Holding held, long leaseNanos, long keepUntil) {
+    CompletableFuture<Ownership> giveBack(LeaseId held, long leaseNanos, long keepUntil) {
         if (keepUntil > 0) {
             unattended.remember(held.owner(), held, null, keepUntil);
         }

@@ -48,7 +48,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     private final LockStore store;
     private final UnattendedLeases unattended;
     private final KeyQueues queues;
-    private final CallerOwnedLocks callerOwned;
+    private final NamedLocks namedLocks;
     private final HealthProbe health;
 
     /**
@@ -66,7 +66,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         this.unattended = new UnattendedLeases(store, threads);
         Leases leases = new Leases(settings, store, threads, releases, unattended);
         this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
-        this.callerOwned = new CallerOwnedLocks(store, process, releases, unattended, callbacks, threads, clock);
+        this.namedLocks = new NamedLocks(store, process, releases, unattended, callbacks, threads, clock);
         this.health = new HealthProbe(settings, store, queues, process);
         try {
             store.connect();
@@ -79,22 +79,22 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
 
     @Override
     public boolean tryLock(String key, String requestId, long expireMillis) {
-        return callerOwned.tryLock(key, requestId, expireMillis);
+        return namedLocks.tryLock(key, requestId, expireMillis);
     }
 
     @Override
     public boolean releaseLock(String key, String requestId) {
-        return callerOwned.releaseLock(key, requestId);
+        return namedLocks.releaseLock(key, requestId);
     }
 
     @Override
     public boolean lock(String key, String value) {
-        return callerOwned.lock(key, value);
+        return namedLocks.lock(key, value);
     }
 
     @Override
     public void unlock(String key, String value) {
-        callerOwned.unlock(key, value);
+        namedLocks.unlock(key, value);
     }
 
     @Override

@@ -34,8 +34,8 @@ public final class Owner {
 
     private static final ThreadLocal<Owner> CURRENT = ThreadLocal.withInitial(() -> new Owner(false, null, null));
 
-    final Views views = new Views();
-    final Turns turns = new Turns();
+    final ThreadLockStack lockStack = new ThreadLockStack();
+    final SiblingQueue siblings = new SiblingQueue();
 
     private final boolean asynchronous;
     private final @Nullable Owner parent;
@@ -120,7 +120,7 @@ public final class Owner {
 
     /** Returns the {@code asLock()} scopes that are already lost. Work that begins now is not under them. */
     public Set<Scope> abandonedScopes() {
-        return views.lost();
+        return lockStack.lost();
     }
 
     /** Throws if an open scope, other than these, has lost its lease. */

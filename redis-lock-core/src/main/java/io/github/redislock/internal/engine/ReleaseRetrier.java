@@ -32,11 +32,11 @@ final class ReleaseRetrier {
     /**
      * A command that frees a key.
      *
-     * @param identity equal for two releases of which the later would do for both
+     * @param id equal for two releases of which the later would do for both
      * @param until when to give up
      * @param known whether this process took the lock itself, as opposed to being told an id by a caller
      */
-    record Release(Object identity, long until, boolean known, Supplier<CompletableFuture<Ownership>> command) {}
+    record Release(Object id, long until, boolean known, Supplier<CompletableFuture<Ownership>> command) {}
 
     static final int MAX_UNKNOWN = 10_000;
     static final int MAX_WAITING = MAX_UNKNOWN + Leases.LIMIT;
@@ -91,11 +91,11 @@ final class ReleaseRetrier {
 
     /** Returns false if it is not kept, or takes the place of one that was. */
     private synchronized boolean keep(Release release) {
-        Release twin = waiting.get(release.identity());
+        Release twin = waiting.get(release.id());
         if (twin != null) {
             // The later one, because a release spares a lock that was taken after it was asked for.
             Release later = twin.until() > release.until() ? twin : release;
-            waiting.put(twin.identity(), new Release(twin.identity(), later.until(), twin.known(), later.command()));
+            waiting.put(twin.id(), new Release(twin.id(), later.until(), twin.known(), later.command()));
             return false;
         } else if (waiting.size() >= MAX_WAITING || (!release.known() && unknown >= MAX_UNKNOWN)) {
             if (!overflowed) {
@@ -104,7 +104,7 @@ final class ReleaseRetrier {
             overflowed = true;
             return false;
         }
-        waiting.put(release.identity(), release);
+        waiting.put(release.id(), release);
         unknown += release.known() ? 0 : 1;
         if (!retrying) {
             retrying = true;

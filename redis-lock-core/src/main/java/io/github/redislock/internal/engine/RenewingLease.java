@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Session;
@@ -260,8 +260,8 @@ final class RenewingLease {
     }
 
     /** Returns what names it in the store. */
-    synchronized Holding identity() {
-        return new Holding(key, mode, owner);
+    synchronized LeaseId id() {
+        return new LeaseId(key, mode, owner);
     }
 
     private CompletableFuture<Void> confirmChange() {
@@ -290,16 +290,16 @@ final class RenewingLease {
     private CompletableFuture<Ownership> letGo() {
         long until;
         long nanos;
-        Holding holding;
+        LeaseId holding;
         boolean either;
         synchronized (this) {
             until = keepUntil;
             nanos = leaseNanos;
-            holding = identity();
+            holding = id();
             either = downgrading;
         }
         if (either) {
-            return leases.giveBack(new Holding(key, Mode.MUTEX, owner), nanos, until)
+            return leases.giveBack(new LeaseId(key, Mode.MUTEX, owner), nanos, until)
                     .thenCombine(
                             leases.giveBack(holding, nanos, until),
                             (asMutex, asShare) -> asMutex == Ownership.OURS ? asMutex : asShare);
@@ -329,7 +329,7 @@ final class RenewingLease {
                 recheckWanted = false;
                 long from = Math.min(fixedFrom, sentAt);
                 attempt = new Attempt(
-                        new Extension(identity(), from + leaseNanos, validUntil(), troubled),
+                        new Extension(id(), from + leaseNanos, validUntil(), troubled),
                         from,
                         sentAt,
                         downgrading,
@@ -348,7 +348,7 @@ final class RenewingLease {
         (attempt.downgrade()
                         ? leases.downgrade(attempt.extension())
                         : attempt.onlyCheck()
-                                ? leases.check(attempt.extension().holding())
+                                ? leases.check(attempt.extension().id())
                                 : leases.extend(attempt.extension()))
                 .whenComplete((ownership, failure) -> {
                     extended(attempt, ownership, failure);

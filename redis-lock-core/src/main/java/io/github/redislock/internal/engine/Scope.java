@@ -24,7 +24,7 @@ public final class Scope implements LockHandle {
     final Owner owner;
     final List<HeldKey> keys;
 
-    final Use use;
+    final HoldType holdType;
 
     /** Why its work may not run in the transaction in which it was entered. Only the owner's thread uses this. */
     @Nullable
@@ -43,10 +43,10 @@ public final class Scope implements LockHandle {
     private boolean left;
 
     /** Takes over one use of each key. */
-    Scope(Owner owner, List<HeldKey> keys, Use use) {
+    Scope(Owner owner, List<HeldKey> keys, HoldType holdType) {
         this.owner = owner;
         this.keys = keys;
-        this.use = use;
+        this.holdType = holdType;
         this.lease = keys.size() == 1
                 ? keys.get(0).handle
                 : HandleGroup.of(keys.stream().map(key -> key.handle).toList());
@@ -176,7 +176,7 @@ public final class Scope implements LockHandle {
         owner.closed(this);
         List<LeaseHandle> unused = new ArrayList<>(keys.size());
         for (HeldKey key : keys) {
-            if (key.release(use)) {
+            if (key.release(holdType)) {
                 unused.add(key.handle);
             }
         }

@@ -41,7 +41,7 @@ final class ThreadOwnedLock implements Lock {
 
     @Override
     public void unlock() {
-        Scope innermost = Owner.current().views.pop(name());
+        Scope innermost = Owner.current().lockStack.pop(name());
         if (innermost == null) {
             throw new IllegalMonitorStateException("This thread has not locked " + lock.keys());
         }
@@ -69,19 +69,20 @@ final class ThreadOwnedLock implements Lock {
     }
 
     private <X extends Exception> boolean enter(KeyedLockable.Acquirer<X> acquirer) throws X {
-        Views views = Owner.current().views;
+        ThreadLockStack lockStack = Owner.current().lockStack;
         // Not in a transaction, which must still find out at its commit that they were lost.
-        if (views.isCrowded() && lock.transactions().get() == null) {
-            views.forgetLost();
+        if (lockStack.isCrowded() && lock.transactions().get() == null) {
+            lockStack.forgetLost();
         }
         Scope scope = lock.enter(true, acquirer);
         if (scope != null) {
-            views.push(name(), scope);
+            lockStack.push(name(), scope);
         }
         return scope != null;
     }
 
-    private Views.Name name() {
-        return new Views.Name(lock.queues(), lock.keys(), lock.options().kind());
+    private ThreadLockStack.Name name() {
+        return new ThreadLockStack.Name(
+                lock.queues(), lock.keys(), lock.options().kind());
     }
 }

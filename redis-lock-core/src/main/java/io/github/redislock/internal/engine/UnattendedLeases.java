@@ -3,7 +3,7 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.Ownership;
@@ -30,7 +30,7 @@ final class UnattendedLeases {
 
     @RequiredArgsConstructor
     private static final class Entry {
-        final Holding holding;
+        final LeaseId id;
 
         /** Null for a minimum hold. */
         final @Nullable NamedLease named;
@@ -64,7 +64,7 @@ final class UnattendedLeases {
         this.scheduler = scheduler;
     }
 
-    void remember(String owner, Holding holding, @Nullable NamedLease named, long endsAt) {
+    void remember(String owner, LeaseId id, @Nullable NamedLease named, long endsAt) {
         if (size.get() >= LIMIT) {
             if (overflowed.compareAndSet(false, true)) {
                 log.warn(
@@ -72,18 +72,18 @@ final class UnattendedLeases {
                                 + "but are not put back if Redis restarts",
                         LIMIT);
             }
-            store.forget(holding.owner());
+            store.forget(id.owner());
             return;
         }
-        Entry entry = new Entry(holding, named, endsAt);
+        Entry entry = new Entry(id, named, endsAt);
         entry.checkedAt = scheduler.now();
-        byKey.compute(holding.key(), (unused, present) -> {
+        byKey.compute(id.key(), (unused, present) -> {
             Map<String, Entry> owners = present == null ? new ConcurrentHashMap<>(2) : present;
             Entry replaced = owners.put(owner, entry);
             if (replaced == null) {
                 size.incrementAndGet();
-            } else if (!replaced.holding.owner().equals(holding.owner())) {
-                store.forget(replaced.holding.owner());
+            } else if (!replaced.id.owner().equals(id.owner())) {
+                store.forget(replaced.id.owner());
             }
             return owners;
         });
@@ -149,14 +149,14 @@ final class UnattendedLeases {
             Entry entry = entries.next();
             if (now >= entry.endsAt + CHECK_EVERY_NANOS) {
                 entries.remove();
-                store.tidy(entry.holding);
+                store.tidy(entry.id);
                 left--;
             }
         }
     }
 
     private void check(String owner, Entry entry) {
-        store.check(entry.holding).thenAccept(found -> {
+        store.check(entry.id).thenAccept(found -> {
             if (found == Ownership.OURS) {
                 entry.checkedAt = scheduler.now();
             } else {
@@ -167,7 +167,7 @@ final class UnattendedLeases {
 
     private boolean remove(String owner, Entry entry) {
         boolean[] removed = {false};
-        byKey.computeIfPresent(entry.holding.key(), (unused, owners) -> {
+        byKey.computeIfPresent(entry.id.key(), (unused, owners) -> {
             removed[0] = owners.remove(owner, entry);
             return owners.isEmpty() ? null : owners;
         });

@@ -1,10 +1,10 @@
 package io.github.redislock.internal.engine;
 
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AnnouncedWait;
+import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
-import io.github.redislock.internal.store.Obstacles;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,14 +26,14 @@ final class WaitGraph {
     /** A wait, however many leases it was announced on. */
     record Node(String waitId, String key, Mode mode) {
 
-        static Node of(Blocked blocked) {
+        static Node of(AnnouncedWait blocked) {
             return new Node(blocked.waitId(), blocked.key(), blocked.mode());
         }
     }
 
     private final LockStore store;
     private final Node start;
-    private final Map<String, Obstacles> byKey = new HashMap<>();
+    private final Map<String, KeyState> byKey = new HashMap<>();
     private final Set<Node> nodes = new HashSet<>();
     private final CompletableFuture<WaitGraph> explored = new CompletableFuture<>();
 
@@ -92,8 +92,8 @@ final class WaitGraph {
     /** A loop, since a store that answers at once would otherwise recurse once for each key of a long chain. */
     private void explore(Set<String> first) {
         for (Set<String> keys = first; !keys.isEmpty(); ) {
-            Map<String, CompletableFuture<Obstacles>> answers =
-                    keys.stream().collect(Collectors.toMap(key -> key, store::obstacles));
+            Map<String, CompletableFuture<KeyState>> answers =
+                    keys.stream().collect(Collectors.toMap(key -> key, store::keyState));
             CompletableFuture<Void> all =
                     CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new));
             if (!all.isDone() || all.isCompletedExceptionally()) {
@@ -109,7 +109,7 @@ final class WaitGraph {
     }
 
     /** Returns the keys to read next. */
-    private Set<String> take(Map<String, CompletableFuture<Obstacles>> answers) {
+    private Set<String> take(Map<String, CompletableFuture<KeyState>> answers) {
         List<Node> found = new ArrayList<>();
         answers.forEach((key, answer) -> {
             byKey.put(key, answer.join());
@@ -148,13 +148,13 @@ final class WaitGraph {
     }
 
     private boolean isHeldUp(Node node, Set<Node> stuck) {
-        Obstacles obstacles = byKey.get(node.key());
-        Mode held = obstacles == null ? null : obstacles.held();
-        if (obstacles == null || held == null) {
+        KeyState state = byKey.get(node.key());
+        Mode held = state == null ? null : state.held();
+        if (state == null || held == null) {
             return false;
         }
         Map<String, Integer> stuckHolders = new HashMap<>();
-        obstacles.blocked().stream()
+        state.blocked().stream()
                 .filter(holder -> stuck.contains(Node.of(holder)))
                 .forEach(holder -> stuckHolders.put(holder.owner(), holder.heldPermits()));
         if (stuckHolders.isEmpty()) {
@@ -162,16 +162,16 @@ final class WaitGraph {
         } else if (held.kind() != node.mode().kind() || held.isMutex()) {
             return true;
         } else if (held.kind() == Kind.SHARED) {
-            return obstacles.writerQueued(); // A reader waits for other readers only behind a writer who does.
+            return state.writerQueued(); // A reader waits for other readers only behind a writer who does.
         }
         int kept = stuckHolders.values().stream().mapToInt(Integer::intValue).sum();
-        return kept + Math.max(node.mode().taken(), obstacles.firstNeeds())
+        return kept + Math.max(node.mode().taken(), state.firstNeeds())
                 > Math.min(held.permits(), node.mode().permits());
     }
 
     private Stream<Node> next(Node node) {
         return Stream.ofNullable(byKey.get(node.key()))
-                .flatMap(obstacles -> obstacles.blocked().stream())
+                .flatMap(state -> state.blocked().stream())
                 .map(Node::of);
     }
 

@@ -2,10 +2,10 @@ package io.github.redislock.internal.memory;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AnnouncedWait;
+import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
-import io.github.redislock.internal.store.Obstacles;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Key {
 
     /** One lease. Its attempt is its owner, unless the caller named that. */
-    record Seat(MemoryStore process, Mode mode, String attempt, long since, long endsAt) {}
+    record Holder(MemoryStore process, Mode mode, String attempt, long since, long endsAt) {}
 
     record Place(MemoryStore process, Kind kind) {}
 
@@ -28,18 +28,18 @@ final class Key {
     /** A waiting process keeps its place by asking again, so one that has stopped holds nobody up for long. */
     private static final long PLACE_NANOS = MILLISECONDS.toNanos(900);
 
-    final Map<String, Seat> seats = new LinkedHashMap<>(2);
+    final Map<String, Holder> holders = new LinkedHashMap<>(2);
     final Map<Place, Request> queue = new LinkedHashMap<>(2);
-    final Map<Blocked, Long> blocked = new HashMap<>(0);
+    final Map<AnnouncedWait, Long> blocked = new HashMap<>(0);
 
     /** Drops what has expired, and tells whether anything is left. */
     boolean isInUse(long now) {
-        seats.values().removeIf(seat -> seat.endsAt() - now <= 0);
+        holders.values().removeIf(holder -> holder.endsAt() - now <= 0);
         queue.values().removeIf(request -> request.endsAt() - now <= 0);
         blocked.entrySet()
                 .removeIf(wait -> wait.getValue() - now <= 0
-                        || !seats.containsKey(wait.getKey().owner()));
-        return !seats.isEmpty() || !queue.isEmpty();
+                        || !holders.containsKey(wait.getKey().owner()));
+        return !holders.isEmpty() || !queue.isEmpty();
     }
 
     /** Returns how many leases a process could be granted now. */
@@ -57,8 +57,8 @@ final class Key {
         return Math.max(
                         0,
                         size
-                                - seats.values().stream()
-                                        .mapToInt(seat -> seat.mode().taken())
+                                - holders.values().stream()
+                                        .mapToInt(holder -> holder.mode().taken())
                                         .sum())
                 / mode.taken();
     }
@@ -66,8 +66,8 @@ final class Key {
     /** Returns the mode of the holder that gave the smallest size, or null if there is no holder. */
     @Nullable
     Mode held() {
-        return seats.values().stream()
-                .map(Seat::mode)
+        return holders.values().stream()
+                .map(Holder::mode)
                 .min(Comparator.comparingInt(Mode::permits))
                 .orElse(null);
     }
@@ -75,8 +75,8 @@ final class Key {
     int otherSize(Mode mode) {
         return mode.kind() != Kind.SEMAPHORE
                 ? 0
-                : seats.values().stream()
-                        .mapToInt(seat -> seat.mode().permits())
+                : holders.values().stream()
+                        .mapToInt(holder -> holder.mode().permits())
                         .filter(size -> size != mode.permits())
                         .min()
                         .orElse(0);
@@ -86,10 +86,10 @@ final class Key {
         queue.put(place, new Request(mode, now + PLACE_NANOS));
     }
 
-    Obstacles obstacles() {
+    KeyState keyState() {
         Mode held = held();
         int size = held == null ? 0 : held.permits();
-        return new Obstacles(
+        return new KeyState(
                 held,
                 queue.keySet().stream().anyMatch(place -> place.kind() != Kind.SHARED),
                 queue.values().stream()
@@ -103,7 +103,7 @@ final class Key {
     /** Returns how long it will be until a lease or a place in the queue expires. */
     long nanosToNextExpiry(long now) {
         return Stream.concat(
-                        seats.values().stream().map(Seat::endsAt),
+                        holders.values().stream().map(Holder::endsAt),
                         queue.values().stream().map(Request::endsAt))
                 .mapToLong(end -> end - now)
                 .min()

@@ -30,12 +30,12 @@ public final class MemoryServer {
     /** Takes a key from its holders, tells them and wakes its waiters. Returns whether it had any. */
     public boolean revoke(String name) {
         return run(name, (key, now, afterwards) -> {
-            boolean held = !key.seats.isEmpty();
-            key.seats.values().stream()
-                    .map(Key.Seat::process)
+            boolean held = !key.holders.isEmpty();
+            key.holders.values().stream()
+                    .map(Key.Holder::process)
                     .distinct()
                     .forEach(holder -> afterwards.add(() -> holder.tellOfLoss(name)));
-            key.seats.clear();
+            key.holders.clear();
             wake(name, key, afterwards);
             return held;
         });
@@ -53,7 +53,7 @@ public final class MemoryServer {
             Key key = keys.computeIfAbsent(name, unused -> new Key());
             key.isInUse(now);
             result = command.run(key, now, afterwards);
-            if (key.seats.isEmpty() && key.queue.isEmpty()) {
+            if (key.holders.isEmpty() && key.queue.isEmpty()) {
                 keys.remove(name);
             }
         }

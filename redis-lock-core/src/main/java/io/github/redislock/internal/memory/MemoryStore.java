@@ -12,23 +12,23 @@ import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.memory.Key.Holder;
 import io.github.redislock.internal.memory.Key.Place;
-import io.github.redislock.internal.memory.Key.Seat;
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
-import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -56,16 +56,16 @@ public final class MemoryStore implements LockStore {
     private final StoreEvents events;
 
     @Override
-    public CompletableFuture<Verdict> take(Take request) {
+    public CompletableFuture<AcquireResult> take(Take request) {
         return run(request.key(), (key, now, afterwards) -> {
             Place place = new Place(this, request.mode().kind());
             int room = key.room(place, request.mode());
             int otherSize = key.otherSize(request.mode());
             int leases = Math.min(room, request.mostLeases());
             request.owners(leases)
-                    .forEach(owner -> key.seats.put(
+                    .forEach(owner -> key.holders.put(
                             owner,
-                            new Seat(
+                            new Holder(
                                     this,
                                     request.mode(),
                                     owner,
@@ -79,28 +79,28 @@ public final class MemoryStore implements LockStore {
             }
             return leases == 0
                     ? busy(key, now, otherSize)
-                    : new Verdict.Granted(
+                    : new AcquireResult.Granted(
                             leases, server.reserveTokens(request.wanted()), otherSize, Session.ENDLESS, 0);
         });
     }
 
     @Override
     public CompletableFuture<Ownership> extend(Extension request) {
-        Holding lease = request.holding();
+        LeaseId lease = request.id();
         return extend(lease.key(), lease.owner(), request.until());
     }
 
     @Override
-    public CompletableFuture<Ownership> check(Holding lease) {
+    public CompletableFuture<Ownership> check(LeaseId lease) {
         return run(
                 lease.key(),
-                (key, now, afterwards) -> Ownership.of(key.seats.values().stream()
-                        .anyMatch(seat -> seat.attempt().equals(lease.owner()))));
+                (key, now, afterwards) -> Ownership.of(key.holders.values().stream()
+                        .anyMatch(holder -> holder.attempt().equals(lease.owner()))));
     }
 
     @Override
-    public CompletableFuture<Ownership> release(Holding lease) {
-        return release(lease.key(), lease.owner(), seat -> true);
+    public CompletableFuture<Ownership> release(LeaseId lease) {
+        return release(lease.key(), lease.owner(), holder -> true);
     }
 
     @Override
@@ -114,7 +114,7 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
+    public CompletableFuture<Ownership> keepUntil(LeaseId lease, long until) {
         return extend(lease.key(), lease.owner(), until)
                 .thenCompose(found -> run(lease.key(), (key, now, afterwards) -> {
                     MemoryServer.wake(lease.key(), key, afterwards);
@@ -123,20 +123,20 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
+    public CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis) {
         return run(lease.key(), (key, now, afterwards) -> {
             if (key.isInUse(now)) {
                 return busy(key, now, 0);
             }
             long nanos = Limits.nanos("lease", Duration.ofMillis(leaseMillis));
-            key.seats.put(lease.owner(), new Seat(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
-            return new Verdict.Granted(1, 0, 0, Session.ENDLESS, 0);
+            key.holders.put(lease.owner(), new Holder(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
+            return new AcquireResult.Granted(1, 0, 0, Session.ENDLESS, 0);
         });
     }
 
     @Override
     public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
-        return release(lease.key(), lease.owner(), seat -> seat.attempt().equals(lease.attempt()));
+        return release(lease.key(), lease.owner(), holder -> holder.attempt().equals(lease.attempt()));
     }
 
     @Override
@@ -146,21 +146,22 @@ public final class MemoryStore implements LockStore {
         return release(
                 request.key(),
                 request.owner(),
-                seat -> seat.mode().isMutex()
-                        && ((ours != null && seat.attempt().equals(ours.attempt())) || seat.since() - askedAt <= 0));
+                holder -> holder.mode().isMutex()
+                        && ((ours != null && holder.attempt().equals(ours.attempt()))
+                                || holder.since() - askedAt <= 0));
     }
 
     @Override
     public CompletableFuture<Optional<HeldLock>> describe(String name) {
         return run(
                 name,
-                (key, now, afterwards) -> key.seats.values().stream()
-                        .max(Comparator.comparingLong(seat -> seat.endsAt() - now))
+                (key, now, afterwards) -> key.holders.values().stream()
+                        .max(Comparator.comparingLong(holder -> holder.endsAt() - now))
                         .map(last -> new HeldLock(
                                 name,
                                 last.mode().kind().name().toLowerCase(Locale.ROOT),
                                 NANOSECONDS.toMillis(last.endsAt() - now) + 1,
-                                parties(key.seats.values().stream().map(Seat::process)),
+                                parties(key.holders.values().stream().map(Holder::process)),
                                 parties(key.queue.keySet().stream().map(Place::process)))));
     }
 
@@ -171,11 +172,11 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> downgrade(Extension request) {
-        Holding lease = request.holding();
+        LeaseId lease = request.id();
         return run(lease.key(), (key, now, afterwards) -> {
-                    key.seats.computeIfPresent(
+                    key.holders.computeIfPresent(
                             lease.owner(),
-                            (owner, seat) -> new Seat(this, Mode.SHARED, owner, seat.since(), seat.endsAt()));
+                            (owner, holder) -> new Holder(this, Mode.SHARED, owner, holder.since(), holder.endsAt()));
                     MemoryServer.wake(lease.key(), key, afterwards);
                     return request;
                 })
@@ -183,22 +184,22 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+    public CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait) {
         return run(
                         lease.key(),
                         (key, now, afterwards) -> Optional.ofNullable(
-                                key.blocked.put(wait, now + MILLISECONDS.toNanos(Blocked.LIFE_MILLIS))))
+                                key.blocked.put(wait, now + MILLISECONDS.toNanos(AnnouncedWait.LIFE_MILLIS))))
                 .thenRun(() -> {});
     }
 
     @Override
-    public void retract(Holding lease, Blocked wait) {
+    public void retract(LeaseId lease, AnnouncedWait wait) {
         run(lease.key(), (key, now, afterwards) -> key.blocked.keySet().remove(wait));
     }
 
     @Override
-    public CompletableFuture<Obstacles> obstacles(String name) {
-        return run(name, (key, now, afterwards) -> key.obstacles());
+    public CompletableFuture<KeyState> keyState(String name) {
+        return run(name, (key, now, afterwards) -> key.keyState());
     }
 
     @Override
@@ -229,29 +230,29 @@ public final class MemoryStore implements LockStore {
 
     private CompletableFuture<Ownership> extend(String name, String owner, long until) {
         return run(name, (key, now, afterwards) -> {
-            Seat seat = key.seats.get(owner);
-            if (seat == null || !seat.attempt().equals(owner)) {
+            Holder holder = key.holders.get(owner);
+            if (holder == null || !holder.attempt().equals(owner)) {
                 return Ownership.NOT_OURS;
             }
-            key.seats.put(
+            key.holders.put(
                     owner,
-                    new Seat(
-                            seat.process(),
-                            seat.mode(),
+                    new Holder(
+                            holder.process(),
+                            holder.mode(),
                             owner,
-                            seat.since(),
+                            holder.since(),
                             System.nanoTime() + until - scheduler.now()));
             return Ownership.OURS;
         });
     }
 
-    private CompletableFuture<Ownership> release(String name, String owner, Predicate<Seat> meant) {
+    private CompletableFuture<Ownership> release(String name, String owner, Predicate<Holder> meant) {
         return run(name, (key, now, afterwards) -> {
-            Seat seat = key.seats.get(owner);
-            if (seat == null || !meant.test(seat)) {
+            Holder holder = key.holders.get(owner);
+            if (holder == null || !meant.test(holder)) {
                 return Ownership.NOT_OURS;
             }
-            key.seats.remove(owner);
+            key.holders.remove(owner);
             MemoryServer.wake(name, key, afterwards);
             return Ownership.OURS;
         });
@@ -273,10 +274,10 @@ public final class MemoryStore implements LockStore {
         }
     }
 
-    private static Verdict busy(Key key, long now, int otherSize) {
+    private static AcquireResult busy(Key key, long now, int otherSize) {
         String holder =
-                key.seats.values().stream().map(Seat::attempt).findFirst().orElse("");
-        return new Verdict.Busy(
+                key.holders.values().stream().map(Holder::attempt).findFirst().orElse("");
+        return new AcquireResult.Busy(
                 Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, "", otherSize);
     }
 

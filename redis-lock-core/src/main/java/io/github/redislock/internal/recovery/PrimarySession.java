@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *       the session to one grace after that naming, and leases count only within a session.
  *   <li>A process takes no lock until it has joined the {@link MemberList}.
  *   <li>Any doubt starts a recovery, in which the server grants nothing. It sees most reasons for itself, and {@link
- *       KnownServer} has the rest.
+ *       KnownPrimary} has the rest.
  *   <li>Each process replays its locks, and then answers the {@link RollCall} with its copy of the list.
  *   <li>The server opens when all have answered and one copy was complete, or else after the grace.
  *   <li>A process that comes too late has lost its leases.
@@ -27,7 +27,7 @@ public final class PrimarySession {
     private static final long WINDOW = 250;
 
     private final Member member;
-    private final KnownServer server;
+    private final KnownPrimary server;
     private final MemberList members;
     private final RollCall rollCall;
 
@@ -57,7 +57,7 @@ public final class PrimarySession {
 
     PrimarySession(Member member, @Nullable PrimarySession predecessor) {
         this.member = member;
-        this.server = new KnownServer(member);
+        this.server = new KnownPrimary(member);
         this.members = new MemberList(member);
         this.rollCall = new RollCall(member);
         if (predecessor != null) {
@@ -71,7 +71,7 @@ public final class PrimarySession {
         return clearance;
     }
 
-    public void connected(Server reached) {
+    public void connected(ServerSnapshot reached) {
         synchronized (member) {
             server.connected(reached);
             roundTrip = reached.answeredAt() - reached.askedAt();

@@ -1,8 +1,8 @@
 package io.github.redislock.internal.script;
 
-import io.github.redislock.internal.store.Blocked;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
@@ -52,7 +52,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                         request.unclaimed());
     }
 
-    static Call extend(Protocol mutex, Holding lease, long until) {
+    static Call extend(Protocol mutex, LeaseId lease, long until) {
         return lease.mode().isMutex()
                 ? of(mutex.extend, mutex.extensionKeys, lease.owner(), new MillisUntil(until))
                 : of(
@@ -64,7 +64,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
                         lease.mode().taken());
     }
 
-    static Call release(Protocol mutex, Holding lease) {
+    static Call release(Protocol mutex, LeaseId lease) {
         return lease.mode().isMutex()
                 ? of(mutex.release, UpTo.FENCE, lease.owner())
                 : of(
@@ -91,12 +91,12 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("release_named", UpTo.RECORD, request.owner(), new MicrosSince(request.askedAt()), attempt);
     }
 
-    static Call downgrade(Holding lease, long until) {
+    static Call downgrade(LeaseId lease, long until) {
         return of("downgrade", UpTo.SHARES, lease.owner(), new MillisUntil(until));
     }
 
     /** A life of zero retracts it. */
-    static Call announce(Holding lease, Blocked wait, long lifeMillis) {
+    static Call announce(LeaseId lease, AnnouncedWait wait, long lifeMillis) {
         Mode mode = wait.mode();
         String text = String.join(
                 "\n",
@@ -109,15 +109,15 @@ record Call(String function, UpTo keys, List<Object> arguments) {
         return of("announce", UpTo.WAITS, lease.owner(), lease.mode().permits(), text, lifeMillis);
     }
 
-    static Call obstacles() {
-        return of("obstacles", UpTo.WAITS);
+    static Call keyState() {
+        return of("key_state", UpTo.WAITS);
     }
 
     static Call leave(Kind kind, String process) {
         return of("leave", UpTo.QUEUE, kind.name(), process + "|");
     }
 
-    static Call check(Holding lease) {
+    static Call check(LeaseId lease) {
         return of("holds", UpTo.SHARES, lease.owner(), lease.mode().permits());
     }
 
@@ -134,7 +134,7 @@ record Call(String function, UpTo keys, List<Object> arguments) {
     }
 
     static Call replay(Protocol mutex, Journal.Held held) {
-        Holding lock = held.holding();
+        LeaseId lock = held.id();
         NamedLease named = held.named();
         MillisUntil until = new MillisUntil(held.until());
         int leased = held.session() == null ? 0 : 1;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.Session;
 import java.util.LinkedHashMap;
@@ -29,14 +29,14 @@ import org.jspecify.annotations.Nullable;
 final class Journal {
 
     /**
-     * A lock that is held. A named one has its attempt as the owner of its {@code holding}.
+     * A lock that is held. A named one has its attempt as the owner of its {@code id}.
      *
      * @param session null for a named lock or a minimum hold, which need none
      * @param since the server's time at which it was taken, in microseconds
      */
     @With
     record Held(
-            Holding holding,
+            LeaseId id,
             @Nullable NamedLease named,
             @Nullable Session session,
             long since,
@@ -72,7 +72,7 @@ final class Journal {
     private volatile int purgeAt = FIRST_PURGE;
 
     void granted(Held lock) {
-        held.put(lock.holding().owner(), lock);
+        held.put(lock.id().owner(), lock);
         if (held.size() > purgeAt) { // Locks that expire are never released.
             long now = scheduler.now();
             held.values().removeIf(other -> !other.isValid(now));
@@ -81,20 +81,20 @@ final class Journal {
     }
 
     /** An extension or a downgrade is being sent. */
-    void changing(Holding lease, long until) {
+    void changing(LeaseId lease, long until) {
         changeLease(
                 lease,
-                old -> until >= old.until() && lease.mode().equals(old.holding().mode())
+                old -> until >= old.until() && lease.mode().equals(old.id().mode())
                         ? old
-                        : old.withHolding(lease).withUntil(Math.min(until, old.until())));
+                        : old.withId(lease).withUntil(Math.min(until, old.until())));
     }
 
-    void extended(Holding lease, long until) {
+    void extended(LeaseId lease, long until) {
         changeLease(lease, old -> old.withUntil(until));
     }
 
     /** A lease is being left to expire. Its replay then gives way to any later lock, so its new end can count at once. */
-    void keeping(Holding lease, long until) {
+    void keeping(LeaseId lease, long until) {
         changeLease(
                 lease,
                 old -> old.isValid(scheduler.now()) ? old.withSession(null).withUntil(until) : old);
@@ -126,7 +126,7 @@ final class Journal {
         return held.values().stream()
                 .anyMatch(lock -> lock.session() == null
                         && lock.isValid(scheduler.now())
-                        && key.test(lock.holding().key()));
+                        && key.test(lock.id().key()));
     }
 
     List<Held> held() {
@@ -143,7 +143,7 @@ final class Journal {
                 .toList();
     }
 
-    private void changeLease(Holding lease, UnaryOperator<Held> change) {
+    private void changeLease(LeaseId lease, UnaryOperator<Held> change) {
         held.computeIfPresent(lease.owner(), (id, old) -> {
             Held next = old.session() == null ? old : change.apply(old);
             if (next.until() < old.until()) { // It gives up the rest, which an older copy of the data still has.

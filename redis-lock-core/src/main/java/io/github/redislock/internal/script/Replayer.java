@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.transport.Operation;
 import io.github.redislock.internal.transport.ScriptError;
@@ -49,17 +49,17 @@ final class Replayer {
         steps.incrementAndGet();
         try {
             List<Journal.Held> held = journal.held().stream()
-                    .filter(lock -> covers(target, lock.holding().key()))
+                    .filter(lock -> covers(target, lock.id().key()))
                     .toList();
             List<Journal.Released> released = journal.released().stream()
                     .filter(release -> covers(target, release.key())
                             && !(target.wasEmpty() && release.id().isEmpty()))
                     .toList();
             Set<String> restoredMutexes = ConcurrentHashMap.newKeySet();
-            inChunks(held, lock -> replay(lock.holding().owner(), restoredMutexes, target));
+            inChunks(held, lock -> replay(lock.id().owner(), restoredMutexes, target));
             Map<String, List<String>> idsByKey = held.stream()
-                    .map(Journal.Held::holding)
-                    .collect(groupingBy(Holding::key, mapping(Holding::owner, toList())));
+                    .map(Journal.Held::id)
+                    .collect(groupingBy(LeaseId::key, mapping(LeaseId::owner, toList())));
             inChunks(released, release -> {
                 List<String> own = idsByKey.getOrDefault(release.key(), List.of());
                 // A mutex has replaced whatever else was on its key.
@@ -90,11 +90,11 @@ final class Replayer {
         if (lock == null) {
             return null;
         }
-        String key = lock.holding().key();
+        String key = lock.id().key();
         return send(key, Call.replay(mutex, lock), lock.until(), target).handle((kept, failure) -> {
             if (failure != null && journal.find(id) != null) {
                 throw new CompletionException(failure);
-            } else if (failure == null && kept && lock.holding().mode().isMutex()) {
+            } else if (failure == null && kept && lock.id().mode().isMutex()) {
                 restoredMutexes.add(id);
             } else if (failure == null && !kept && !target.isBelieved()) {
                 throw new LockUnavailableException("a server that may have been replaced has refused a lock");

@@ -3,14 +3,14 @@ package io.github.redislock.internal.script;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockException;
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AnnouncedWait;
+import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
-import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
-import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.redis.Reply;
 import java.util.List;
@@ -35,20 +35,20 @@ final class Results {
     }
 
     /** A take that succeeds returns its first token, and perhaps a number of leases and any other size. */
-    static Verdict.Granted granted(List<?> results, long sentAt, Recorder recorder) {
+    static AcquireResult.Granted granted(List<?> results, long sentAt, Recorder recorder) {
         int leases = results.size() > 1 ? (int) number(results, 1) : 1;
         long token = number(results, 0);
-        return new Verdict.Granted(leases, token, otherSize(results), recorder.record(leases, token), sentAt);
+        return new AcquireResult.Granted(leases, token, otherSize(results), recorder.record(leases, token), sentAt);
     }
 
     /** One that does not returns minus a wait in milliseconds, a holder, and perhaps any other size. */
-    static Verdict.Busy busy(List<?> results, long pollMillis) {
+    static AcquireResult.Busy busy(List<?> results, long pollMillis) {
         String holder = Reply.asText(results.get(1));
-        boolean stranger = holder.startsWith("?");
-        return new Verdict.Busy(
+        boolean foreignHolder = holder.startsWith("?");
+        return new AcquireResult.Busy(
                 Math.min(pollMillis, -number(results, 0)),
-                stranger ? "" : holder,
-                stranger ? holder : "",
+                foreignHolder ? "" : holder,
+                foreignHolder ? holder : "",
                 otherSize(results));
     }
 
@@ -57,23 +57,23 @@ final class Results {
     }
 
     /** The size as {@link #heldLock} reads it, whether a writer is queued, what the first in the queue needs, and then each announcement. */
-    static Obstacles obstacles(List<?> results) {
+    static KeyState keyState(List<?> results) {
         if (!succeeded(results)) {
-            return new Obstacles(null, false, 0, List.of());
+            return new KeyState(null, false, 0, List.of());
         }
         int permits = (int) number(results, 1);
         Mode held = permits < 0 ? Mode.MUTEX : permits == 0 ? Mode.SHARED : new Mode(Kind.SEMAPHORE, permits, 1);
-        return new Obstacles(
+        return new KeyState(
                 held,
                 number(results, 2) > 0,
                 (int) number(results, 3),
                 results.stream().skip(4).map(Results::blocked).toList());
     }
 
-    private static Blocked blocked(Object announcement) {
+    private static AnnouncedWait blocked(Object announcement) {
         String[] fields = Reply.asText(announcement).split("\n", 7);
         Mode mode = new Mode(Kind.valueOf(fields[3]), Integer.parseInt(fields[4]), Integer.parseInt(fields[5]));
-        return new Blocked(fields[0], Integer.parseInt(fields[1]), fields[2], fields[6], mode);
+        return new AnnouncedWait(fields[0], Integer.parseInt(fields[1]), fields[2], fields[6], mode);
     }
 
     static Optional<HeldLock> heldLock(String key, List<?> results) {

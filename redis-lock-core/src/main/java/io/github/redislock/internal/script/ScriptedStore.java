@@ -7,22 +7,22 @@ import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
-import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.transport.Operation;
 import io.github.redislock.internal.transport.Operation.Promise;
 import io.github.redislock.internal.transport.ScriptError;
@@ -52,7 +52,7 @@ public final class ScriptedStore implements LockStore {
 
     private final KeyNames names;
     private final Scheduler scheduler;
-    private final OnDemandPresence presence;
+    private final OnDemandSession session;
 
     public ScriptedStore(
             Protocol mutex,
@@ -66,37 +66,37 @@ public final class ScriptedStore implements LockStore {
         this.prefix = prefix;
 
         this.names = new KeyNames(prefix);
-        this.presence = new OnDemandPresence(() -> {
+        this.session = new OnDemandSession(() -> {
             process.renew();
-            return new Presence(
+            return new RedisSession(
                     transports, scheduler, mutex, names, process.name(), prefix + "wake:" + process.name(), events);
         });
     }
 
     @Override
-    public CompletableFuture<Verdict> take(Take request) {
-        Presence here = presence.get();
-        Call call = Call.take(mutex, request, here.transport.hearsWakeUps());
+    public CompletableFuture<AcquireResult> take(Take request) {
+        RedisSession redis = session.get();
+        Call call = Call.take(mutex, request, redis.transport.hearsWakeUps());
         Operation take = operation(request.key(), call, Promise.GRANT);
         take.onSuccess(results -> Results.granted(
                 results,
                 take.sentAt(),
-                (leases, token) -> here.granted(request, take.slot(), leases, token, take.sentAt())));
-        return run(here, take, results -> verdict(take, results));
+                (leases, token) -> redis.granted(request, take.slot(), leases, token, take.sentAt())));
+        return run(redis, take, results -> result(take, results));
     }
 
     @Override
     public CompletableFuture<Ownership> extend(Extension request) {
-        return runExtension(request, Call.extend(mutex, request.holding(), request.until()));
+        return runExtension(request, Call.extend(mutex, request.id(), request.until()));
     }
 
     @Override
-    public CompletableFuture<Ownership> check(Holding lease) {
-        return runOn(presence.get(), lease, operation(lease.key(), Call.check(lease), Promise.CHECK));
+    public CompletableFuture<Ownership> check(LeaseId lease) {
+        return runOn(session.get(), lease, operation(lease.key(), Call.check(lease), Promise.CHECK));
     }
 
     @Override
-    public CompletableFuture<Ownership> release(Holding lease) {
+    public CompletableFuture<Ownership> release(LeaseId lease) {
         return runRelease(operation(lease.key(), Call.release(mutex, lease), Promise.NONE), lease.owner())
                 .exceptionally(ScriptedStore::notOursUnlessUnavailable);
     }
@@ -104,43 +104,43 @@ public final class ScriptedStore implements LockStore {
     /** Not retried: the entry expires within a second. */
     @Override
     public void leave(String key, Kind kind) {
-        run(operation(key, Call.leave(kind, presence.get().process), Promise.NONE), Results::succeeded);
+        run(operation(key, Call.leave(kind, session.get().process), Promise.NONE), Results::succeeded);
     }
 
     @Override
-    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
-        Presence here = presence.get();
-        here.journal.keeping(lease, until);
+    public CompletableFuture<Ownership> keepUntil(LeaseId lease, long until) {
+        RedisSession redis = session.get();
+        redis.journal.keeping(lease, until);
         CompletableFuture<Ownership> found =
-                runOn(here, lease, operation(lease.key(), Call.extend(mutex, lease, until), Promise.RENEWAL));
+                runOn(redis, lease, operation(lease.key(), Call.extend(mutex, lease, until), Promise.RENEWAL));
         run(operation(lease.key(), Call.wake(), Promise.NONE), Results::succeeded);
         return found;
     }
 
     @Override
     public void forget(String id) {
-        presence.peek().ifPresent(here -> here.journal.forget(id));
+        session.peek().ifPresent(redis -> redis.journal.forget(id));
     }
 
     @Override
-    public void tidy(Holding expired) {
+    public void tidy(LeaseId expired) {
         Operation check = operation(expired.key(), Call.check(expired), Promise.NONE);
-        presence.peek()
-                .filter(here -> here.transport.keepsExpiredCopies(check.slot()))
-                .ifPresent(here -> here.transport.run(check));
+        session.peek()
+                .filter(redis -> redis.transport.keepsExpiredCopies(check.slot()))
+                .ifPresent(redis -> redis.transport.run(check));
     }
 
     @Override
-    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
-        Presence here = presence.get();
+    public CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis) {
+        RedisSession redis = session.get();
         Operation take = operation(lease.key(), Call.takeNamed(mutex, lease, leaseMillis), Promise.GRANT);
         take.onSuccess(results -> Results.granted(results, take.sentAt(), (leases, since) -> {
             long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(leaseMillis));
-            here.journal.granted(
-                    new Journal.Held(new Holding(lease.key(), Mode.MUTEX, lease.attempt()), lease, null, since, until));
+            redis.journal.granted(
+                    new Journal.Held(new LeaseId(lease.key(), Mode.MUTEX, lease.attempt()), lease, null, since, until));
             return Session.ENDLESS;
         }));
-        return run(here, take, results -> verdict(take, results));
+        return run(redis, take, results -> result(take, results));
     }
 
     @Override
@@ -169,25 +169,25 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> downgrade(Extension request) {
-        return runExtension(request, Call.downgrade(request.holding(), request.until()));
+        return runExtension(request, Call.downgrade(request.id(), request.until()));
     }
 
     @Override
-    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+    public CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait) {
         return run(
-                        operation(lease.key(), Call.announce(lease, wait, Blocked.LIFE_MILLIS), Promise.NONE),
+                        operation(lease.key(), Call.announce(lease, wait, AnnouncedWait.LIFE_MILLIS), Promise.NONE),
                         Results::succeeded)
                 .thenRun(() -> {});
     }
 
     @Override
-    public void retract(Holding lease, Blocked wait) {
+    public void retract(LeaseId lease, AnnouncedWait wait) {
         run(operation(lease.key(), Call.announce(lease, wait, 0), Promise.NONE), Results::succeeded);
     }
 
     @Override
-    public CompletableFuture<Obstacles> obstacles(String key) {
-        return run(operation(key, Call.obstacles(), Promise.NONE), Results::obstacles);
+    public CompletableFuture<KeyState> keyState(String key) {
+        return run(operation(key, Call.keyState(), Promise.NONE), Results::keyState);
     }
 
     @Override
@@ -221,20 +221,20 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public void disconnect() {
-        presence.disconnect();
+        session.disconnect();
     }
 
     @Override
     public void close() {
-        presence.close();
+        session.close();
     }
 
     private Transport transport() {
-        return presence.get().transport;
+        return session.get().transport;
     }
 
-    private Verdict verdict(Operation take, List<?> results) {
-        return take.outcome() instanceof Verdict.Granted granted
+    private AcquireResult result(Operation take, List<?> results) {
+        return take.outcome() instanceof AcquireResult.Granted granted
                 ? granted
                 : Results.busy(results, transport().hearsWakeUps() ? POLL_MILLIS : POLL_MILLIS_WITHOUT_WAKE_UPS);
     }
@@ -245,7 +245,7 @@ public final class ScriptedStore implements LockStore {
 
     /** If it frees a lock that another process took, the reply has the time that was left, and each holder's id. */
     private Operation releaseForAnother(String key, Call call, Promise promise) {
-        Journal journal = presence.get().journal;
+        Journal journal = session.get().journal;
         return operation(key, call, promise).onSuccess(results -> {
             for (Object id : results.subList(Math.min(2, results.size()), results.size())) {
                 long left = Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
@@ -256,27 +256,27 @@ public final class ScriptedStore implements LockStore {
     }
 
     private CompletableFuture<Ownership> runExtension(Extension request, Call call) {
-        Presence here = presence.get();
-        Holding lease = request.holding();
-        here.journal.changing(lease, request.until());
+        RedisSession redis = session.get();
+        LeaseId lease = request.id();
+        redis.journal.changing(lease, request.until());
         return runOn(
-                here,
+                redis,
                 lease,
                 operation(lease.key(), call, Promise.RENEWAL)
                         .lapsingAt(request.neededBy(), request.patient())
                         .onSuccess(results -> {
-                            here.journal.extended(lease, request.until());
+                            redis.journal.extended(lease, request.until());
                             return results;
                         }));
     }
 
     /** Runs an operation that finds out whether a lock is still there. */
-    private CompletableFuture<Ownership> runOn(Presence here, Holding lock, Operation operation) {
-        return run(here, operation, Results::ownership)
+    private CompletableFuture<Ownership> runOn(RedisSession redis, LeaseId lock, Operation operation) {
+        return run(redis, operation, Results::ownership)
                 .exceptionally(ScriptedStore::notOursUnlessUnavailable)
                 .whenComplete((found, failure) -> {
                     if (found == Ownership.NOT_OURS) {
-                        here.journal.released(lock.key(), lock.owner());
+                        redis.journal.released(lock.key(), lock.owner());
                     }
                 });
     }
@@ -286,25 +286,25 @@ public final class ScriptedStore implements LockStore {
      * came in between, since that leaves out what is being released.
      */
     private CompletableFuture<Ownership> runRelease(Operation release, @Nullable String ourId) {
-        Presence here = presence.get();
-        int replays = here.replayer.mark();
+        RedisSession redis = session.get();
+        int replays = redis.replayer.mark();
         if (ourId != null) {
-            here.journal.released(release.name(), ourId);
+            redis.journal.released(release.name(), ourId);
         }
         return run(
-                here,
+                redis,
                 release,
                 results -> Ownership.of(Results.succeeded(results)
                         || release.inDoubt()
-                        || (ourId != null && here.replayer.mark() != replays)));
+                        || (ourId != null && redis.replayer.mark() != replays)));
     }
 
     private <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader) {
-        return run(presence.get(), operation, reader);
+        return run(session.get(), operation, reader);
     }
 
-    private <T> CompletableFuture<T> run(Presence here, Operation operation, Function<List<?>, T> reader) {
-        return here.transport.run(operation).handle((results, failure) -> {
+    private <T> CompletableFuture<T> run(RedisSession redis, Operation operation, Function<List<?>, T> reader) {
+        return redis.transport.run(operation).handle((results, failure) -> {
             if (failure instanceof ScriptError error) {
                 throw Results.explain(operation.name(), prefix, error);
             } else if (failure != null) {

@@ -6,4 +6,4 @@ package io.github.redislock.internal.store;
  * @param neededBy when the holder stops believing in the lease; the most urgent are sent first
  * @param patient whether to wait for the store until then, instead of failing after the command timeout
  */
-public record Extension(Holding holding, long until, long neededBy, boolean patient) {}
+public record Extension(LeaseId id, long until, long neededBy, boolean patient) {}

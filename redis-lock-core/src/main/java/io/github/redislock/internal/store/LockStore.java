@@ -21,30 +21,30 @@ public interface LockStore {
     }
 
     /** Fails with {@link InDoubtException} if the key may have been taken all the same. */
-    CompletableFuture<Verdict> take(Take request);
+    CompletableFuture<AcquireResult> take(Take request);
 
     /** Moves the end of a lease. */
     CompletableFuture<Ownership> extend(Extension request);
 
     /** Finds out whether the store still has a lease, and changes nothing. A named lock goes by its attempt. */
-    CompletableFuture<Ownership> check(Holding lease);
+    CompletableFuture<Ownership> check(LeaseId lease);
 
-    CompletableFuture<Ownership> release(Holding lease);
+    CompletableFuture<Ownership> release(LeaseId lease);
 
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);
 
     /** Leaves a lease to expire at an instant, with no holder and no session, and has the next waiter learn of that. */
-    CompletableFuture<Ownership> keepUntil(Holding lease, long until);
+    CompletableFuture<Ownership> keepUntil(LeaseId lease, long until);
 
     /** Stops replaying a named lock, given its attempt, or a lease that was left to expire. It stays in the store. */
     default void forget(String id) {}
 
     /** Removes anything that is left of such a lock, which has expired. */
-    default void tidy(Holding expired) {}
+    default void tidy(LeaseId expired) {}
 
     /** Does the same as {@link #take}, with no place in the queue and no fencing token. */
-    CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis);
+    CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis);
 
     /** Releases this one taking of the key, and no later one by the same owner. */
     CompletableFuture<Ownership> withdrawNamed(NamedLease lease);
@@ -59,12 +59,12 @@ public interface LockStore {
     /** Turns a mutex into a shared lock with no gap, and extends it. Sent again, it only extends. */
     CompletableFuture<Ownership> downgrade(Extension request);
 
-    /** Records, for {@link Blocked#LIFE_MILLIS}, that the holder of a lease is waiting. */
-    CompletableFuture<Void> announce(Holding lease, Blocked wait);
+    /** Records, for {@link AnnouncedWait#LIFE_MILLIS}, that the holder of a lease is waiting. */
+    CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait);
 
-    void retract(Holding lease, Blocked wait);
+    void retract(LeaseId lease, AnnouncedWait wait);
 
-    CompletableFuture<Obstacles> obstacles(String key);
+    CompletableFuture<KeyState> keyState(String key);
 
     /** Says what is known without asking the store. */
     LockAdmin.Status status();

@@ -11,7 +11,7 @@ public interface StoreEvents {
     /** A grant by message. */
     interface Offer {
         /** Takes it as the answer to a request that was made at {@code sentAt}, or returns null if it does not count. */
-        Verdict.@Nullable Granted accept(Take request, long sentAt);
+        AcquireResult.@Nullable Granted accept(Take request, long sentAt);
     }
 
     /** The key's waiters should ask again. */

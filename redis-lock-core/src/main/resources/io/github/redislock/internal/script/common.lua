@@ -68,7 +68,7 @@ local function reserve_tokens(count)
 end
 
 -- Replaces the side record, which says who owns a value that cannot say so itself.
-local function vouch(ttl, ...)
+local function write_record(ttl, ...)
   call('DEL', record)
   call('HSET', record, ...)
   call('PEXPIRE', record, ttl)

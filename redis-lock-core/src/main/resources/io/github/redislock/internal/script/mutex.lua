@@ -28,7 +28,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
         call('ZREM', queue, '#' .. entry)
       end
       if id and not behind and not held.permits then
-        held.stranger = '?' .. redis.sha1hex(id):sub(1, 8)
+        held.foreign_holder = '?' .. redis.sha1hex(id):sub(1, 8)
       end
       return busy(entry, stay, id and held.left or entry_life(first), id and held)
     end

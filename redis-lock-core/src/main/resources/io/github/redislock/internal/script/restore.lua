@@ -16,7 +16,7 @@ local function restore_mutex(present, ends, owner, value, attempt, since, deadli
     call('SET', lock, value, 'PX', ttl)
   end
   if attempt ~= '' and call('EXISTS', record) == 0 then
-    vouch(ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', since, 'until', deadline)
+    write_record(ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', since, 'until', deadline)
   end
 end
 

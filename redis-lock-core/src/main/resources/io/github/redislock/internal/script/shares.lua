@@ -3,7 +3,7 @@
 -- no limit. The side record's permits are never above the size that any holder gave.
 
 -- Returns the owner id of one of the leases that a request wins.
-local function seat(owner, number)
+local function lease_id(owner, number)
   return number == 1 and owner or owner .. '.' .. number
 end
 
@@ -75,7 +75,7 @@ function ops.share_take(owner, millis, wanted, stay, permits, taken)
     end
     call('ZREMRANGEBYSCORE', shares, '0', decimal(now - 1))
     for number = 1, tonumber(wanted) do
-      if not set_shares(seat(owner, number), permits, taken, nil) then
+      if not set_shares(lease_id(owner, number), permits, taken, nil) then
         break
       end
       resent = true
@@ -109,7 +109,7 @@ function ops.share_take(owner, millis, wanted, stay, permits, taken)
     call('DEL', record, shares) -- Shares that outlived their lock key are lost, and must not come back.
   end
   for number = 1, leases do
-    set_shares(seat(owner, number), permits, taken, decimal(now + millis))
+    set_shares(lease_id(owner, number), permits, taken, decimal(now + millis))
   end
   cover_shares(size)
   if #entries > 0 and dequeue(entry) and permits ~= '0' and size - out > leases * taken then

@@ -12,7 +12,7 @@ local function write_timestamp(replace, since, owner, millis, attempt, deadline)
     return false
   end
   call('PEXPIRE', lock, cleanup_ttl)
-  vouch(cleanup_ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', since, 'until', ends)
+  write_record(cleanup_ttl, 'value', value, 'owner', owner, 'attempt', attempt, 'since', since, 'until', ends)
   if ledger then
     ledger.copy_mutex(replace, ends, owner, value, attempt, since, ends)
   end

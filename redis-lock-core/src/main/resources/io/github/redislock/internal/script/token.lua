@@ -11,7 +11,7 @@ local function write_token(replace, since, owner, millis, attempt, deadline)
     return false
   end
   if since then
-    vouch(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', since)
+    write_record(millis, 'value', owner, 'owner', owner, 'attempt', attempt, 'since', since)
   end
   if ledger then
     ledger.copy_mutex(replace, decimal(now + millis), owner, owner, since and attempt or '', since or '', '')

@@ -14,7 +14,7 @@ end
 
 -- Reply: 1, the size or -1 for a mutex, whether anyone but a reader is queued, how many permits the first in the
 -- queue needs, and the members of those who still hold.
-function ops.obstacles()
+function ops.key_state()
   local held = holder()
   if not held or held.left <= 0 then
     return 0

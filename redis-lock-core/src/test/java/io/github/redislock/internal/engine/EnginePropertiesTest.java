@@ -57,7 +57,7 @@ class EnginePropertiesTest {
         assertThat(tokens).isNotEmpty();
         assertThat(engines).allMatch(KeyQueues::isEmpty);
         assertThat(clock.isIdle()).isTrue();
-        assertThat(store.seatsTaken()).isZero();
+        assertThat(store.leasesHeld()).isZero();
     }
 
     private void call(int caller, KeyQueues engine, Random random) {

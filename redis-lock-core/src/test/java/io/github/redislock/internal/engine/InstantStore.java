@@ -4,15 +4,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Scheduler;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AcquireResult.Busy;
+import io.github.redislock.internal.store.AcquireResult.Granted;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
-import io.github.redislock.internal.store.Verdict.Busy;
-import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +49,7 @@ final class InstantStore extends LeaseOnlyStore {
     }
 
     @Override
-    public synchronized CompletableFuture<Verdict> take(Take request) {
+    public synchronized CompletableFuture<AcquireResult> take(Take request) {
         int wanted = request.wanted();
         if (!owner.isEmpty()) {
             return completedFuture(new Busy(300, "", "", 0));
@@ -63,23 +63,23 @@ final class InstantStore extends LeaseOnlyStore {
     @Override
     public synchronized CompletableFuture<Ownership> extend(Extension extension) {
 
-        Ownership found = Ownership.of(owner.equals(extension.holding().owner()));
+        Ownership found = Ownership.of(owner.equals(extension.id().owner()));
         return extensionsAnswerAfter.thenApply(now -> found);
     }
 
     @Override
-    public synchronized CompletableFuture<Ownership> check(Holding holding) {
-        return completedFuture(Ownership.of(owner.equals(holding.owner())));
+    public synchronized CompletableFuture<Ownership> check(LeaseId id) {
+        return completedFuture(Ownership.of(owner.equals(id.owner())));
     }
 
     @Override
-    public CompletableFuture<Ownership> release(Holding holding) {
+    public CompletableFuture<Ownership> release(LeaseId id) {
         boolean owned;
         synchronized (this) {
-            owned = owner.equals(holding.owner());
+            owned = owner.equals(id.owner());
             owner = owned ? "" : owner;
         }
-        engines.forEach(engine -> engine.wake(holding.key()));
+        engines.forEach(engine -> engine.wake(id.key()));
         return completedFuture(Ownership.of(owned));
     }
 

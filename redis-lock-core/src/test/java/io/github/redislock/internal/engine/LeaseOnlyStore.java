@@ -5,16 +5,16 @@ import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Blocked;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.KeyState;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
-import io.github.redislock.internal.store.Obstacles;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
-import io.github.redislock.internal.store.Verdict;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -36,12 +36,12 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Verdict> takeNamed(NamedLease lease, long leaseMillis) {
+    public CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis) {
         throw new UnsupportedOperationException();
     }
 
     @Override
-    public CompletableFuture<Ownership> keepUntil(Holding lease, long until) {
+    public CompletableFuture<Ownership> keepUntil(LeaseId lease, long until) {
         return extend(new Extension(lease, until, 0, false));
     }
 
@@ -81,15 +81,15 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Void> announce(Holding lease, Blocked wait) {
+    public CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait) {
         return CompletableFuture.completedFuture(null);
     }
 
     @Override
-    public void retract(Holding lease, Blocked wait) {}
+    public void retract(LeaseId lease, AnnouncedWait wait) {}
 
     @Override
-    public CompletableFuture<Obstacles> obstacles(String key) {
-        return CompletableFuture.completedFuture(new Obstacles(null, false, 0, List.of()));
+    public CompletableFuture<KeyState> keyState(String key) {
+        return CompletableFuture.completedFuture(new KeyState(null, false, 0, List.of()));
     }
 }

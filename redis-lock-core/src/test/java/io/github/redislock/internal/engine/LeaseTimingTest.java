@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
-import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.support.Rig;
 import java.util.List;
 import java.util.Random;
@@ -25,7 +25,7 @@ class LeaseTimingTest {
     private static final LockOptions OPTIONS = LockOptions.of(Mode.MUTEX, 1000);
 
     private static final StoreEvents.Offer OFFER =
-            (request, sentAt) -> new Verdict.Granted(1, 7, 0, Session.ENDLESS, sentAt);
+            (request, sentAt) -> new AcquireResult.Granted(1, 7, 0, Session.ENDLESS, sentAt);
 
     private final ManualScheduler clock = new ManualScheduler();
     private final ModelStore store = new ModelStore(clock, new Random(1));
@@ -75,7 +75,7 @@ class LeaseTimingTest {
         assertThat(told).isDone();
         assertThatThrownBy(handle::ensureHeld).hasMessageContaining("max-hold");
         advance(1000);
-        assertThat(store.seatsTaken()).isZero();
+        assertThat(store.leasesHeld()).isZero();
     }
 
     @Test
@@ -142,7 +142,7 @@ class LeaseTimingTest {
         engine.granted("k", store.handOver(rival), OFFER);
 
         advance(2);
-        assertThat(store.seatsTaken()).isZero();
+        assertThat(store.leasesHeld()).isZero();
     }
 
     @Test
@@ -181,9 +181,9 @@ class LeaseTimingTest {
         store.minDelayMillis = 1;
         handle.release();
         advance(4650);
-        assertThat(store.seatsTaken()).isOne();
+        assertThat(store.leasesHeld()).isOne();
         advance(20);
-        assertThat(store.seatsTaken()).isZero();
+        assertThat(store.leasesHeld()).isZero();
     }
 
     @Test

@@ -4,18 +4,18 @@ import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.AcquireResult.Busy;
+import io.github.redislock.internal.store.AcquireResult.Granted;
 import io.github.redislock.internal.store.Extension;
-import io.github.redislock.internal.store.Holding;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
-import io.github.redislock.internal.store.Verdict.Busy;
-import io.github.redislock.internal.store.Verdict.Granted;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,11 +31,11 @@ final class ModelStore extends LeaseOnlyStore {
 
     static final int TIMEOUT_MILLIS = 400;
 
-    private record Seat(String key, Kind kind, long endsAt) {}
+    private record Holder(String key, Kind kind, long endsAt) {}
 
     private final ManualScheduler clock;
     private final Random random;
-    private final Map<String, Seat> seats = new HashMap<>();
+    private final Map<String, Holder> holders = new HashMap<>();
     private long tokens;
     Session session = Session.ENDLESS;
     double lossRate;
@@ -49,46 +49,46 @@ final class ModelStore extends LeaseOnlyStore {
     }
 
     @Override
-    public CompletableFuture<Verdict> take(Take request) {
+    public CompletableFuture<AcquireResult> take(Take request) {
         int wanted = request.wanted();
         String key = request.key();
         Mode mode = request.mode();
         takes++;
         last = request;
         return send(() -> {
-            List<Seat> taken = seats.values().stream()
-                    .filter(seat -> seat.key().equals(key))
+            List<Holder> taken = holders.values().stream()
+                    .filter(held -> held.key().equals(key))
                     .toList();
             int room = mode.kind() == Kind.MUTEX ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
-            if (taken.size() >= room || taken.stream().anyMatch(seat -> seat.kind() != mode.kind())) {
+            if (taken.size() >= room || taken.stream().anyMatch(held -> held.kind() != mode.kind())) {
                 return new Busy(30, "", "", 0);
             }
             long first = tokens + 1;
             tokens += wanted;
             List<String> owners = request.owners(Math.min(wanted, room - taken.size()));
-            owners.forEach(owner -> seats.put(owner, new Seat(key, mode.kind(), in(request.leaseMillis()))));
+            owners.forEach(owner -> holders.put(owner, new Holder(key, mode.kind(), in(request.leaseMillis()))));
             return new Granted(owners.size(), first, 0, session, 0);
         });
     }
 
     @Override
     public CompletableFuture<Ownership> extend(Extension extension) {
-        Holding held = extension.holding();
+        LeaseId held = extension.id();
         long nanos = extension.until() - clock.now();
-        return send(() -> Ownership.of(seats.computeIfPresent(
+        return send(() -> Ownership.of(holders.computeIfPresent(
                         held.owner(),
-                        (id, seat) -> new Seat(held.key(), held.mode().kind(), clock.now() + nanos))
+                        (id, old) -> new Holder(held.key(), held.mode().kind(), clock.now() + nanos))
                 != null));
     }
 
     @Override
-    public CompletableFuture<Ownership> check(Holding held) {
-        return send(() -> Ownership.of(seats.containsKey(held.owner())));
+    public CompletableFuture<Ownership> check(LeaseId held) {
+        return send(() -> Ownership.of(holders.containsKey(held.owner())));
     }
 
     @Override
-    public CompletableFuture<Ownership> release(Holding held) {
-        return send(() -> Ownership.of(seats.remove(held.owner()) != null));
+    public CompletableFuture<Ownership> release(LeaseId held) {
+        return send(() -> Ownership.of(holders.remove(held.owner()) != null));
     }
 
     @Override
@@ -96,14 +96,14 @@ final class ModelStore extends LeaseOnlyStore {
 
     /** Moves a key to the last request, as a release does, and returns that request's owner. */
     String handOver(LeaseHandle from) {
-        seats.remove(from.holding().owner());
-        seats.put(last.owner(), new Seat(last.key(), Kind.MUTEX, in(last.leaseMillis())));
+        holders.remove(from.id().owner());
+        holders.put(last.owner(), new Holder(last.key(), Kind.MUTEX, in(last.leaseMillis())));
         return last.owner();
     }
 
-    int seatsTaken() {
-        seats.values().removeIf(seat -> seat.endsAt() <= clock.now());
-        return seats.size();
+    int leasesHeld() {
+        holders.values().removeIf(held -> held.endsAt() <= clock.now());
+        return holders.size();
     }
 
     private long in(long millis) {
@@ -116,7 +116,7 @@ final class ModelStore extends LeaseOnlyStore {
                 TIMEOUT_MILLIS * 9 / 10,
                 () -> reply.completeExceptionally(new InDoubtException("no answer", new TimeoutException())));
         travel(() -> {
-            seatsTaken();
+            leasesHeld();
             T result = command.get();
             travel(() -> reply.complete(result));
         });

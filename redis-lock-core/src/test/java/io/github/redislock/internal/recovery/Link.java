@@ -202,7 +202,7 @@ final class Link {
                     world.referee.clockRead(reader, reading.server(), askedAt, reading.takenAt(), reading.time());
                     connected = true;
                     process.connectedTo(reading.server());
-                    session.connected(new Server(
+                    session.connected(new ServerSnapshot(
                             reading.server().id,
                             connection.home,
                             reading.result(),

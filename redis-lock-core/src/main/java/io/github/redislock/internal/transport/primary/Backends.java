@@ -26,7 +26,7 @@ public record Backends(List<byte[]> routes, String ids, ClockSpread clocks) {
     }
 
     /** Blocks. A server that is down is left out, so that the others can be used. No script counts there until it is known. */
-    static Backends find(Examination proxy, Scheduler scheduler, List<byte[]> keys) {
+    static Backends find(Questions proxy, Scheduler scheduler, List<byte[]> keys) {
         long askedAt = scheduler.now();
         List<Reply> replies = proxy.ask(keys.stream().map(key -> ServerScripts.IDENTIFY.eval(List.of(key), 0)));
         long took = NANOSECONDS.toMillis(scheduler.now() - askedAt) + 1;

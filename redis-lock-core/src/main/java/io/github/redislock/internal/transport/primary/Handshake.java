@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.recovery.Server;
+import io.github.redislock.internal.recovery.ServerSnapshot;
 import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
@@ -29,14 +29,14 @@ final class Handshake {
     private final Scheduler scheduler;
     private final Policy policy;
     private final KeyNames names;
-    private final Examination server;
+    private final Questions server;
 
     Handshake(Scheduler scheduler, Policy policy, Connection connection) {
         this.scheduler = scheduler;
         this.policy = policy;
         this.names = policy.names();
         // A factory's client may be waiting to try again, and starting over would not hurry it.
-        this.server = new Examination(
+        this.server = new Questions(
                 connection, scheduler, policy.commandTimeout().multipliedBy(connection.isOwnSocket() ? 1 : 2));
     }
 
@@ -70,10 +70,10 @@ final class Handshake {
         boolean severalCaches = !backends.areIdentified()
                 && server.lacksInSomeCache(ServerScripts.IDENTIFY, names.recoveryRecord(home));
         boolean loaded = severalCaches && server.loadInEveryCache(ServerScripts.HEARTBEAT, names.recoveryRecord(home));
-        Server reached = Server.builder()
+        ServerSnapshot reached = ServerSnapshot.builder()
                 .id(backends.ids().isEmpty() ? "" : identity.id())
                 .homeSlot(home)
-                .vouched(identity.isAnonymous() && layout != Layout.PROXY && !loaded && isInUse(identity, home))
+                .inUse(identity.isAnonymous() && layout != Layout.PROXY && !loaded && isInUse(identity, home))
                 // What one of several servers says of itself tells nothing of the others.
                 .age(layout == Layout.SINGLE && !identity.isAnonymous() ? identity.ageMillis() : 0)
                 .askedAt(NANOSECONDS.toMillis(askedAt))
@@ -110,7 +110,7 @@ final class Handshake {
         List<byte[]> keys = List.of(scratch, scratch);
         server.run(ServerScripts.PROBE, keys, "set").orThrow();
         try {
-            Examination other = new Examination(primary.connection, scheduler, policy.commandTimeout());
+            Questions other = new Questions(primary.connection, scheduler, policy.commandTimeout());
             return other.run(ServerScripts.PROBE, keys, "look").orThrow().number(0) == 1;
         } finally {
             server.run(ServerScripts.PROBE, keys, "delete");

@@ -16,7 +16,7 @@ final class LayoutProbe {
 
     private static final Pattern BY_KEY = Pattern.compile("MOVED|ASK|TRYAGAIN|CLUSTERDOWN|NOPERM");
 
-    private final Examination server;
+    private final Questions server;
     private final KeyNames names;
 
     /** @param routes keys all over the hash space */

@@ -2,7 +2,7 @@ package io.github.redislock.internal.transport.primary;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.github.redislock.internal.recovery.Server;
+import io.github.redislock.internal.recovery.ServerSnapshot;
 import io.github.redislock.internal.recovery.ServerState.Eviction;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
@@ -57,7 +57,7 @@ public final class PrimaryConnection {
     /** The last setup that a script refused. */
     volatile @Nullable Setup outdated;
 
-    final Server server;
+    final ServerSnapshot server;
 
     private final Set<String> suspectKeys;
 

@@ -22,7 +22,7 @@ final class Suitability {
     private Suitability() {}
 
     /** Takes the reply of identify.lua. It blocks if the server has to be asked for more. */
-    static void check(Reply identified, Examination server) {
+    static void check(Reply identified, Questions server) {
         if (identified.error() != null) {
             if (FORBIDDEN_TO_SCRIPTS.matcher(identified.error()).find()) {
                 throw new UnsuitableServerException(

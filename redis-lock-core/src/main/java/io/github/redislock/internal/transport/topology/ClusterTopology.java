@@ -59,7 +59,7 @@ public final class ClusterTopology extends DiscoveredTopology<ClusterView> {
         this.seeds = seeds;
     }
 
-    /** The primaries, whose verdict counts. When one is silent, also those who may know its successor. */
+    /** The primaries, whose votes count. When one is silent, also those who may know its successor. */
     @Override
     List<Address> addresses() {
         boolean searching = batchers.isEmpty()

@@ -25,13 +25,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /** One primary, wherever the Sentinels say. A replaced primary may look healthy, so only they can tell. */
-public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.Belief> {
+public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.SentinelView> {
 
     /**
      * @param peers the other Sentinels that it knows
      * @param detailsAt when it last told more than the address
      */
-    record Belief(String informant, long epoch, Address primary, List<Address> peers, long detailsAt) implements View {}
+    record SentinelView(String informant, long epoch, Address primary, List<Address> peers, long detailsAt)
+            implements View {}
 
     private static final long DETAILS_NANOS = SECONDS.toNanos(5);
 
@@ -69,7 +70,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
 
     /** The rest of what a Sentinel says is long and seldom changes, so it is asked only for the address while that stays. */
     @Override
-    CompletableFuture<Belief> question(Connection connection, Address informant, @Nullable Belief last) {
+    CompletableFuture<SentinelView> question(Connection connection, Address informant, @Nullable SentinelView last) {
         if (last == null || scheduler.now() - last.detailsAt() >= DETAILS_NANOS) {
             return askForDetails(connection, informant);
         }
@@ -81,7 +82,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
     }
 
     /** Only the first question is essential. A Sentinel user may be denied the others. */
-    private CompletableFuture<Belief> askForDetails(Connection connection, Address informant) {
+    private CompletableFuture<SentinelView> askForDetails(Connection connection, Address informant) {
         return connection
                 .ask(
                         policy.commandTimeout(),
@@ -111,7 +112,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
         return new Address(reply.text(0), (int) reply.number(1));
     }
 
-    private Belief read(List<Reply> replies, Optional<String> id, Address informant) {
+    private SentinelView read(List<Reply> replies, Optional<String> id, Address informant) {
         Address primary = primaryIn(replies.get(0));
 
         List<?> state = replies.get(2).values();
@@ -120,7 +121,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
                 .map(peer -> (List<?>) peer)
                 .map(peer -> new Address(field(peer, "ip", ""), Integer.parseInt(field(peer, "port", ""))))
                 .toList();
-        return new Belief(
+        return new SentinelView(
                 id.orElse(informant.toString()),
                 Long.parseLong(field(state, "config-epoch", "0")),
                 primary,
@@ -129,7 +130,7 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
     }
 
     @Override
-    void learn(Belief newest, Collection<Answer<Belief>> answers) {
+    void learn(SentinelView newest, Collection<Answer<SentinelView>> answers) {
         // The configured list may name only some of them, and those could be cut off together with the old primary.
         int voters =
                 newest.peers().isEmpty() ? configured.size() : newest.peers().size() + 1;
@@ -141,8 +142,8 @@ public final class SentinelTopology extends DiscoveredTopology<SentinelTopology.
         CommandBatcher only = batcher == null ? addBatcher(null) : batcher;
         only.supervisor.pointAt(Target.at(List.of(newest.primary())));
         batcher = only;
-        List<Answer<Belief>> majority =
-                majority(answers, voters, belief -> belief.primary().equals(newest.primary()));
+        List<Answer<SentinelView>> majority =
+                majority(answers, voters, view -> view.primary().equals(newest.primary()));
         if (!majority.isEmpty()) {
             only.supervisor.named(
                     newest.primary(), majority.get(majority.size() - 1).askedAt(), ALL_SLOTS);

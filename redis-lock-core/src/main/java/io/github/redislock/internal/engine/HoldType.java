@@ -6,10 +6,10 @@ package io.github.redislock.internal.engine;
  * @param view whether it came from {@code asLock()}
  * @param exclusive whether it asked for the mutex
  */
-record Use(boolean view, boolean exclusive) {
+record HoldType(boolean view, boolean exclusive) {
 
     /** Returns how a transaction uses the keys of such a scope. */
-    Use kept() {
-        return new Use(false, exclusive);
+    HoldType kept() {
+        return new HoldType(false, exclusive);
     }
 }

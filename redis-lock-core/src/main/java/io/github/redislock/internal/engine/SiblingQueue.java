@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
  * Orders the asynchronous calls that would all re-enter one key. Unlike calls on a thread they can run side by side,
  * and would then lose each other's updates under the very lock that should prevent it.
  */
-final class Turns {
+final class SiblingQueue {
 
     private static final CompletableFuture<Void> NOW = CompletableFuture.completedFuture(null);
 
@@ -23,7 +23,7 @@ final class Turns {
             return take(owner, names.get(0), done);
         }
         // All at once, so that two calls for the same keys stand in the same order for each.
-        synchronized (Turns.class) {
+        synchronized (SiblingQueue.class) {
             return CompletableFuture.allOf(
                     names.stream().map(name -> take(owner, name, done)).toArray(CompletableFuture<?>[]::new));
         }
@@ -31,7 +31,7 @@ final class Turns {
 
     private static CompletableFuture<Void> take(Owner owner, HeldKey.Name name, CompletableFuture<Void> done) {
         Owner lender = owner.lenderOf(name);
-        return lender == null ? NOW : lender.turns.join(name, done);
+        return lender == null ? NOW : lender.siblings.join(name, done);
     }
 
     private synchronized CompletableFuture<Void> join(HeldKey.Name name, CompletableFuture<Void> done) {

@@ -8,21 +8,21 @@ import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Presence} that is closed while the application is stopped, and opened again by the next call. */
+/** A {@link RedisSession} that is closed while the application is stopped, and opened again by the next call. */
 @RequiredArgsConstructor
-final class OnDemandPresence {
+final class OnDemandSession {
 
-    private final Supplier<Presence> open;
+    private final Supplier<RedisSession> open;
 
     /** It stays set after {@link #close}, since a closed transport refuses every call. */
-    private volatile @Nullable Presence current;
+    private volatile @Nullable RedisSession current;
 
     private volatile boolean disconnected = true;
 
     @GuardedBy("this")
     private boolean closed;
 
-    Presence get() {
+    RedisSession get() {
         if (disconnected) {
             reconnect();
         }
@@ -30,18 +30,18 @@ final class OnDemandPresence {
     }
 
     /** Does not connect. */
-    Optional<Presence> peek() {
+    Optional<RedisSession> peek() {
         return disconnected ? Optional.empty() : Optional.ofNullable(current);
     }
 
     void disconnect() {
-        Presence presence;
+        RedisSession session;
         synchronized (this) {
-            presence = disconnected ? null : current;
+            session = disconnected ? null : current;
             disconnected = true;
         }
-        if (presence != null) {
-            presence.transport.close();
+        if (session != null) {
+            session.transport.close();
         }
     }
 

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The scopes that one owner opened through {@code asLock()} and has not unlocked. Only its thread uses this. */
-final class Views {
+final class ThreadLockStack {
 
     /** Ownership goes by keys and kind, so any view of the same lock can unlock it. */
     record Name(KeyQueues lock, List<String> keys, Kind kind) {}

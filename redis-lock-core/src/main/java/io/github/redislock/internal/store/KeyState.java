@@ -11,4 +11,4 @@ import org.jspecify.annotations.Nullable;
  * @param firstNeeds how many permits of a semaphore must be free for the first in its queue, which all the others wait for
  * @param blocked those of its holders that are waiting for other keys
  */
-public record Obstacles(@Nullable Mode held, boolean writerQueued, int firstNeeds, List<Blocked> blocked) {}
+public record KeyState(@Nullable Mode held, boolean writerQueued, int firstNeeds, List<AnnouncedWait> blocked) {}

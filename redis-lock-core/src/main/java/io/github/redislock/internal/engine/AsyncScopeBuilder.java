@@ -11,7 +11,7 @@ import lombok.RequiredArgsConstructor;
 
 /** Opens a scope without blocking: it waits for its turn among its siblings, and then for any keys that it lacks. */
 @RequiredArgsConstructor
-final class AsyncEntrance {
+final class AsyncScopeBuilder {
 
     private final KeyedLockable lock;
     private final Owner owner;
@@ -28,7 +28,8 @@ final class AsyncEntrance {
                 turnOver.complete(null);
             }
         });
-        CompletableFuture<Void> turn = Turns.take(owner, names, turnOver).thenCompose(ours -> rivalsEnded(names));
+        CompletableFuture<Void> turn =
+                SiblingQueue.take(owner, names, turnOver).thenCompose(ours -> rivalsEnded(names));
         if (turn.isDone()) {
             enter();
         } else {
@@ -66,28 +67,28 @@ final class AsyncEntrance {
         if (result.isDone()) {
             return;
         }
-        Entrance entrance;
+        ScopeBuilder builder;
         try {
-            entrance = new Entrance(
+            builder = new ScopeBuilder(
                     owner, lock.queues(), lock.keys(), lock.options().mode(), false);
         } catch (LockException refusal) {
             result.completeExceptionally(refusal);
             return;
         }
-        if (entrance.missing.isEmpty()) {
-            deliver(entrance.finish(List.of()));
+        if (builder.missing.isEmpty()) {
+            deliver(builder.finish(List.of()));
             return;
         }
         long waitNanos = Math.max(0, deadline - lock.scheduler().now());
         lock.inScope()
                 .awaitAsync(
-                        entrance.missing,
+                        builder.missing,
                         owner,
                         waitNanos,
                         maxWait,
                         result,
-                        handles -> deliver(entrance.finish(handles)),
-                        entrance::cancel);
+                        handles -> deliver(builder.finish(handles)),
+                        builder::cancel);
     }
 
     private void deliver(Scope scope) {

@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.store.Verdict;
 import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.time.Duration;
@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** This process on the Redis side: its name, its transport, and the journal of what it holds there. */
-final class Presence implements Transport.Events {
+final class RedisSession implements Transport.Events {
 
     final String process;
     final Journal journal;
@@ -30,7 +30,7 @@ final class Presence implements Transport.Events {
     private final KeyNames names;
     private final StoreEvents events;
 
-    Presence(
+    RedisSession(
             Transport.Factory transports,
             Scheduler scheduler,
             Protocol mutex,
@@ -52,7 +52,7 @@ final class Presence implements Transport.Events {
         long until = sentAt + MILLISECONDS.toNanos(request.leaseMillis());
         for (String owner : request.owners(leases)) {
             journal.granted(new Journal.Held(
-                    new Holding(request.key(), request.mode(), owner), null, session, firstToken, until));
+                    new LeaseId(request.key(), request.mode(), owner), null, session, firstToken, until));
         }
         return session;
     }
@@ -115,7 +115,8 @@ final class Presence implements Transport.Events {
                             slot,
                             epoch,
                             sentAt,
-                            () -> new Verdict.Granted(1, token, 0, granted(request, slot, 1, token, sentAt), sentAt));
+                            () -> new AcquireResult.Granted(
+                                    1, token, 0, granted(request, slot, 1, token, sentAt), sentAt));
                 }));
     }
 

@@ -1,7 +1,7 @@
 package io.github.redislock.internal.store;
 
 /** The answer to a request for a key. */
-public sealed interface Verdict {
+public sealed interface AcquireResult {
 
     /** Returns a size that other holders of a semaphore gave and this caller did not, or else zero. */
     int otherSize();
@@ -11,13 +11,13 @@ public sealed interface Verdict {
      *
      * @param sentAt if the request was held back, an instant before which they did not begin; otherwise it may be zero
      */
-    record Granted(int leases, long firstToken, int otherSize, Session session, long sentAt) implements Verdict {}
+    record Granted(int leases, long firstToken, int otherSize, Session session, long sentAt) implements AcquireResult {}
 
     /**
      * Others hold the key or are ahead. Ask again after this long, unless woken sooner.
      *
      * @param holder the owner id of one holder; empty if it has none, or none of this library's
-     * @param stranger tells apart the holders that will wake nobody, for the first in line; otherwise empty
+     * @param foreignHolder tells apart the holders that will wake nobody, for the first in line; otherwise empty
      */
-    record Busy(long retryMillis, String holder, String stranger, int otherSize) implements Verdict {}
+    record Busy(long retryMillis, String holder, String foreignHolder, int otherSize) implements AcquireResult {}
 }

@@ -9,7 +9,7 @@ package io.github.redislock.internal.store;
  * @param key the key that it waits for
  * @param mode how it wants that key
  */
-public record Blocked(String owner, int heldPermits, String waitId, String key, Mode mode) {
+public record AnnouncedWait(String owner, int heldPermits, String waitId, String key, Mode mode) {
 
     /** Nobody's wait counts for longer than this after it was last announced, so a dead process's does not linger. */
     public static final long LIFE_MILLIS = 2000;

@@ -16,7 +16,7 @@ import lombok.RequiredArgsConstructor;
 
 /** Asks questions on a connection that is being set up. Every method blocks, and throws if there is no answer. */
 @RequiredArgsConstructor
-final class Examination {
+final class Questions {
 
     private static final int MAX_SIDE_BY_SIDE = 16;
 

@@ -1,4 +1,4 @@
 package io.github.redislock.internal.store;
 
 /** A lease that this process was granted. */
-public record Holding(String key, Mode mode, String owner) {}
+public record LeaseId(String key, Mode mode, String owner) {}

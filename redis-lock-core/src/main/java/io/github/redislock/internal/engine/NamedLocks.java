@@ -6,15 +6,15 @@ import io.github.redislock.Limits;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Holding;
+import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.InDoubtException;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
-import io.github.redislock.internal.store.Verdict;
 import java.time.Clock;
 import java.time.Duration;
 import lombok.RequiredArgsConstructor;
@@ -23,7 +23,7 @@ import lombok.extern.slf4j.Slf4j;
 /** The four calls in which the caller names the owner. Any process that knows the id can release. */
 @Slf4j
 @RequiredArgsConstructor
-final class CallerOwnedLocks {
+final class NamedLocks {
 
     /** The expiry of a lock that another process took is not known, so the retries need a limit of their own. */
     private static final long RETRY_NANOS = Duration.ofMinutes(5).toNanos();
@@ -74,12 +74,12 @@ final class CallerOwnedLocks {
         long expiresAt = scheduler.now() + expiryNanos;
         boolean granted = callbacks.observe(
                 LockOptions.UNNAMED,
-                () -> Futures.join(store.takeNamed(lease, millis).handle((verdict, failure) -> {
-                    if (verdict instanceof Verdict.Granted && scheduler.now() >= expiresAt) {
+                () -> Futures.join(store.takeNamed(lease, millis).handle((result, failure) -> {
+                    if (result instanceof AcquireResult.Granted && scheduler.now() >= expiresAt) {
                         withdraw(lease, expiryNanos);
                         throw new LockUnavailableException(
                                 "Redis granted lock '" + key + "' only after it had expired");
-                    } else if (verdict instanceof Verdict.Granted) {
+                    } else if (result instanceof AcquireResult.Granted) {
                         remember(lease, scheduler.now() + expiryNanos);
                     } else if (failure != null) {
                         if (Futures.cause(failure) instanceof InDoubtException) {
@@ -87,7 +87,7 @@ final class CallerOwnedLocks {
                         }
                         throw Failures.of(key, Futures.cause(failure));
                     }
-                    return verdict instanceof Verdict.Granted;
+                    return result instanceof AcquireResult.Granted;
                 })),
                 taken -> taken);
         if (granted) {
@@ -102,7 +102,7 @@ final class CallerOwnedLocks {
     }
 
     private void remember(NamedLease lease, long endsAt) {
-        unattended.remember(lease.owner(), new Holding(lease.key(), Mode.MUTEX, lease.attempt()), lease, endsAt);
+        unattended.remember(lease.owner(), new LeaseId(lease.key(), Mode.MUTEX, lease.attempt()), lease, endsAt);
     }
 
     private boolean release(String key, String owner) {

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 
 /** Rule 3: what this process knows of the server that it reached last, and whether that gives a reason to doubt it. */
-final class KnownServer {
+final class KnownPrimary {
 
     private final Member member;
-    private @Nullable Server server;
+    private @Nullable ServerSnapshot server;
     private @Nullable ServerClock clock;
     private boolean veteran;
     private long epoch;
@@ -20,12 +20,12 @@ final class KnownServer {
     private @Nullable Cause doubt;
     private int doubts;
 
-    KnownServer(Member member) {
+    KnownPrimary(Member member) {
         this.member = member;
     }
 
     /** Starts from the knowledge that another primary had its slots before. */
-    void inherit(KnownServer earlier) {
+    void inherit(KnownPrimary earlier) {
         veteran = earlier.veteran || earlier.epoch != 0;
     }
 
@@ -42,8 +42,8 @@ final class KnownServer {
         doubts++;
     }
 
-    void connected(Server reached) {
-        Server before = server;
+    void connected(ServerSnapshot reached) {
+        ServerSnapshot before = server;
         server = reached;
         boolean sameId = before != null && before.id().equals(reached.id());
         boolean sameHome = before != null && before.homeSlot() == reached.homeSlot();
@@ -62,7 +62,7 @@ final class KnownServer {
             clock = new ServerClock(reached.askedAt(), reached.answeredAt(), reached.time());
         }
         if (reached.id().isEmpty()
-                && !reached.vouched()
+                && !reached.inUse()
                 && !excused
                 && member.follows(Rule.ANONYMOUS_CONNECTIONS_COUNT)) {
             doubt(Cause.ANONYMOUS);

@@ -7,25 +7,25 @@ import java.util.Comparator;
 import java.util.List;
 
 /** A scope on its way in: the keys that its owner has already, and those that it must still acquire. */
-final class Entrance {
+final class ScopeBuilder {
 
     final List<String> missing;
 
     private final KeyQueues lock;
     private final Owner owner;
-    private final Use use;
+    private final HoldType holdType;
     private final List<HeldKey> keys;
 
     /** Throws if a key that the owner has may not be re-entered. Otherwise the caller must finish or cancel. */
-    Entrance(Owner owner, KeyQueues lock, List<String> wanted, Mode mode, boolean view) {
+    ScopeBuilder(Owner owner, KeyQueues lock, List<String> wanted, Mode mode, boolean view) {
         this.lock = lock;
         this.owner = owner;
-        this.use = new Use(view, mode.isMutex());
+        this.holdType = new HoldType(view, mode.isMutex());
         this.keys = new ArrayList<>(wanted.size());
         this.missing = new ArrayList<>(wanted.size());
         for (String key : wanted) {
             HeldKey held = owner.find(new HeldKey.Name(lock, key));
-            if (held != null && !held.isAbandoned() && held.retain(use)) {
+            if (held != null && !held.isAbandoned() && held.retain(holdType)) {
                 keys.add(held);
             } else {
                 missing.add(key);
@@ -41,16 +41,16 @@ final class Entrance {
 
     Scope finish(List<LeaseHandle> acquired) {
         boolean mixed = !keys.isEmpty() && !acquired.isEmpty();
-        acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, use)));
+        acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, holdType)));
         if (mixed) {
             keys.sort(Comparator.comparing(key -> key.name.key()));
         }
-        Scope scope = new Scope(owner, keys, use);
+        Scope scope = new Scope(owner, keys, holdType);
         owner.opened(scope);
         return scope;
     }
 
     void cancel() {
-        keys.stream().filter(key -> key.release(use)).forEach(key -> key.handle.closeAsync());
+        keys.stream().filter(key -> key.release(holdType)).forEach(key -> key.handle.closeAsync());
     }
 }
