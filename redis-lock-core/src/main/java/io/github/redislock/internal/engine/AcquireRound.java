@@ -36,8 +36,8 @@ final class AcquireRound {
     }
 
     /** A grant by message is counted from the last request, some time before, which only a renewal makes up for. */
-    static boolean suitsAGrantByMessage(LockOptions options) {
-        return options.mode().isMutex() && options.renewing();
+    Take.IfBusy wayToStay() {
+        return options.mode().isMutex() && options.renewing() ? Take.IfBusy.STAY_FOR_A_GRANT : Take.IfBusy.STAY;
     }
 
     /** Returns the round that begins now, because a release has granted what this one asked for. */

@@ -118,14 +118,15 @@ final class DeadlockWatch {
         }
         before.forEach((lease, blocked) -> {
             if (!blocked.equals(now.get(lease))) {
-                store.retract(lease, blocked);
+                store.announce(lease, blocked, 0);
             }
         });
         CompletableFuture<Void> sent = CompletableFuture.allOf(now.entrySet().stream()
-                .map(entry -> store.announce(entry.getKey(), entry.getValue()))
+                .map(entry -> store.announce(entry.getKey(), entry.getValue(), AnnouncedWait.LIFE_MILLIS))
                 .toArray(CompletableFuture<?>[]::new));
         if (wait.isDone()) {
-            now.forEach(store::retract); // The wait ended just now, and its own retraction may have gone out first.
+            // The wait ended just now, and its own retraction may have gone out first.
+            now.forEach((lease, blocked) -> store.announce(lease, blocked, 0));
         }
         return sent;
     }

@@ -12,11 +12,13 @@ import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AcquireResult.Busy;
 import io.github.redislock.internal.store.AcquireResult.Granted;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.store.Take.IfBusy;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -53,7 +55,9 @@ final class KeyQueue {
 
     private record PendingRequest(Take request, AcquireRound round) {
         boolean suits(String owner, Waiter first, long now) {
-            return request.owner().equals(owner) && first.options.interchangeable(round.options) && round.isRecent(now);
+            return request.lease().owner().equals(owner)
+                    && first.options.interchangeable(round.options)
+                    && round.isRecent(now);
         }
     }
 
@@ -267,18 +271,11 @@ final class KeyQueue {
         wokenWhileAsking = false;
         AcquireRound round = new AcquireRound(options, scheduler.now());
         List<Waiter> members = round.members(waiters);
-        boolean stay = waiters.size() > overdue.size();
-        Take request = new Take(
-                key,
-                options.mode(),
-                process.newOwner(),
-                options.leaseMillis(),
-                members.size(),
-                stay,
-                stay && AcquireRound.suitsAGrantByMessage(options),
-                unclaimed);
+        IfBusy ifBusy = waiters.size() > overdue.size() ? round.wayToStay() : IfBusy.LEAVE;
+        LeaseId lease = new LeaseId(key, options.mode(), process.newOwner());
+        Take request = new Take(lease, options.leaseMillis(), members.size(), ifBusy, unclaimed);
         pending = null;
-        lastAskedAs = request.owner();
+        lastAskedAs = lease.owner();
         later(() -> leases.take(request)
                 .whenComplete((result, failure) -> update(() -> answered(request, round, members, result, failure))));
     }
@@ -293,13 +290,13 @@ final class KeyQueue {
         if (result instanceof Granted granted) {
             startLeases(request, round.sentAt(granted.sentAt()), members, granted);
         } else if (result instanceof Busy busy) {
-            queuedInStoreAs = request.stay() ? round.options.kind() : null;
-            setPending(request.byMessage() ? new PendingRequest(request, round) : null);
+            queuedInStoreAs = request.stays() ? round.options.kind() : null;
+            setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
             foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignHolder(), scheduler.now());
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
-            endOverdue(waiter -> request.stay() || round.spokeFor(waiter), busy.holder(), null);
-            if (request.stay() && !wokenWhileAsking) {
+            endOverdue(waiter -> request.stays() || round.spokeFor(waiter), busy.holder(), null);
+            if (request.stays() && !wokenWhileAsking) {
                 restFor(Math.min(
                         MILLISECONDS.toNanos(busy.retryMillis()),
                         foreignHolder == null ? Long.MAX_VALUE : foreignHolder.restNanos(scheduler.now())));
@@ -339,7 +336,7 @@ final class KeyQueue {
     @GuardedBy("this")
     private void setPending(@Nullable PendingRequest request) {
         pending = request;
-        unclaimed = request == null ? "" : request.request().owner();
+        unclaimed = request == null ? "" : request.request().lease().owner();
     }
 
     @GuardedBy("this")
@@ -347,14 +344,14 @@ final class KeyQueue {
         queuedInStoreAs = null;
         setPending(null);
         boolean late = scheduler.now() >= round.sentAt + LockOptions.lessMargin(round.options.leaseNanos());
-        Iterator<String> owners = request.owners(granted.leases()).iterator();
+        Iterator<LeaseId> won = request.leases(granted.leases()).iterator();
         long token = granted.firstToken();
         for (Waiter waiter : late ? List.<Waiter>of() : members) {
             waiter.round = round;
             waiter.token = token++;
-            if (waiter.queued && owners.hasNext()) {
+            if (waiter.queued && won.hasNext()) {
                 RenewingLease lease = new RenewingLease(
-                        key, owners.next(), round, granted.session(), leases, scheduler, this::forget, this::wake);
+                        won.next(), round, granted.session(), leases, scheduler, this::forget, this::wake);
                 held.add(lease);
                 leases.began();
                 LeaseHandle handle = handle(lease, waiter);
@@ -362,7 +359,7 @@ final class KeyQueue {
                 admit(waiter, lease, handle);
             }
         }
-        owners.forEachRemaining(unused -> later(() -> leases.withdraw(request, unused)));
+        won.forEachRemaining(unused -> later(() -> leases.withdraw(request, unused)));
         if (late) {
             endOverdue(
                     waiter -> true,

@@ -1,22 +1,20 @@
 package io.github.redislock.internal.engine;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
+import io.github.redislock.Limits;
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Periods;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AcquireResult;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Renewal;
 import io.github.redislock.internal.store.Take;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -35,23 +33,18 @@ final class Leases {
     private final LockStore store;
     private final Scheduler scheduler;
     private final ReleaseRetrier releases;
-    private final UnattendedLeases unattended;
+
     private final long usualNanos;
     private final long maxHoldNanos;
     private final long answerNanos;
     private final SizeDisputes disputes = new SizeDisputes();
     private final AtomicInteger count = new AtomicInteger();
 
-    Leases(
-            LockSettings settings,
-            LockStore store,
-            Scheduler scheduler,
-            ReleaseRetrier releases,
-            UnattendedLeases unattended) {
+    Leases(LockSettings settings, LockStore store, Scheduler scheduler, ReleaseRetrier releases) {
         this.store = store;
         this.scheduler = scheduler;
         this.releases = releases;
-        this.unattended = unattended;
+
         this.usualNanos = settings.lease().toNanos();
         this.answerNanos = Periods.answerNanos(settings);
         Duration maxHold = settings.maxHold();
@@ -63,34 +56,23 @@ final class Leases {
             if (failure == null) {
                 disputes.note(request, result.otherSize());
             } else if (Futures.cause(failure) instanceof InDoubtException) {
-                request.owners(request.mostLeases()).forEach(owner -> withdraw(request, owner));
+                request.leases(request.mostLeases()).forEach(lease -> withdraw(request, lease));
             }
         });
     }
 
     /** Gives back a lease that no caller will get. */
-    void withdraw(Take request, String owner) {
-        LeaseId holding = new LeaseId(request.key(), request.mode(), owner);
-        giveBack(holding, MILLISECONDS.toNanos(request.leaseMillis()), 0);
+    void withdraw(Take request, LeaseId lease) {
+        giveBack(lease, Limits.nanos("lease", Duration.ofMillis(request.leaseMillis())), 0);
     }
 
     /** Gives back a mutex that a release may have granted to a request which nobody is waiting on any more. */
     void disown(String key, String owner) {
-        if (!unattended.has(key, owner)) {
-            giveBack(new LeaseId(key, Mode.MUTEX, owner), DISOWN_NANOS, 0);
-        }
+        giveBack(new LeaseId(key, Mode.MUTEX, owner), DISOWN_NANOS, 0);
     }
 
-    CompletableFuture<Ownership> check(LeaseId lease) {
-        return store.check(lease);
-    }
-
-    CompletableFuture<Ownership> extend(Extension request) {
-        return store.extend(request);
-    }
-
-    CompletableFuture<Ownership> downgrade(Extension request) {
-        return store.downgrade(request);
+    CompletableFuture<Ownership> renew(Renewal request) {
+        return store.renew(request);
     }
 
     /** Fails a caller's future if the store has not answered within the command timeout. */
@@ -103,14 +85,14 @@ final class Leases {
 
     /** Releases the key, or leaves it to expire at {@code keepUntil} if that is still to come. */
     CompletableFuture<Ownership> giveBack(LeaseId held, long leaseNanos, long keepUntil) {
-        if (keepUntil > 0) {
-            unattended.remember(held.owner(), held, null, keepUntil);
-        }
+
         return releases.send(new ReleaseRetrier.Release(
-                List.of(held.owner(), held.mode()),
+                held,
                 scheduler.now() + leaseNanos,
                 true,
-                () -> keepUntil > scheduler.now() ? store.keepUntil(held, keepUntil) : store.release(held)));
+                () -> keepUntil > scheduler.now()
+                        ? store.renew(new Renewal(held, Renewal.Purpose.LEAVE_TO_EXPIRE, keepUntil, 0, false))
+                        : store.release(held)));
     }
 
     /** Returns the configured lease. A longer one is renewed or checked just as often, so its holder hears as soon of a loss. */

@@ -46,7 +46,7 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     private final LockSettings settings;
     private final Supplier<@Nullable Enlistment> transactions;
     private final LockStore store;
-    private final UnattendedLeases unattended;
+
     private final KeyQueues queues;
     private final NamedLocks namedLocks;
     private final HealthProbe health;
@@ -63,10 +63,10 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         this.settings = settings;
         this.transactions = transactions;
         this.store = stores.create(process, threads, new Events());
-        this.unattended = new UnattendedLeases(store, threads);
-        Leases leases = new Leases(settings, store, threads, releases, unattended);
+
+        Leases leases = new Leases(settings, store, threads, releases);
         this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
-        this.namedLocks = new NamedLocks(store, process, releases, unattended, callbacks, threads, clock);
+        this.namedLocks = new NamedLocks(store, process, releases, leases, callbacks, threads, clock);
         this.health = new HealthProbe(settings, store, queues, process);
         try {
             store.connect();
@@ -193,7 +193,6 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     @Override
     public void disconnect() {
         releases.settle(settings.commandTimeout());
-        unattended.clear();
         queues.allLeases().forEach(lease -> lease.lose("the RedisLock was disconnected"));
         store.disconnect();
     }
@@ -211,7 +210,6 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             Candidacies.awaitEnd(candidacies.stop());
-            unattended.clear();
             queues.close();
             releases.settle(settings.commandTimeout());
             store.close();
@@ -253,7 +251,6 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         @Override
         public void mayBeLost(String key) {
             queues.leasesOn(key).forEach(RenewingLease::recheck);
-            unattended.recheck(key);
         }
 
         @Override
@@ -264,7 +261,6 @@ public abstract class LockEngine implements RedisLock, LockAdmin {
         @Override
         public void anyMayBeLost() {
             queues.allLeases().forEach(RenewingLease::recheck);
-            unattended.recheckAll();
         }
 
         @Override

@@ -1,20 +1,17 @@
 package io.github.redislock.internal.engine;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.github.redislock.Limits;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AcquireResult;
-import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
-import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Take;
 import java.time.Clock;
 import java.time.Duration;
 import lombok.RequiredArgsConstructor;
@@ -28,15 +25,12 @@ final class NamedLocks {
     /** The expiry of a lock that another process took is not known, so the retries need a limit of their own. */
     private static final long RETRY_NANOS = Duration.ofMinutes(5).toNanos();
 
-    /** A deadline can be centuries away, which nanoseconds cannot count. */
-    private static final long MAX_EXPIRY_MILLIS = Duration.ofDays(3650).toMillis();
-
-    private record Name(String key, String owner) {}
+    private record Name(String key, String requestId) {}
 
     private final LockStore store;
     private final ProcessIdentity process;
     private final ReleaseRetrier releases;
-    private final UnattendedLeases unattended;
+    private final Leases leases;
     private final Callbacks callbacks;
     private final Scheduler scheduler;
     private final Clock clock;
@@ -68,24 +62,19 @@ final class NamedLocks {
         }
     }
 
-    private boolean take(String key, String owner, long millis, String deadline) {
-        NamedLease lease = new NamedLease(key, owner, process.newOwner(), deadline);
-        long expiryNanos = MILLISECONDS.toNanos(Math.min(millis, MAX_EXPIRY_MILLIS));
-        long expiresAt = scheduler.now() + expiryNanos;
+    private boolean take(String key, String requestId, long millis, String deadline) {
+        LeaseId lease = new LeaseId(key, Mode.MUTEX, process.newOwner(), new LeaseId.Name(requestId, deadline));
+        Take request = Take.named(lease, millis);
+        long expiresAt = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(millis));
         boolean granted = callbacks.observe(
                 LockOptions.UNNAMED,
-                () -> Futures.join(store.takeNamed(lease, millis).handle((result, failure) -> {
-                    if (result instanceof AcquireResult.Granted && scheduler.now() >= expiresAt) {
-                        withdraw(lease, expiryNanos);
+                () -> Futures.join(leases.take(request).handle((result, failure) -> {
+                    if (failure != null) {
+                        throw Failures.of(key, Futures.cause(failure));
+                    } else if (result instanceof AcquireResult.Granted && scheduler.now() >= expiresAt) {
+                        leases.withdraw(request, lease);
                         throw new LockUnavailableException(
                                 "Redis granted lock '" + key + "' only after it had expired");
-                    } else if (result instanceof AcquireResult.Granted) {
-                        remember(lease, scheduler.now() + expiryNanos);
-                    } else if (failure != null) {
-                        if (Futures.cause(failure) instanceof InDoubtException) {
-                            withdraw(lease, expiryNanos);
-                        }
-                        throw Failures.of(key, Futures.cause(failure));
                     }
                     return result instanceof AcquireResult.Granted;
                 })),
@@ -96,21 +85,15 @@ final class NamedLocks {
         return granted;
     }
 
-    private void withdraw(NamedLease lease, long expiryNanos) {
-        long until = scheduler.now() + Math.min(RETRY_NANOS, expiryNanos);
-        releases.send(new ReleaseRetrier.Release(lease.attempt(), until, true, () -> store.withdrawNamed(lease)));
-    }
-
-    private void remember(NamedLease lease, long endsAt) {
-        unattended.remember(lease.owner(), new LeaseId(lease.key(), Mode.MUTEX, lease.attempt()), lease, endsAt);
-    }
-
-    private boolean release(String key, String owner) {
+    private boolean release(String key, String requestId) {
         long askedAt = scheduler.now();
-        NamedLease ours = unattended.forget(key, owner);
-        NamedRelease request = new NamedRelease(key, owner, askedAt, ours);
+        LeaseId ours = store.findNamed(key, requestId);
+        NamedRelease request = new NamedRelease(key, requestId, askedAt, ours);
         return Futures.join(releases.send(new ReleaseRetrier.Release(
-                        new Name(key, owner), askedAt + RETRY_NANOS, ours != null, () -> store.releaseNamed(request)))
+                        new Name(key, requestId),
+                        askedAt + RETRY_NANOS,
+                        ours != null,
+                        () -> store.releaseNamed(request)))
                 .handle((ownership, failure) -> {
                     if (failure != null) {
                         throw Failures.of(key, Futures.cause(failure));

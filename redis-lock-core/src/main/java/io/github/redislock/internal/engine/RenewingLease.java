@@ -4,10 +4,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Renewal;
+import io.github.redislock.internal.store.Renewal.Purpose;
 import io.github.redislock.internal.store.Session;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -46,11 +47,9 @@ final class RenewingLease {
      * @param from when the lease that it asks for starts
      */
     private record Attempt(
-            Extension extension,
+            Renewal request,
             long from,
             long sentAt,
-            boolean downgrade,
-            boolean onlyCheck,
             @Nullable CompletableFuture<Void> change) {}
 
     static final String CLOSED = "the RedisLock was closed";
@@ -62,7 +61,6 @@ final class RenewingLease {
     final String key;
     final AcquireRound round;
 
-    private final String owner;
     private final Session session;
     private final Leases leases;
     private final Scheduler scheduler;
@@ -70,7 +68,7 @@ final class RenewingLease {
     private final Runnable onDowngrade;
 
     @GuardedBy("this")
-    private Mode mode;
+    private LeaseId id;
 
     @GuardedBy("this")
     private long leaseNanos;
@@ -130,23 +128,22 @@ final class RenewingLease {
     private Scheduler.@Nullable Timer timer;
 
     RenewingLease(
-            String key,
-            String owner,
+            LeaseId id,
             AcquireRound round,
             Session session,
             Leases leases,
             Scheduler scheduler,
             Consumer<RenewingLease> onLoss,
             Runnable onDowngrade) {
-        this.key = key;
-        this.owner = owner;
+        this.key = id.key();
+        this.id = id;
         this.round = round;
         this.session = session;
         this.leases = leases;
         this.scheduler = scheduler;
         this.onLoss = onLoss;
         this.onDowngrade = onDowngrade;
-        this.mode = round.options.mode();
+
         this.leaseNanos = round.options.leaseNanos();
         this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
         confirmed(round.sentAt, leaseNanos);
@@ -171,7 +168,7 @@ final class RenewingLease {
         boolean possible = fixedFrom == RENEWING
                 && !ended
                 && now < validUntil()
-                && mode.equals(options.mode())
+                && id.mode().equals(options.mode())
                 && round.allowsHandOver(now);
         if (possible) {
             assign(next, options);
@@ -249,19 +246,19 @@ final class RenewingLease {
     /** Turns a mutex into a shared lock. The future completes when other readers can enter. */
     CompletableFuture<Void> downgrade() {
         synchronized (this) {
-            mode = Mode.SHARED;
+            id = id.withMode(Mode.SHARED);
             downgrading = true;
         }
         return confirmChange();
     }
 
     synchronized boolean excludesOthers() {
-        return mode.isMutex() || downgrading;
+        return id.mode().isMutex() || downgrading;
     }
 
     /** Returns what names it in the store. */
     synchronized LeaseId id() {
-        return new LeaseId(key, mode, owner);
+        return id;
     }
 
     private CompletableFuture<Void> confirmChange() {
@@ -290,21 +287,21 @@ final class RenewingLease {
     private CompletableFuture<Ownership> letGo() {
         long until;
         long nanos;
-        LeaseId holding;
+        LeaseId lease;
         boolean either;
         synchronized (this) {
             until = keepUntil;
             nanos = leaseNanos;
-            holding = id();
+            lease = id;
             either = downgrading;
         }
         if (either) {
-            return leases.giveBack(new LeaseId(key, Mode.MUTEX, owner), nanos, until)
+            return leases.giveBack(lease.withMode(Mode.MUTEX), nanos, until)
                     .thenCombine(
-                            leases.giveBack(holding, nanos, until),
+                            leases.giveBack(lease, nanos, until),
                             (asMutex, asShare) -> asMutex == Ownership.OURS ? asMutex : asShare);
         }
-        return leases.giveBack(holding, nanos, until);
+        return leases.giveBack(lease, nanos, until);
     }
 
     private synchronized @Nullable Holder holder() {
@@ -324,17 +321,14 @@ final class RenewingLease {
             long sentAt = now();
             if (!ended && !extending && (recheckWanted || sentAt >= renewAt)) {
                 extending = true;
-                boolean onlyCheck = fixedFrom != RENEWING && !changed;
+                Purpose purpose = downgrading
+                        ? Purpose.DOWNGRADE
+                        : fixedFrom == RENEWING || changed ? Purpose.EXTEND : Purpose.CHECK;
                 changed = false;
                 recheckWanted = false;
                 long from = Math.min(fixedFrom, sentAt);
                 attempt = new Attempt(
-                        new Extension(id(), from + leaseNanos, validUntil(), troubled),
-                        from,
-                        sentAt,
-                        downgrading,
-                        onlyCheck,
-                        change);
+                        new Renewal(id, purpose, from + leaseNanos, validUntil(), troubled), from, sentAt, change);
                 change = null;
             }
             schedule();
@@ -345,20 +339,15 @@ final class RenewingLease {
     }
 
     private void send(Attempt attempt) {
-        (attempt.downgrade()
-                        ? leases.downgrade(attempt.extension())
-                        : attempt.onlyCheck()
-                                ? leases.check(attempt.extension().id())
-                                : leases.extend(attempt.extension()))
-                .whenComplete((ownership, failure) -> {
-                    extended(attempt, ownership, failure);
-                    CompletableFuture<Void> awaited = attempt.change();
-                    if (awaited != null && failure != null) {
-                        awaited.completeExceptionally(failure);
-                    } else if (awaited != null) {
-                        awaited.complete(null);
-                    }
-                });
+        leases.renew(attempt.request()).whenComplete((ownership, failure) -> {
+            extended(attempt, ownership, failure);
+            CompletableFuture<Void> awaited = attempt.change();
+            if (awaited != null && failure != null) {
+                awaited.completeExceptionally(failure);
+            } else if (awaited != null) {
+                awaited.complete(null);
+            }
+        });
     }
 
     private void extended(Attempt attempt, @Nullable Ownership ownership, @Nullable Throwable failure) {
@@ -366,6 +355,7 @@ final class RenewingLease {
             lose("Redis no longer has it for this holder");
             return;
         }
+        Purpose purpose = attempt.request().purpose();
         Holder live = lossReason() == null ? holder() : null;
         CompletableFuture<Ownership> release;
         boolean again;
@@ -376,13 +366,13 @@ final class RenewingLease {
             if (troubled) {
                 renewAt = now() + Math.min(MAX_RETRY_NANOS, leaseNanos / 10);
                 recheckWanted = false;
-                changed |= !attempt.onlyCheck();
+                changed |= purpose != Purpose.CHECK;
             } else if (!ended) {
-                if (!attempt.onlyCheck()) {
-                    confirmed(attempt.from(), attempt.extension().until() - attempt.from());
+                if (purpose != Purpose.CHECK) {
+                    confirmed(attempt.from(), attempt.request().until() - attempt.from());
                 }
                 renewAfter(attempt.sentAt());
-                downgrading &= !attempt.downgrade();
+                downgrading &= purpose != Purpose.DOWNGRADE;
             }
             again = recheckWanted;
             schedule();
@@ -392,7 +382,7 @@ final class RenewingLease {
             // first.
             release.thenRun(this::letGo);
         } else if (failure == null) {
-            if (attempt.downgrade()) {
+            if (purpose == Purpose.DOWNGRADE) {
                 onDowngrade.run();
             }
             if (again) {

@@ -15,11 +15,13 @@ final class SizeDisputes {
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
 
     void note(Take request, int otherSize) {
-        if (otherSize > 0 && reported.size() < MAX_WARNINGS && reported.add(request.key())) {
+        if (otherSize > 0
+                && reported.size() < MAX_WARNINGS
+                && reported.add(request.lease().key())) {
             log.warn(
                     "Semaphore '{}' has {} permits for this caller and {} for others. The smallest applies while they disagree",
-                    request.key(),
-                    request.mode().permits(),
+                    request.lease().key(),
+                    request.lease().mode().permits(),
                     otherSize);
         }
     }

@@ -5,7 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
+import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Take;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,16 +19,20 @@ import org.jspecify.annotations.Nullable;
 /** The holders of one key and the processes that wait for it, by the same rules as the lock script. Times are {@code nanoTime}. */
 final class Key {
 
-    /** One lease. Its attempt is its owner, unless the caller named that. */
-    record Holder(MemoryStore process, Mode mode, String attempt, long since, long endsAt) {}
+    record Holder(MemoryStore process, LeaseId id, long since, long endsAt) {
+        Mode mode() {
+            return id.mode();
+        }
+
+        boolean is(LeaseId lease) {
+            return id.owner().equals(lease.owner());
+        }
+    }
 
     record Place(MemoryStore process, Kind kind) {}
 
     /** What the process in a place last asked for. */
     record Request(Mode mode, long endsAt) {}
-
-    /** A waiting process keeps its place by asking again, so one that has stopped holds nobody up for long. */
-    private static final long PLACE_NANOS = MILLISECONDS.toNanos(900);
 
     final Map<String, Holder> holders = new LinkedHashMap<>(2);
     final Map<Place, Request> queue = new LinkedHashMap<>(2);
@@ -83,7 +89,7 @@ final class Key {
     }
 
     void keepPlace(Place place, Mode mode, long now) {
-        queue.put(place, new Request(mode, now + PLACE_NANOS));
+        queue.put(place, new Request(mode, now + MILLISECONDS.toNanos(Take.PLACE_MILLIS)));
     }
 
     KeyState keyState() {

@@ -16,16 +16,16 @@ import io.github.redislock.internal.memory.Key.Holder;
 import io.github.redislock.internal.memory.Key.Place;
 import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AnnouncedWait;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
-import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
+import io.github.redislock.internal.store.Renewal;
+import io.github.redislock.internal.store.Renewal.Purpose;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
@@ -41,13 +41,11 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /** One process's view of a {@link MemoryServer}. It answers on the calling thread. */
 @RequiredArgsConstructor
 public final class MemoryStore implements LockStore {
-
-    private static final long POLL_MILLIS = 300;
-    private static final int MAX_PARTIES = 100;
 
     private final MemoryServer server;
     private final BooleanSupplier reachable;
@@ -57,25 +55,19 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<AcquireResult> take(Take request) {
-        return run(request.key(), (key, now, afterwards) -> {
-            Place place = new Place(this, request.mode().kind());
-            int room = key.room(place, request.mode());
-            int otherSize = key.otherSize(request.mode());
-            int leases = Math.min(room, request.mostLeases());
-            request.owners(leases)
-                    .forEach(owner -> key.holders.put(
-                            owner,
-                            new Holder(
-                                    this,
-                                    request.mode(),
-                                    owner,
-                                    now,
-                                    now + MILLISECONDS.toNanos(request.leaseMillis()))));
-            if (leases == 0 && request.stay()) {
-                key.keepPlace(place, request.mode(), now);
-            } else if (key.queue.remove(place) != null
-                    && (leases == 0 || !request.mode().isMutex())) {
-                MemoryServer.wake(request.key(), key, afterwards);
+        LeaseId lease = request.lease();
+        Mode mode = lease.mode();
+        return run(lease.key(), (key, now, afterwards) -> {
+            Place place = new Place(this, mode.kind());
+            int otherSize = key.otherSize(mode);
+            boolean named = lease.name() != null;
+            int leases = named && key.isInUse(now) ? 0 : Math.min(key.room(place, mode), request.mostLeases());
+            long endsAt = now + Limits.nanos("lease", Duration.ofMillis(request.leaseMillis()));
+            request.leases(leases).forEach(id -> key.holders.put(id.holder(), new Holder(this, id, now, endsAt)));
+            if (leases == 0 && request.stays()) {
+                key.keepPlace(place, mode, now);
+            } else if (!named && key.queue.remove(place) != null && (leases == 0 || !mode.isMutex())) {
+                MemoryServer.wake(lease.key(), key, afterwards);
             }
             return leases == 0
                     ? busy(key, now, otherSize)
@@ -85,22 +77,28 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> extend(Extension request) {
-        LeaseId lease = request.id();
-        return extend(lease.key(), lease.owner(), request.until());
-    }
-
-    @Override
-    public CompletableFuture<Ownership> check(LeaseId lease) {
-        return run(
-                lease.key(),
-                (key, now, afterwards) -> Ownership.of(key.holders.values().stream()
-                        .anyMatch(holder -> holder.attempt().equals(lease.owner()))));
+    public CompletableFuture<Ownership> renew(Renewal request) {
+        LeaseId lease = request.lease();
+        Purpose purpose = request.purpose();
+        return run(lease.key(), (key, now, afterwards) -> {
+            Holder holder = key.holders.get(lease.holder());
+            if (holder == null || !holder.is(lease)) {
+                return Ownership.NOT_OURS;
+            } else if (purpose != Purpose.CHECK) {
+                LeaseId id = purpose == Purpose.DOWNGRADE ? lease : holder.id();
+                key.holders.put(
+                        lease.holder(), new Holder(this, id, holder.since(), onTheServersClock(request.until())));
+            }
+            if (purpose == Purpose.DOWNGRADE || purpose == Purpose.LEAVE_TO_EXPIRE) {
+                MemoryServer.wake(lease.key(), key, afterwards);
+            }
+            return Ownership.OURS;
+        });
     }
 
     @Override
     public CompletableFuture<Ownership> release(LeaseId lease) {
-        return release(lease.key(), lease.owner(), holder -> true);
+        return release(lease.key(), lease.holder(), holder -> holder.is(lease));
     }
 
     @Override
@@ -114,41 +112,21 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> keepUntil(LeaseId lease, long until) {
-        return extend(lease.key(), lease.owner(), until)
-                .thenCompose(found -> run(lease.key(), (key, now, afterwards) -> {
-                    MemoryServer.wake(lease.key(), key, afterwards);
-                    return found;
-                }));
-    }
-
-    @Override
-    public CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis) {
-        return run(lease.key(), (key, now, afterwards) -> {
-            if (key.isInUse(now)) {
-                return busy(key, now, 0);
-            }
-            long nanos = Limits.nanos("lease", Duration.ofMillis(leaseMillis));
-            key.holders.put(lease.owner(), new Holder(this, Mode.MUTEX, lease.attempt(), now, now + nanos));
-            return new AcquireResult.Granted(1, 0, 0, Session.ENDLESS, 0);
-        });
-    }
-
-    @Override
-    public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
-        return release(lease.key(), lease.owner(), holder -> holder.attempt().equals(lease.attempt()));
+    public @Nullable LeaseId findNamed(String name, String requestId) {
+        return server.run(name, (key, now, afterwards) -> Optional.ofNullable(key.holders.get(requestId)))
+                .filter(holder -> equals(holder.process()) && holder.id().name() != null)
+                .map(Holder::id)
+                .orElse(null);
     }
 
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
-        long askedAt = System.nanoTime() - (scheduler.now() - request.askedAt());
-        NamedLease ours = request.ours();
+        long askedAt = onTheServersClock(request.askedAt());
         return release(
                 request.key(),
-                request.owner(),
+                request.requestId(),
                 holder -> holder.mode().isMutex()
-                        && ((ours != null && holder.attempt().equals(ours.attempt()))
-                                || holder.since() - askedAt <= 0));
+                        && (holder.id().equals(request.ours()) || holder.since() - askedAt <= 0));
     }
 
     @Override
@@ -171,30 +149,11 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> downgrade(Extension request) {
-        LeaseId lease = request.id();
-        return run(lease.key(), (key, now, afterwards) -> {
-                    key.holders.computeIfPresent(
-                            lease.owner(),
-                            (owner, holder) -> new Holder(this, Mode.SHARED, owner, holder.since(), holder.endsAt()));
-                    MemoryServer.wake(lease.key(), key, afterwards);
-                    return request;
-                })
-                .thenCompose(this::extend);
-    }
-
-    @Override
-    public CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait) {
+    public CompletableFuture<?> announce(LeaseId lease, AnnouncedWait wait, long forMillis) {
         return run(
-                        lease.key(),
-                        (key, now, afterwards) -> Optional.ofNullable(
-                                key.blocked.put(wait, now + MILLISECONDS.toNanos(AnnouncedWait.LIFE_MILLIS))))
-                .thenRun(() -> {});
-    }
-
-    @Override
-    public void retract(LeaseId lease, AnnouncedWait wait) {
-        run(lease.key(), (key, now, afterwards) -> key.blocked.keySet().remove(wait));
+                lease.key(),
+                (key, now, afterwards) ->
+                        Optional.ofNullable(key.blocked.put(wait, now + MILLISECONDS.toNanos(forMillis))));
     }
 
     @Override
@@ -228,22 +187,8 @@ public final class MemoryStore implements LockStore {
         }
     }
 
-    private CompletableFuture<Ownership> extend(String name, String owner, long until) {
-        return run(name, (key, now, afterwards) -> {
-            Holder holder = key.holders.get(owner);
-            if (holder == null || !holder.attempt().equals(owner)) {
-                return Ownership.NOT_OURS;
-            }
-            key.holders.put(
-                    owner,
-                    new Holder(
-                            holder.process(),
-                            holder.mode(),
-                            owner,
-                            holder.since(),
-                            System.nanoTime() + until - scheduler.now()));
-            return Ownership.OURS;
-        });
+    private long onTheServersClock(long instant) {
+        return System.nanoTime() + instant - scheduler.now();
     }
 
     private CompletableFuture<Ownership> release(String name, String owner, Predicate<Holder> meant) {
@@ -275,10 +220,15 @@ public final class MemoryStore implements LockStore {
     }
 
     private static AcquireResult busy(Key key, long now, int otherSize) {
-        String holder =
-                key.holders.values().stream().map(Holder::attempt).findFirst().orElse("");
+        String holder = key.holders.values().stream()
+                .map(first -> first.id().owner())
+                .findFirst()
+                .orElse("");
         return new AcquireResult.Busy(
-                Math.min(POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, "", otherSize);
+                Math.min(Take.POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1),
+                holder,
+                "",
+                otherSize);
     }
 
     private static List<Party> parties(Stream<MemoryStore> processes) {

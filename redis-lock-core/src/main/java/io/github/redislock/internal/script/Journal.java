@@ -1,92 +1,62 @@
 package io.github.redislock.internal.script;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.LeaseId;
-import io.github.redislock.internal.store.NamedLease;
-import io.github.redislock.internal.store.Session;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import lombok.RequiredArgsConstructor;
-import lombok.With;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this process would have to write again if Redis forgot: the locks that it holds, and its latest releases.
+ * What this process would have to write again if Redis forgot: a record of each lock that it has, and its latest releases.
  *
  * <p>A replay overrides what is stored, so it must never claim too much. A command that gives something up is therefore
  * noted as it is sent, and one that gains something only when its reply counts.
  */
-@RequiredArgsConstructor
+@Slf4j
 final class Journal {
 
-    /**
-     * A lock that is held. A named one has its attempt as the owner of its {@code id}.
-     *
-     * @param session null for a named lock or a minimum hold, which need none
-     * @param since the server's time at which it was taken, in microseconds
-     */
-    @With
-    record Held(
-            LeaseId id,
-            @Nullable NamedLease named,
-            @Nullable Session session,
-            long since,
-            long until) {
-        boolean isValid(long now) {
-            return now < until && (session == null || now < session.endsAt());
-        }
-    }
+    private record CallersName(String key, String requestId) {}
 
-    /**
-     * A release that an older copy of the data would undo.
-     *
-     * @param id of the lock, if another process took it; empty for all that this process has had on the key
-     * @param until when the lock would have expired anyway
-     */
-    record Released(String key, String id, long until) {}
-
-    private static final int MAX_RELEASES = 10_000;
-    private static final long LONG_NANOS = MINUTES.toNanos(1);
+    static final int MAX_UNATTENDED = 100_000;
     private static final int FIRST_PURGE = 1024;
 
+    final RecentReleases releases;
     private final Scheduler scheduler;
-    private final Map<String, Held> held = new ConcurrentHashMap<>();
 
-    /** The latest last. This process's own releases go by key, so that a hot key needs one entry. */
-    @GuardedBy("this")
-    private final Map<Object, Released> released = new LinkedHashMap<>(16, 0.75f, true);
+    /** By owner id, or for a named lock by its {@link CallersName}. */
+    private final Map<Object, LeaseRecord> records = new ConcurrentHashMap<>();
 
-    /** The same for locks that would stay for long, so that a flood of short ones does not push them out. */
-    @GuardedBy("this")
-    private final Map<Object, Released> releasedLong = new LinkedHashMap<>(16, 0.75f, true);
-
+    private final AtomicInteger unattended = new AtomicInteger();
+    private final AtomicBoolean overflowed = new AtomicBoolean();
     private volatile int purgeAt = FIRST_PURGE;
 
-    void granted(Held lock) {
-        held.put(lock.id().owner(), lock);
-        if (held.size() > purgeAt) { // Locks that expire are never released.
+    Journal(Scheduler scheduler) {
+        this.scheduler = scheduler;
+        this.releases = new RecentReleases(scheduler);
+    }
+
+    void granted(LeaseRecord lock) {
+        if (lock.isUnattended() && !admitsOneMore()) {
+            return;
+        }
+        if (records.put(nameOf(lock.id()), lock) != null && lock.isUnattended()) {
+            unattended.decrementAndGet();
+        }
+        if (records.size() > purgeAt) { // Leases that expire are never released.
             long now = scheduler.now();
-            held.values().removeIf(other -> !other.isValid(now));
-            purgeAt = FIRST_PURGE + 2 * held.size();
+            records.values().removeIf(other -> !other.isUnattended() && !other.isValid(now));
+            purgeAt = FIRST_PURGE + 2 * records.size();
         }
     }
 
     /** An extension or a downgrade is being sent. */
     void changing(LeaseId lease, long until) {
-        changeLease(
-                lease,
-                old -> until >= old.until() && lease.mode().equals(old.id().mode())
-                        ? old
-                        : old.withId(lease).withUntil(Math.min(until, old.until())));
+        changeLease(lease, old -> old.withId(lease).withUntil(Math.min(until, old.until())));
     }
 
     void extended(LeaseId lease, long until) {
@@ -94,70 +64,95 @@ final class Journal {
     }
 
     /** A lease is being left to expire. Its replay then gives way to any later lock, so its new end can count at once. */
-    void keeping(LeaseId lease, long until) {
+    void leavingToExpire(LeaseId lease, long until) {
         changeLease(
                 lease,
-                old -> old.isValid(scheduler.now()) ? old.withSession(null).withUntil(until) : old);
+                old -> old.isValid(scheduler.now()) && admitsOneMore()
+                        ? old.withSession(null).withUntil(until)
+                        : old.withUntil(Math.min(until, old.until())));
     }
 
     /** A release is being sent, or the lock has turned out to be gone. If its grant was never heard of, its end is a guess. */
-    void released(String key, String id) {
-        Held lock = held.remove(id);
-        remember(key, new Released(key, "", lock == null ? scheduler.now() + LONG_NANOS : lock.until()));
+    void released(LeaseId lock) {
+        LeaseRecord last = forget(lock);
+        releases.own(lock.key(), last == null ? scheduler.now() + RecentReleases.LONG_NANOS : last.until());
     }
 
-    void releasedForAnother(String key, String id, long until) {
-        remember(List.of(id), new Released(key, id, until));
-    }
-
-    void forget(String id) {
-        held.remove(id);
+    /** Returns the record that it had, if any. */
+    @Nullable
+    LeaseRecord forget(LeaseId lock) {
+        LeaseRecord last;
+        do {
+            last = recordOf(lock);
+        } while (last != null && !records.remove(nameOf(lock), last));
+        if (last != null && last.isUnattended()) {
+            unattended.decrementAndGet();
+        }
+        return last;
     }
 
     /** Returns null unless the lock is still held. */
     @Nullable
-    Held find(String id) {
-        Held lock = held.get(id);
-        return lock != null && lock.isValid(scheduler.now()) ? lock : null;
+    LeaseRecord find(LeaseId lock) {
+        LeaseRecord found = recordOf(lock);
+        return found != null && found.isValid(scheduler.now()) ? found : null;
     }
 
-    /** Tells whether it has a lock that needs no session, on a key that matches. */
-    boolean holdsUnattended(Predicate<String> key) {
-        return held.values().stream()
-                .anyMatch(lock -> lock.session() == null
-                        && lock.isValid(scheduler.now())
-                        && key.test(lock.id().key()));
+    @Nullable
+    LeaseId findNamed(String key, String requestId) {
+        LeaseRecord found = records.get(new CallersName(key, requestId));
+        return found == null ? null : found.id();
     }
 
-    List<Held> held() {
+    Stream<LeaseRecord> held() {
         long now = scheduler.now();
-        return held.values().stream().filter(lock -> lock.isValid(now)).toList();
+        return records.values().stream().filter(lock -> lock.isValid(now));
     }
 
-    synchronized List<Released> released() {
-        long now = scheduler.now();
-        // The server counts a lease from a little later than this process does.
-        Stream.of(released, releasedLong)
-                .forEach(some -> some.values().removeIf(release -> now >= release.until() + SECONDS.toNanos(1)));
-        return Stream.concat(released.values().stream(), releasedLong.values().stream())
-                .toList();
+    /** Some may have expired. */
+    Stream<LeaseRecord> unattended() {
+        return unattended.get() == 0
+                ? Stream.empty()
+                : records.values().stream().filter(LeaseRecord::isUnattended);
     }
 
-    private void changeLease(LeaseId lease, UnaryOperator<Held> change) {
-        held.computeIfPresent(lease.owner(), (id, old) -> {
-            Held next = old.session() == null ? old : change.apply(old);
+    int unattendedCount() {
+        return unattended.get();
+    }
+
+    int size() {
+        return records.size();
+    }
+
+    private @Nullable LeaseRecord recordOf(LeaseId lock) {
+        LeaseRecord found = records.get(nameOf(lock));
+        return found != null && found.id().owner().equals(lock.owner()) ? found : null;
+    }
+
+    private static Object nameOf(LeaseId lock) {
+        return lock.name() == null ? lock.owner() : new CallersName(lock.key(), lock.holder());
+    }
+
+    private boolean admitsOneMore() {
+        if (unattended.get() < MAX_UNATTENDED) {
+            unattended.incrementAndGet();
+            return true;
+        } else if (overflowed.compareAndSet(false, true)) {
+            log.warn(
+                    "This process has {} unexpired locks from tryLock, lock and minimum holds. Further ones work, "
+                            + "but are not put back if Redis restarts",
+                    MAX_UNATTENDED);
+        }
+        return false;
+    }
+
+    private void changeLease(LeaseId lease, UnaryOperator<LeaseRecord> change) {
+        records.computeIfPresent(lease.owner(), (owner, old) -> {
+            LeaseRecord next = old.isUnattended() ? old : change.apply(old);
             if (next.until() < old.until()) { // It gives up the rest, which an older copy of the data still has.
-                remember(lease.key(), new Released(lease.key(), "", old.until()));
+                releases.own(lease.key(), old.until());
             }
             return next;
         });
-    }
-
-    private synchronized void remember(Object name, Released release) {
-        Map<Object, Released> some = release.until() - scheduler.now() > LONG_NANOS ? releasedLong : released;
-        some.merge(name, release, (old, next) -> old.until() > next.until() ? old : next);
-        if (some.size() > MAX_RELEASES) {
-            some.remove(some.keySet().iterator().next());
-        }
     }
 }

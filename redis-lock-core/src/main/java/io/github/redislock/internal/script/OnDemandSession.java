@@ -3,7 +3,6 @@ package io.github.redislock.internal.script;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.Optional;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -29,11 +28,6 @@ final class OnDemandSession {
         return requireNonNull(current);
     }
 
-    /** Does not connect. */
-    Optional<RedisSession> peek() {
-        return disconnected ? Optional.empty() : Optional.ofNullable(current);
-    }
-
     void disconnect() {
         RedisSession session;
         synchronized (this) {
@@ -41,7 +35,7 @@ final class OnDemandSession {
             disconnected = true;
         }
         if (session != null) {
-            session.transport.close();
+            session.close();
         }
     }
 

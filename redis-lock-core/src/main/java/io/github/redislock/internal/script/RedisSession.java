@@ -6,11 +6,16 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AcquireResult;
+import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.LeaseId;
+import io.github.redislock.internal.store.Mode;
+import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
+import io.github.redislock.internal.transport.Operation;
+import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.Transport;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.time.Duration;
@@ -18,14 +23,21 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 
-/** This process on the Redis side: its name, its transport, and the journal of what it holds there. */
+/** This process on the Redis side, from connecting to disconnecting: its name, its transport, and what it holds there. */
 final class RedisSession implements Transport.Events {
 
-    final String process;
+    /** The start of every owner id that it uses. */
+    final String ownerPrefix;
+
     final Journal journal;
     final Replayer replayer;
+    final UnattendedChecks unattended;
     final Transport transport;
+    private final Operations operations;
 
     private final KeyNames names;
     private final StoreEvents events;
@@ -33,26 +45,65 @@ final class RedisSession implements Transport.Events {
     RedisSession(
             Transport.Factory transports,
             Scheduler scheduler,
-            Protocol mutex,
+            Operations operations,
             KeyNames names,
             String process,
-            String channel,
             StoreEvents events) {
         this.names = names;
         this.events = events;
+        this.operations = operations;
+        this.ownerPrefix = process + '|';
         this.journal = new Journal(scheduler);
-        this.replayer = new Replayer(journal, mutex, names, process + '|', events);
-        this.process = process;
-        this.transport = transports.open(new Transport.Needs(scheduler, LockScript::source, process, channel, this));
+        this.replayer = new Replayer(journal, operations, names, ownerPrefix, events);
+        this.unattended = new UnattendedChecks(journal, scheduler, this::check, this::tidy);
+        this.transport = transports.open(
+                new Transport.Needs(scheduler, LockScript::source, process, names.channel(process), this));
+    }
+
+    /** Runs an operation and reads its results. It fails with the exceptions that a store promises. */
+    <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader) {
+        return transport.run(operation).handle((results, failure) -> {
+            if (failure instanceof ScriptError error) {
+                throw Results.explain(operation.name(), names.prefix(), error);
+            } else if (failure != null) {
+                throw operation.inDoubt()
+                        ? new InDoubtException(String.valueOf(failure.getMessage()), failure)
+                        : new CompletionException(failure);
+            }
+            try {
+                return reader.apply(results);
+            } catch (RuntimeException unreadable) {
+                throw new InDoubtException("its reply could not be read", unreadable);
+            }
+        });
+    }
+
+    /** Runs an operation that finds out whether a lock is still there. */
+    CompletableFuture<Ownership> runOn(LeaseId lock, Operation operation) {
+        return run(operation, Results::ownership)
+                .exceptionally(Results::notOursUnlessUnavailable)
+                .whenComplete((found, failure) -> {
+                    if (found == Ownership.NOT_OURS) {
+                        journal.released(lock);
+                    }
+                });
+    }
+
+    CompletableFuture<Ownership> check(LeaseId lock) {
+        return runOn(lock, operations.check(lock, Operation.Promise.CHECK));
+    }
+
+    void close() {
+        unattended.stop();
+        transport.close();
     }
 
     /** Notes the leases that a request has won, and returns their session. */
     Session granted(Take request, int slot, int leases, long firstToken, long sentAt) {
         Session session = transport.sessionIn(slot)::getAsLong;
         long until = sentAt + MILLISECONDS.toNanos(request.leaseMillis());
-        for (String owner : request.owners(leases)) {
-            journal.granted(new Journal.Held(
-                    new LeaseId(request.key(), request.mode(), owner), null, session, firstToken, until));
+        for (LeaseId lease : request.leases(leases)) {
+            journal.granted(new LeaseRecord(lease, session, firstToken, until));
         }
         return session;
     }
@@ -63,7 +114,7 @@ final class RedisSession implements Transport.Events {
         if (message.length > 1 && message[0] == 'g') {
             grantedByMessage(message);
         } else if (message.length > 1) {
-            nameFrom(message, 1).ifPresent(message[0] == 'l' ? events::mayBeLost : events::mayBeFree);
+            nameFrom(message, 1).ifPresent(message[0] == 'l' ? this::mayBeLost : events::mayBeFree);
         }
     }
 
@@ -79,12 +130,15 @@ final class RedisSession implements Transport.Events {
 
     @Override
     public boolean holdsUnattended(BitSet slots) {
-        return journal.holdsUnattended(key -> slots.get(names.of(key).slot()));
+        return journal.held()
+                .anyMatch(lock -> lock.isUnattended()
+                        && slots.get(names.of(lock.id().key()).slot()));
     }
 
     @Override
     public void flushed() {
         events.anyMayBeLost();
+        unattended.recheck(key -> true);
     }
 
     @Override
@@ -109,6 +163,8 @@ final class RedisSession implements Transport.Events {
         long token = Long.parseLong(fields[1]);
         String owner = new String(fields[2].getBytes(ISO_8859_1), UTF_8);
         nameFrom(message, message.length - fields[3].length())
+                // A request that was sent twice may have found its own grant, which may have been left to expire since.
+                .filter(key -> journal.find(new LeaseId(key, Mode.MUTEX, owner)) == null)
                 .ifPresent(key -> events.granted(key, owner, (request, sentAt) -> {
                     int slot = names.of(key).slot();
                     return transport.ifGrantCounts(
@@ -122,5 +178,18 @@ final class RedisSession implements Transport.Events {
 
     private Optional<String> nameFrom(byte[] message, int start) {
         return names.nameIn(Arrays.copyOfRange(message, start, message.length));
+    }
+
+    private void mayBeLost(String key) {
+        events.mayBeLost(key);
+        unattended.recheck(key);
+    }
+
+    /** To look at a key removes its expired copies. */
+    private void tidy(LeaseId expired) {
+        Operation look = operations.check(expired, Operation.Promise.NONE);
+        if (transport.keepsExpiredCopies(look.slot())) {
+            transport.run(look);
+        }
     }
 }

@@ -1,10 +1,9 @@
 package io.github.redislock.internal.script;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.mapping;
-import static java.util.stream.Collectors.toList;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.script.RecentReleases.Release;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.transport.Operation;
@@ -31,7 +30,7 @@ final class Replayer {
     private static final int CHUNK = 4096;
 
     private final Journal journal;
-    private final Protocol mutex;
+    private final Operations operations;
     private final KeyNames names;
     private final String ownerPrefix;
     private final StoreEvents events;
@@ -48,22 +47,21 @@ final class Replayer {
     void replay(Transport.ReplayTarget target) {
         steps.incrementAndGet();
         try {
-            List<Journal.Held> held = journal.held().stream()
-                    .filter(lock -> covers(target, lock.id().key()))
+            List<LeaseId> held = journal.held()
+                    .map(LeaseRecord::id)
+                    .filter(lock -> covers(target, lock.key()))
                     .toList();
-            List<Journal.Released> released = journal.released().stream()
+            List<Release> released = journal.releases.all().stream()
                     .filter(release -> covers(target, release.key())
-                            && !(target.wasEmpty() && release.id().isEmpty()))
+                            && !(target.wasEmpty() && release.owner().isEmpty()))
                     .toList();
-            Set<String> restoredMutexes = ConcurrentHashMap.newKeySet();
-            inChunks(held, lock -> replay(lock.id().owner(), restoredMutexes, target));
-            Map<String, List<String>> idsByKey = held.stream()
-                    .map(Journal.Held::id)
-                    .collect(groupingBy(LeaseId::key, mapping(LeaseId::owner, toList())));
+            Set<LeaseId> restoredMutexes = ConcurrentHashMap.newKeySet();
+            inChunks(held, lock -> replay(lock, restoredMutexes, target));
+            Map<String, List<LeaseId>> heldByKey = held.stream().collect(groupingBy(LeaseId::key));
             inChunks(released, release -> {
-                List<String> own = idsByKey.getOrDefault(release.key(), List.of());
+                List<LeaseId> own = heldByKey.getOrDefault(release.key(), List.of());
                 // A mutex has replaced whatever else was on its key.
-                boolean needless = release.id().isEmpty() && own.size() == 1 && restoredMutexes.contains(own.get(0));
+                boolean needless = release.owner().isEmpty() && own.size() == 1 && restoredMutexes.contains(own.get(0));
                 return needless ? null : replay(release, own, target);
             });
         } finally {
@@ -75,23 +73,26 @@ final class Replayer {
         return target.covers(names.of(key).slot());
     }
 
-    private CompletableFuture<?> replay(Journal.Released release, List<String> own, Transport.ReplayTarget target) {
-        Call call = release.id().isEmpty()
-                ? Call.replayReleases(
+    private CompletableFuture<?> replay(Release release, List<LeaseId> own, Transport.ReplayTarget target) {
+        Operation operation = release.owner().isEmpty()
+                ? operations.replayReleases(
+                        release.key(),
                         ownerPrefix,
-                        own.stream().filter(id -> journal.find(id) != null).toList())
-                : Call.replayReleaseForAnother(release.id());
-        return send(release.key(), call, Long.MAX_VALUE, target);
+                        own.stream()
+                                .filter(id -> journal.find(id) != null)
+                                .map(LeaseId::owner)
+                                .toList())
+                : operations.replayReleaseForAnother(release.key(), release.owner());
+        return send(operation, Long.MAX_VALUE, target);
     }
 
     private @Nullable CompletableFuture<?> replay(
-            String id, Set<String> restoredMutexes, Transport.ReplayTarget target) {
-        Journal.Held lock = journal.find(id);
+            LeaseId id, Set<LeaseId> restoredMutexes, Transport.ReplayTarget target) {
+        LeaseRecord lock = journal.find(id);
         if (lock == null) {
             return null;
         }
-        String key = lock.id().key();
-        return send(key, Call.replay(mutex, lock), lock.until(), target).handle((kept, failure) -> {
+        return send(operations.replay(lock), lock.until(), target).handle((kept, failure) -> {
             if (failure != null && journal.find(id) != null) {
                 throw new CompletionException(failure);
             } else if (failure == null && kept && lock.id().mode().isMutex()) {
@@ -100,21 +101,20 @@ final class Replayer {
                 throw new LockUnavailableException("a server that may have been replaced has refused a lock");
             } else if (failure == null && !kept) {
                 journal.forget(id);
-                events.mayBeLost(key);
+                events.mayBeLost(id.key());
             }
             return id;
         });
     }
 
     /** A key that is no longer a lock is nobody's to put back. */
-    private CompletableFuture<Boolean> send(String key, Call call, long until, Transport.ReplayTarget target) {
-        return target.run(call.on(names.of(key), Operation.Promise.REPLAY), until)
-                .handle((results, failure) -> {
-                    if (failure != null && !(failure instanceof ScriptError)) {
-                        throw new CompletionException(failure);
-                    }
-                    return failure == null && Results.succeeded(results);
-                });
+    private CompletableFuture<Boolean> send(Operation operation, long until, Transport.ReplayTarget target) {
+        return target.run(operation, until).handle((results, failure) -> {
+            if (failure != null && !(failure instanceof ScriptError)) {
+                throw new CompletionException(failure);
+            }
+            return failure == null && Results.succeeded(results);
+        });
     }
 
     private static <T> void inChunks(List<T> all, Function<T, @Nullable CompletableFuture<?>> send) {

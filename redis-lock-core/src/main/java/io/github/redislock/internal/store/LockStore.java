@@ -6,6 +6,7 @@ import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the locks of all processes, as one process sees it. A method that returns a future neither blocks nor throws.
@@ -13,6 +14,9 @@ import java.util.concurrent.CompletableFuture;
  * command timeout unless the request is patient. Instants are by the engine's {@link Scheduler}.
  */
 public interface LockStore {
+
+    /** The most holders, and the most waiting processes, that {@link #describe} gives. */
+    int MAX_PARTIES = 100;
 
     /** Makes the store of one engine. It must send no event before its first use. */
     interface Factory {
@@ -23,31 +27,17 @@ public interface LockStore {
     /** Fails with {@link InDoubtException} if the key may have been taken all the same. */
     CompletableFuture<AcquireResult> take(Take request);
 
-    /** Moves the end of a lease. */
-    CompletableFuture<Ownership> extend(Extension request);
+    CompletableFuture<Ownership> renew(Renewal request);
 
-    /** Finds out whether the store still has a lease, and changes nothing. A named lock goes by its attempt. */
-    CompletableFuture<Ownership> check(LeaseId lease);
-
+    /** Releases this one lease, and no later one that has the same name. */
     CompletableFuture<Ownership> release(LeaseId lease);
 
     /** Gives up this process's place in the key's queue. */
     void leave(String key, Kind kind);
 
-    /** Leaves a lease to expire at an instant, with no holder and no session, and has the next waiter learn of that. */
-    CompletableFuture<Ownership> keepUntil(LeaseId lease, long until);
-
-    /** Stops replaying a named lock, given its attempt, or a lease that was left to expire. It stays in the store. */
-    default void forget(String id) {}
-
-    /** Removes anything that is left of such a lock, which has expired. */
-    default void tidy(LeaseId expired) {}
-
-    /** Does the same as {@link #take}, with no place in the queue and no fencing token. */
-    CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis);
-
-    /** Releases this one taking of the key, and no later one by the same owner. */
-    CompletableFuture<Ownership> withdrawNamed(NamedLease lease);
+    /** Returns the lock that this process has under a caller's id, if it knows of one. It does not ask the store. */
+    @Nullable
+    LeaseId findNamed(String key, String requestId);
 
     CompletableFuture<Ownership> releaseNamed(NamedRelease request);
 
@@ -56,13 +46,8 @@ public interface LockStore {
     /** Yields false if the key is not a lock of this library's. */
     CompletableFuture<Boolean> forceRelease(String key);
 
-    /** Turns a mutex into a shared lock with no gap, and extends it. Sent again, it only extends. */
-    CompletableFuture<Ownership> downgrade(Extension request);
-
-    /** Records, for {@link AnnouncedWait#LIFE_MILLIS}, that the holder of a lease is waiting. */
-    CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait);
-
-    void retract(LeaseId lease, AnnouncedWait wait);
+    /** Records for a while that the holder of a lease is waiting. A time of zero takes that back. */
+    CompletableFuture<?> announce(LeaseId lease, AnnouncedWait wait, long forMillis);
 
     CompletableFuture<KeyState> keyState(String key);
 

@@ -9,4 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param ours the lease, if this process took it
  */
 public record NamedRelease(
-        String key, String owner, long askedAt, @Nullable NamedLease ours) {}
+        String key,
+        String requestId,
+        long askedAt,
+        @Nullable LeaseId ours) {}

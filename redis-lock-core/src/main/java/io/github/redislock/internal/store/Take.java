@@ -6,36 +6,48 @@ import java.util.stream.IntStream;
 /**
  * A request for a key, on behalf of the first waiters in one process.
  *
- * @param owner an id that has never been used
  * @param wanted how many waiters it speaks for; each gets a fencing token
- * @param byMessage whether, if it stays, a release may grant the key to {@code owner} and say so in an event
  * @param unclaimed the owner of the last such request, which may have been granted unheard; or empty
- * @param stay whether this process keeps a place in the key's queue if the key is busy
  */
-public record Take(
-        String key,
-        Mode mode,
-        String owner,
-        long leaseMillis,
-        int wanted,
-        boolean stay,
-        boolean byMessage,
-        String unclaimed) {
+public record Take(LeaseId lease, long leaseMillis, int wanted, IfBusy ifBusy, String unclaimed) {
 
-    /** A release reserves this many fencing tokens with it. */
+    /** What becomes of this process's place in the key's queue, if it does not get the key. */
+    public enum IfBusy {
+        LEAVE,
+        STAY,
+        /** It stays, and a release may grant the lease to it and say so in an event. */
+        STAY_FOR_A_GRANT
+    }
+
+    /** A release reserves this many fencing tokens with its grant. */
     public static final int TOKENS_BY_MESSAGE = 16;
 
-    /** Returns the owner id of each lease, if this many are granted. shares.lua derives the same ones. */
-    public List<String> owners(int leases) {
-        return leases == 1
-                ? List.of(owner)
-                : IntStream.rangeClosed(1, leases)
-                        .mapToObj(number -> number == 1 ? owner : owner + '.' + number)
+    /** A waiting process asks again at least this often. */
+    public static final long POLL_MILLIS = 300;
+
+    /** It keeps its place for this long after it last asked, so one that has died holds nobody up for long. */
+    public static final long PLACE_MILLIS = 3 * POLL_MILLIS;
+
+    /** A named lock has no place in the queue and no fencing token. */
+    public static Take named(LeaseId lease, long leaseMillis) {
+        return new Take(lease, leaseMillis, 0, IfBusy.LEAVE, "");
+    }
+
+    public boolean stays() {
+        return ifBusy != IfBusy.LEAVE;
+    }
+
+    /** Returns each lease, if this many are granted. shares.lua derives the same owner ids. */
+    public List<LeaseId> leases(int count) {
+        return count == 1
+                ? List.of(lease)
+                : IntStream.rangeClosed(1, count)
+                        .mapToObj(number -> number == 1 ? lease : lease.withOwner(lease.owner() + '.' + number))
                         .toList();
     }
 
     /** The waiters for a mutex take turns on one lease. */
     public int mostLeases() {
-        return mode.isMutex() ? 1 : wanted;
+        return lease.mode().isMutex() ? 1 : wanted;
     }
 }

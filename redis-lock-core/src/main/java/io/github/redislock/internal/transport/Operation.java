@@ -7,7 +7,9 @@ import io.github.redislock.internal.recovery.Clearance;
 import io.github.redislock.internal.transport.redis.KeyNames.SlotKeys;
 import io.github.redislock.internal.transport.redis.KeyNames.UpTo;
 import io.github.redislock.internal.transport.redis.Request;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -43,7 +45,7 @@ public final class Operation {
 
     private final String function;
     private final UpTo needs;
-    private final List<Object> arguments;
+    private final List<Object> arguments = new ArrayList<>(6);
 
     /** The roll call that it is a replay for. */
     long call;
@@ -67,12 +69,21 @@ public final class Operation {
     /** Set when its server lacked the script, so that the text goes with its further copies. */
     boolean needsScript;
 
-    public Operation(String function, Promise promise, SlotKeys keys, UpTo needs, List<Object> arguments) {
+    public Operation(String function, Promise promise, SlotKeys keys, UpTo needs) {
         this.function = function;
         this.promise = promise;
         this.keys = keys;
         this.needs = needs;
-        this.arguments = arguments;
+    }
+
+    public Operation with(Object... more) {
+        Collections.addAll(arguments, more);
+        return this;
+    }
+
+    /** Adds a last argument, unless it is empty. */
+    public Operation withAny(String last) {
+        return last.isEmpty() ? this : with(last);
     }
 
     public Operation lapsingAt(long instant, boolean waitUntilThen) {

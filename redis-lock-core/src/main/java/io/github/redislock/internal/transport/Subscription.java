@@ -112,7 +112,7 @@ final class Subscription {
             if (Reply.isDenial(Errors.reason(e))) {
                 retryNanos = DENIED_RETRY_NANOS;
                 warnings.once("Redis denies SUBSCRIBE, so waiters poll. Grant +subscribe, +publish and the channels &"
-                        + policy.keyPrefix() + "wake:* for quicker hand-offs");
+                        + policy.names().channel("*") + " for quicker hand-offs");
             }
         } finally {
             connecting.set(false);

@@ -7,10 +7,10 @@ import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AcquireResult.Busy;
 import io.github.redislock.internal.store.AcquireResult.Granted;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Renewal;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
 import java.util.ArrayList;
@@ -56,20 +56,17 @@ final class InstantStore extends LeaseOnlyStore {
         }
         long first = tokens + 1;
         tokens += wanted;
-        owner = request.owner();
+        owner = request.lease().owner();
         return completedFuture(new Granted(1, first, 0, Session.ENDLESS, 0));
     }
 
     @Override
-    public synchronized CompletableFuture<Ownership> extend(Extension extension) {
+    public synchronized CompletableFuture<Ownership> renew(Renewal request) {
 
-        Ownership found = Ownership.of(owner.equals(extension.id().owner()));
-        return extensionsAnswerAfter.thenApply(now -> found);
-    }
-
-    @Override
-    public synchronized CompletableFuture<Ownership> check(LeaseId id) {
-        return completedFuture(Ownership.of(owner.equals(id.owner())));
+        Ownership found = Ownership.of(owner.equals(request.lease().owner()));
+        return request.purpose() == Renewal.Purpose.CHECK
+                ? completedFuture(found)
+                : extensionsAnswerAfter.thenApply(now -> found);
     }
 
     @Override

@@ -5,13 +5,10 @@ import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AnnouncedWait;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.KeyState;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
-import io.github.redislock.internal.store.NamedLease;
 import io.github.redislock.internal.store.NamedRelease;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
@@ -24,8 +21,7 @@ abstract class LeaseOnlyStore implements LockStore {
 
     /** Returns the queues of one more process on this store, with callbacks that run at once. */
     final KeyQueues process(LockSettings settings, Scheduler scheduler) {
-        Leases leases = new Leases(
-                settings, this, scheduler, new ReleaseRetrier(scheduler), new UnattendedLeases(this, scheduler));
+        Leases leases = new Leases(settings, this, scheduler, new ReleaseRetrier(scheduler));
         return new KeyQueues(
                 settings,
                 new ProcessIdentity("test"),
@@ -36,17 +32,7 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<AcquireResult> takeNamed(NamedLease lease, long leaseMillis) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public CompletableFuture<Ownership> keepUntil(LeaseId lease, long until) {
-        return extend(new Extension(lease, until, 0, false));
-    }
-
-    @Override
-    public CompletableFuture<Ownership> withdrawNamed(NamedLease lease) {
+    public LeaseId findNamed(String key, String requestId) {
         throw new UnsupportedOperationException();
     }
 
@@ -71,22 +57,14 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Ownership> downgrade(Extension request) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
     public LockAdmin.Status status() {
         throw new UnsupportedOperationException();
     }
 
     @Override
-    public CompletableFuture<Void> announce(LeaseId lease, AnnouncedWait wait) {
+    public CompletableFuture<?> announce(LeaseId lease, AnnouncedWait wait, long forMillis) {
         return CompletableFuture.completedFuture(null);
     }
-
-    @Override
-    public void retract(LeaseId lease, AnnouncedWait wait) {}
 
     @Override
     public CompletableFuture<KeyState> keyState(String key) {

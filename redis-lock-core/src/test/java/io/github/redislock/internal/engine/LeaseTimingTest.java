@@ -149,7 +149,7 @@ class LeaseTimingTest {
     void aMessageGrantsNothingOnceALaterRequestMayHaveTakenItsGrantOver() {
         granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
         CompletableFuture<List<LeaseHandle>> wait = ask();
-        String earlier = store.last.owner();
+        String earlier = store.last.lease().owner();
         advance(2);
         store.lossRate = 1;
         advance(400); // The second request has now failed, in doubt.
@@ -163,7 +163,7 @@ class LeaseTimingTest {
     void aLateMessageAboutAnEarlierRequestGrantsNothing() {
         granted(store.engine(LockSettings.defaults()).acquire(List.of("k"), OPTIONS, 0, null));
         CompletableFuture<List<LeaseHandle>> wait = ask();
-        String earlier = store.last.owner();
+        String earlier = store.last.lease().owner();
         advance(40);
         assertThat(store.last.unclaimed()).isEqualTo(earlier);
 

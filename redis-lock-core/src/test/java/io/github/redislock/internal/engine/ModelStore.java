@@ -7,13 +7,13 @@ import io.github.redislock.LockSettings;
 import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AcquireResult.Busy;
 import io.github.redislock.internal.store.AcquireResult.Granted;
-import io.github.redislock.internal.store.Extension;
 import io.github.redislock.internal.store.InDoubtException;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
+import io.github.redislock.internal.store.Renewal;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
 import java.util.HashMap;
@@ -51,8 +51,8 @@ final class ModelStore extends LeaseOnlyStore {
     @Override
     public CompletableFuture<AcquireResult> take(Take request) {
         int wanted = request.wanted();
-        String key = request.key();
-        Mode mode = request.mode();
+        String key = request.lease().key();
+        Mode mode = request.lease().mode();
         takes++;
         last = request;
         return send(() -> {
@@ -65,25 +65,23 @@ final class ModelStore extends LeaseOnlyStore {
             }
             long first = tokens + 1;
             tokens += wanted;
-            List<String> owners = request.owners(Math.min(wanted, room - taken.size()));
-            owners.forEach(owner -> holders.put(owner, new Holder(key, mode.kind(), in(request.leaseMillis()))));
-            return new Granted(owners.size(), first, 0, session, 0);
+            List<LeaseId> won = request.leases(Math.min(wanted, room - taken.size()));
+            won.forEach(lease -> holders.put(lease.owner(), new Holder(key, mode.kind(), in(request.leaseMillis()))));
+            return new Granted(won.size(), first, 0, session, 0);
         });
     }
 
     @Override
-    public CompletableFuture<Ownership> extend(Extension extension) {
-        LeaseId held = extension.id();
-        long nanos = extension.until() - clock.now();
+    public CompletableFuture<Ownership> renew(Renewal request) {
+        LeaseId held = request.lease();
+        if (request.purpose() == Renewal.Purpose.CHECK) {
+            return send(() -> Ownership.of(holders.containsKey(held.owner())));
+        }
+        long nanos = request.until() - clock.now();
         return send(() -> Ownership.of(holders.computeIfPresent(
                         held.owner(),
                         (id, old) -> new Holder(held.key(), held.mode().kind(), clock.now() + nanos))
                 != null));
-    }
-
-    @Override
-    public CompletableFuture<Ownership> check(LeaseId held) {
-        return send(() -> Ownership.of(holders.containsKey(held.owner())));
     }
 
     @Override
@@ -97,8 +95,8 @@ final class ModelStore extends LeaseOnlyStore {
     /** Moves a key to the last request, as a release does, and returns that request's owner. */
     String handOver(LeaseHandle from) {
         holders.remove(from.id().owner());
-        holders.put(last.owner(), new Holder(last.key(), Kind.MUTEX, in(last.leaseMillis())));
-        return last.owner();
+        holders.put(last.lease().owner(), new Holder(last.lease().key(), Kind.MUTEX, in(last.leaseMillis())));
+        return last.lease().owner();
     }
 
     int leasesHeld() {

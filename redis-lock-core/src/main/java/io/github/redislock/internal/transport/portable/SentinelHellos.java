@@ -78,7 +78,7 @@ final class SentinelHellos {
         this.scheduler = scheduler;
         this.factory = factory;
         this.policy = policy;
-        this.ownChannel = (policy.keyPrefix() + "wake:" + Identifiers.random()).getBytes(UTF_8);
+        this.ownChannel = policy.names().channel(Identifiers.random()).getBytes(UTF_8);
     }
 
     /**
@@ -98,7 +98,7 @@ final class SentinelHellos {
         if (denied) {
             throw new LockUnavailableException(
                     "through this connection factory, most Sentinels can only be heard by subscription. Grant +subscribe, +publish and the channels &"
-                            + CHANNEL + " and &" + policy.keyPrefix() + "wake:*");
+                            + CHANNEL + " and &" + policy.names().channel("*"));
         }
 
         long voters = Objects.requireNonNullElse(view.getNumberOtherSentinels(), 0L) + 1;

@@ -47,10 +47,6 @@ public record Policy(
                 Objects.requireNonNullElse(settings.replicaAcks(), 0));
     }
 
-    public String keyPrefix() {
-        return settings.keyPrefix();
-    }
-
     public Duration commandTimeout() {
         return settings.commandTimeout();
     }

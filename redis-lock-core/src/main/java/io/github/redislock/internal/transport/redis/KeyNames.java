@@ -87,6 +87,15 @@ public final class KeyNames {
         return new SlotKeys(key);
     }
 
+    public String prefix() {
+        return new String(prefix, UTF_8);
+    }
+
+    /** Returns the channel on which a process hears of its locks. queue.lua derives the same from an owner id. */
+    public String channel(String process) {
+        return prefix() + "wake:" + process;
+    }
+
     public byte[] lockKey(String key) {
         return withPrefix(key.getBytes(UTF_8));
     }
@@ -135,7 +144,7 @@ public final class KeyNames {
 
     /** Returns a SCAN pattern for all keys under the prefix, in which the prefix is literal. */
     public String pattern() {
-        return new String(prefix, UTF_8).replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "*";
+        return prefix().replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "*";
     }
 
     private byte[] withPrefix(byte[] name) {
