@@ -1,7 +1,13 @@
 package io.github.redislock.chaos;
 
+import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.ServerGroup;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
@@ -102,6 +108,23 @@ class ChaosTest {
             }
             assertThat(fleet.history.violations()).anyMatch(overlap);
             assertThat(fleet.losses).anyMatch(fleet.outages::isNeedless);
+        }
+    }
+
+    /** A primary does so from the start of a planned failover until its replica has caught up, which can take seconds. */
+    @Test
+    void aPrimaryThatHoldsBackWritesDoesNotServe() throws Exception {
+        try (ServerGroup group = ServerGroup.cluster(1, false);
+                Probe probe = new Probe(group, new Outages(), new Timeline())) {
+            RedisServer primary = group.servers().get(0);
+            assumeTrue(primary.isAtLeast(6, 2), "older servers hold back every command");
+
+            primary.call("CLIENT", "PAUSE", 60_000, "WRITE");
+            long pausedAt = System.nanoTime();
+            throughout(Duration.ofSeconds(1), () -> !probe.servedSince(pausedAt));
+
+            primary.call("CLIENT", "UNPAUSE");
+            eventually(() -> probe.servedSince(pausedAt));
         }
     }
 

@@ -23,8 +23,8 @@ import redis.clients.jedis.exceptions.JedisException;
  * really takes, and so is any change of primary, however quick.
  *
  * <p>Under Sentinel they serve when at least two Sentinels answer, all that answer name the same server, and that one
- * answers as a primary. A Cluster serves when each slot is claimed by exactly one primary, which answers, finds the
- * Cluster healthy and has no slot on the move.
+ * answers as a primary. A Cluster serves when each slot is claimed by exactly one primary, which runs scripts, finds
+ * the Cluster healthy and has no slot on the move.
  */
 final class Probe implements AutoCloseable {
 
@@ -131,6 +131,7 @@ final class Probe implements AutoCloseable {
                 continue;
             } else if (!node.moving().isEmpty()
                     || covered.intersects(node.slots())
+                    || ask(server, jedis -> jedis.eval("return 1")).isEmpty()
                     || !ask(server, Jedis::clusterInfo).orElse("").contains("cluster_state:ok")) {
                 return List.of();
             }
