@@ -5,9 +5,14 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Dependencies point one way: the diagram on the development page. */
@@ -23,6 +28,26 @@ class ArchitectureTest {
     @Test
     void noPackagesFormACycle() {
         slices().matching("io.github.(**)").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void theClassesThatSayWhoHoldsWhatFormNoCycle() {
+        slices().assignedFrom(new SliceAssignment() {
+                    @Override
+                    public SliceIdentifier getIdentifierOf(JavaClass type) {
+                        Matcher name = Pattern.compile("\\.(Owner|Scope|Enlistment|HeldKeys?|SiblingQueue)(\\$|$)")
+                                .matcher(type.getName());
+                        return name.find() ? SliceIdentifier.of(name.group(1)) : SliceIdentifier.ignore();
+                    }
+
+                    @Override
+                    public String getDescription() {
+                        return "owners, scopes, enlistments and their keys";
+                    }
+                })
+                .should()
+                .beFreeOfCycles()
+                .check(MAIN);
     }
 
     @Test

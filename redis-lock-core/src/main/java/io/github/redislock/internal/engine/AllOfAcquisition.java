@@ -47,18 +47,17 @@ final class AllOfAcquisition extends Wait {
     }
 
     @Override
-    @Nullable
-    String awaitedKey() {
+    public @Nullable String awaitedKey() {
         return step.awaitedKey();
     }
 
     @Override
-    List<LeaseHandle> wonSoFar() {
+    public List<LeaseHandle> wonSoFar() {
         return step.held();
     }
 
     @Override
-    void giveUp(LockException reason) {
+    public void giveUp(LockException reason) {
         givenUp = reason;
         cancelStep();
     }

@@ -28,8 +28,7 @@ final class AsyncScopeBuilder {
                 turnOver.complete(null);
             }
         });
-        CompletableFuture<Void> turn =
-                SiblingQueue.take(owner, names, turnOver).thenCompose(ours -> rivalsEnded(names));
+        CompletableFuture<Void> turn = queueAmongSiblings(names).thenCompose(ours -> rivalsEnded(names));
         if (turn.isDone()) {
             enter();
         } else {
@@ -50,14 +49,29 @@ final class AsyncScopeBuilder {
         return result;
     }
 
+    private CompletableFuture<Void> queueAmongSiblings(List<HeldKey.Name> names) {
+        if (names.size() == 1) {
+            return queueFor(names.get(0));
+        }
+        // All at once, so that two calls for the same keys stand in the same order for each.
+        synchronized (SiblingQueue.class) {
+            return CompletableFuture.allOf(names.stream().map(this::queueFor).toArray(CompletableFuture<?>[]::new));
+        }
+    }
+
+    private CompletableFuture<Void> queueFor(HeldKey.Name name) {
+        HeldKeys lender = owner.keys.lenderOf(name);
+        return lender == null ? SiblingQueue.NOW : lender.borrowers.join(name, turnOver);
+    }
+
     /** A sibling's transaction may not have committed yet what it did under a key. */
     private CompletableFuture<Void> rivalsEnded(List<HeldKey.Name> names) {
         List<CompletableFuture<Void>> rivals = new ArrayList<>(0);
         for (HeldKey.Name name : names) {
-            HeldKey held = owner.find(name);
-            Enlistment rival = held == null ? null : held.claimant();
+            HeldKey held = owner.keys.find(name);
+            HeldKey.Claimant rival = held == null ? null : held.claimant();
             if (rival != null && rival != owner.transaction() && !rival.isSuspended()) {
-                rivals.add(rival.decided);
+                rivals.add(rival.decided());
             }
         }
         return CompletableFuture.allOf(rivals.toArray(CompletableFuture<?>[]::new));
@@ -83,7 +97,7 @@ final class AsyncScopeBuilder {
         lock.inScope()
                 .awaitAsync(
                         builder.missing,
-                        owner,
+                        owner.keys,
                         waitNanos,
                         maxWait,
                         result,

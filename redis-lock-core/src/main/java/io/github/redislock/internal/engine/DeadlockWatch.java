@@ -3,6 +3,8 @@ package io.github.redislock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.LockAdmin;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.LeaseId;
@@ -35,10 +37,12 @@ final class DeadlockWatch {
 
     private static final long LONGEST_PERIOD_NANOS = MILLISECONDS.toNanos(AnnouncedWait.LIFE_MILLIS / 2);
 
+    private static final int MAX_NAMED = 20;
+
     private final LockStore store;
     private final Scheduler scheduler;
     private final ProcessIdentity process;
-    private final Wait wait;
+    private final WatchedWait wait;
     private final Mode mode;
 
     /** Gives the leases that cannot be released before this wait has ended. */
@@ -56,7 +60,6 @@ final class DeadlockWatch {
 
     void start() {
         checkAfter(FIRST_CHECK_NANOS);
-        wait.whenComplete((handles, failure) -> stop());
     }
 
     private synchronized void checkAfter(long nanos) {
@@ -98,7 +101,7 @@ final class DeadlockWatch {
         return WaitGraph.from(ours, store).thenAccept(again -> {
             if (Set.copyOf(again.cycleToBreak()).equals(Set.copyOf(cycle))
                     && ours.key().equals(wait.awaitedKey())) {
-                wait.giveUp(Failures.deadlock(cycle));
+                wait.giveUp(refusal(cycle));
             }
         });
     }
@@ -131,7 +134,8 @@ final class DeadlockWatch {
         return sent;
     }
 
-    private void stop() {
+    /** To be called when the wait has ended. */
+    void stop() {
         synchronized (this) {
             if (timer != null) {
                 timer.cancel();
@@ -141,5 +145,22 @@ final class DeadlockWatch {
             }
         }
         announce(Map.of());
+    }
+
+    private static LockDeadlockException refusal(List<WaitGraph.Node> cycle) {
+        List<LockAdmin.Party> parties =
+                cycle.stream().map(node -> ProcessIdentity.party(node.waitId())).toList();
+        StringBuilder text = new StringBuilder("Deadlock: this caller in ").append(parties.get(0));
+        for (int i = 0; i < Math.min(cycle.size(), MAX_NAMED); i++) {
+            text.append(i == 0 ? "" : ", who")
+                    .append(" waits for '")
+                    .append(cycle.get(i).key())
+                    .append("', held by ");
+            text.append(i + 1 == cycle.size() ? "this caller" : parties.get(i + 1));
+        }
+        text.append(cycle.size() > MAX_NAMED ? ", and so on through " + cycle.size() + " keys" : "")
+                .append(". It gave up, so that the others can go on");
+        return new LockDeadlockException(
+                text.toString(), cycle.stream().map(WaitGraph.Node::key).toList(), parties.get(1 % parties.size()));
     }
 }

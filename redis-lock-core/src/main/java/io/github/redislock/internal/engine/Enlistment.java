@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * rows. Whoever follows the transaction reports each of its steps here.
  */
 @Slf4j
-@RequiredArgsConstructor
-public final class Enlistment {
+@RequiredArgsConstructor(access = AccessLevel.PACKAGE)
+public final class Enlistment implements HeldKey.Claimant {
 
     static final String LOST_AFTER_COMMIT = "A transaction committed, and its lock then proved to be lost";
 
@@ -26,7 +27,9 @@ public final class Enlistment {
     @RequiredArgsConstructor
     final class Kept {
 
-        private final Scope scope;
+        private final HeldKeys ofOwner;
+        private final List<HeldKey> keys;
+        private final HoldType holdType;
         private final boolean claimed;
 
         Enlistment transaction() {
@@ -44,21 +47,18 @@ public final class Enlistment {
         }
 
         private Stream<LeaseHandle> letGo() {
-            home.remove(scope.keys);
+            home.remove(keys);
             if (claimed) {
-                scope.keys.forEach(key -> key.unclaim(Enlistment.this));
+                keys.forEach(key -> key.unclaim(Enlistment.this));
             }
-            return scope.keys.stream()
-                    .filter(key -> key.release(scope.holdType.kept()))
-                    .map(key -> key.handle);
+            return keys.stream().filter(key -> key.release(holdType.kept())).map(key -> key.handle);
         }
     }
 
     /** Where later scopes in this transaction find its keys. */
-    final Owner home;
+    final HeldKeys home;
 
-    /** Completes once it has committed or rolled back. */
-    final CompletableFuture<Void> decided = new CompletableFuture<>();
+    private final CompletableFuture<Void> decided = new CompletableFuture<>();
 
     @GuardedBy("this")
     private final Set<Kept> kept = new LinkedHashSet<>();
@@ -70,11 +70,6 @@ public final class Enlistment {
     private volatile boolean committing;
     private volatile boolean readOnly;
     private volatile boolean completing;
-
-    /** Keeps the keys of a scope under which this transaction began, without making them its own. */
-    public void beganUnder(Scope scope) {
-        keep(scope, false);
-    }
 
     public void setSuspended(boolean suspended) {
         this.suspended = suspended;
@@ -88,7 +83,7 @@ public final class Enlistment {
     }
 
     public void ensureHeld() {
-        snapshot().forEach(one -> one.scope.ensureHeld());
+        snapshot().forEach(one -> one.keys.forEach(key -> key.handle.ensureHeld()));
     }
 
     /** Its work is over. What runs from here on, such as a listener for its commit, sees all that it did. */
@@ -98,7 +93,7 @@ public final class Enlistment {
 
     public void afterCommit() {
         if (!readOnly) {
-            snapshot().forEach(one -> one.scope.owner.committed());
+            snapshot().forEach(one -> one.ofOwner.committed());
         }
     }
 
@@ -127,26 +122,31 @@ public final class Enlistment {
         });
     }
 
-    boolean isSuspended() {
+    @Override
+    public CompletableFuture<Void> decided() {
+        return decided;
+    }
+
+    @Override
+    public boolean isSuspended() {
         return suspended && !completing;
     }
 
     /** Returns null if the transaction or the scope has just ended. */
-    synchronized @Nullable Kept keep(Scope scope, boolean claimed) {
+    synchronized @Nullable Kept keep(HeldKeys ofOwner, List<HeldKey> keys, HoldType holdType, boolean claimed) {
         if (ended) {
             return null;
         }
-        List<HeldKey> retained = scope.keys.stream()
-                .filter(key -> key.retain(scope.holdType.kept()))
-                .toList();
-        if (retained.size() < scope.keys.size()) {
-            retained.stream().filter(key -> key.release(scope.holdType.kept())).forEach(key -> key.handle.closeAsync());
+        List<HeldKey> retained =
+                keys.stream().filter(key -> key.retain(holdType.kept())).toList();
+        if (retained.size() < keys.size()) {
+            retained.stream().filter(key -> key.release(holdType.kept())).forEach(key -> key.handle.closeAsync());
             return null;
         } else if (claimed) {
             retained.forEach(key -> key.claim(this));
         }
         home.add(retained);
-        Kept one = new Kept(scope, claimed);
+        Kept one = new Kept(ofOwner, keys, holdType, claimed);
         kept.add(one);
         return one;
     }

@@ -2,10 +2,8 @@ package io.github.redislock.internal.engine;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
-import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.ProcessIdentity;
 import java.time.Duration;
 import java.util.List;
@@ -13,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The ways a wait can fail, in words. Each caller gets an exception of its own. */
 final class Failures {
-
-    private static final int MAX_NAMED = 20;
 
     private Failures() {}
 
@@ -50,40 +46,6 @@ final class Failures {
                 key,
                 "this process holds or awaits " + Leases.LIMIT + " locks, which is as many as it can keep renewed",
                 null);
-    }
-
-    static LockException upgrade(String key, Mode held, Mode wanted) {
-        return new LockException(
-                "This thread holds '" + key + "' as " + held + " and cannot upgrade it to " + wanted
-                        + ": it would wait for itself",
-                null,
-                List.of(key));
-    }
-
-    static LockDeadlockException keptBySuspendedTransaction(String key) {
-        return new LockDeadlockException(
-                "Lock '" + key
-                        + "' belongs to a transaction that this caller has suspended, so the call would wait for itself. "
-                        + "Work outside that transaction cannot see its changes: join it, or make the call after it has ended",
-                List.of(key),
-                null);
-    }
-
-    static LockDeadlockException deadlock(List<WaitGraph.Node> cycle) {
-        List<LockAdmin.Party> parties =
-                cycle.stream().map(node -> ProcessIdentity.party(node.waitId())).toList();
-        StringBuilder text = new StringBuilder("Deadlock: this caller in ").append(parties.get(0));
-        for (int i = 0; i < Math.min(cycle.size(), MAX_NAMED); i++) {
-            text.append(i == 0 ? "" : ", who")
-                    .append(" waits for '")
-                    .append(cycle.get(i).key())
-                    .append("', held by ");
-            text.append(i + 1 == cycle.size() ? "this caller" : parties.get(i + 1));
-        }
-        text.append(cycle.size() > MAX_NAMED ? ", and so on through " + cycle.size() + " keys" : "")
-                .append(". It gave up, so that the others can go on");
-        return new LockDeadlockException(
-                text.toString(), cycle.stream().map(WaitGraph.Node::key).toList(), parties.get(1 % parties.size()));
     }
 
     /** Returns a caller's own exception for what a store command failed with. */

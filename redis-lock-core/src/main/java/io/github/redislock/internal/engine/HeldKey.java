@@ -1,7 +1,10 @@
 package io.github.redislock.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.LockDeadlockException;
+import io.github.redislock.LockException;
 import io.github.redislock.internal.store.Mode;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +13,14 @@ final class HeldKey {
 
     /** A key of one {@code RedisLock}, since an application may have several. */
     record Name(KeyQueues lock, String key) {}
+
+    /** A transaction that may have changed what a key guards. */
+    interface Claimant {
+        boolean isSuspended();
+
+        /** Completes once it has committed or rolled back. */
+        CompletableFuture<Void> decided();
+    }
 
     private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
@@ -23,7 +34,7 @@ final class HeldKey {
     private int views;
 
     @GuardedBy("this")
-    private @Nullable Enlistment claimant;
+    private @Nullable Claimant claimant;
 
     @GuardedBy("this")
     private int claims;
@@ -77,13 +88,12 @@ final class HeldKey {
         return !handle.isHeld();
     }
 
-    /** Says that a transaction may have changed what this key guards. */
-    synchronized void claim(Enlistment transaction) {
+    synchronized void claim(Claimant transaction) {
         claims = claimant == transaction ? claims + 1 : 1;
         claimant = transaction;
     }
 
-    synchronized void unclaim(Enlistment transaction) {
+    synchronized void unclaim(Claimant transaction) {
         if (claimant == transaction && --claims == 0) {
             claimant = null;
         }
@@ -91,7 +101,7 @@ final class HeldKey {
 
     /** Returns the transaction whose uncommitted changes nobody else could see. Readers and permit holders have none. */
     @Nullable
-    Enlistment claimant() {
+    Claimant claimant() {
         boolean exclusive = handle.options().mode().isMutex();
         synchronized (this) {
             return exclusive ? claimant : null;
@@ -108,14 +118,23 @@ final class HeldKey {
     void checkCovers(Mode wanted) {
         Mode held = handle.options().mode();
         if (!held.covers(wanted)) {
-            throw Failures.upgrade(name.key(), held, wanted);
+            throw new LockException(
+                    "This thread holds '" + name.key() + "' as " + held + " and cannot upgrade it to " + wanted
+                            + ": it would wait for itself",
+                    null,
+                    List.of(name.key()));
         }
     }
 
     void checkNotSuspended() {
-        Enlistment transaction = claimant();
+        Claimant transaction = claimant();
         if (transaction != null && transaction.isSuspended()) {
-            throw Failures.keptBySuspendedTransaction(name.key());
+            throw new LockDeadlockException(
+                    "Lock '" + name.key()
+                            + "' belongs to a transaction that this caller has suspended, so the call would wait for itself. "
+                            + "Work outside that transaction cannot see its changes: join it, or make the call after it has ended",
+                    List.of(name.key()),
+                    null);
         }
     }
 }

@@ -21,8 +21,10 @@ import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.store.Take.IfBusy;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -77,8 +79,9 @@ final class KeyQueue {
     @GuardedBy("this")
     private final Set<Waiter> overdue = new LinkedHashSet<>(2);
 
+    /** Each with the round that won it. */
     @GuardedBy("this")
-    private final Set<RenewingLease> held = new LinkedHashSet<>(2);
+    private final Map<RenewingLease, AcquireRound> held = new LinkedHashMap<>(2);
 
     @GuardedBy("this")
     private @Nullable List<Runnable> effects;
@@ -145,14 +148,14 @@ final class KeyQueue {
     }
 
     synchronized List<RenewingLease> leases() {
-        return List.copyOf(held);
+        return List.copyOf(held.keySet());
     }
 
     /** Tells whether a wait or a scope that began at or before an instant is still going on. */
     synchronized boolean hasWorkFrom(long instant) {
         Waiter first = first(waiters);
         return (first != null && first.askedAt <= instant)
-                || held.stream().anyMatch(lease -> lease.servesWorkFrom(instant));
+                || held.keySet().stream().anyMatch(lease -> lease.servesWorkFrom(instant));
     }
 
     synchronized int waiting() {
@@ -218,7 +221,11 @@ final class KeyQueue {
 
     private synchronized void passOn(RenewingLease lease, long lingerNanos, CompletableFuture<Ownership> found) {
         Waiter next = first(waiters);
-        LeaseHandle handle = lingerNanos <= 0 && next != null && next.round == lease.round ? handle(lease, next) : null;
+        AcquireRound round = next == null || lingerNanos > 0 ? null : held.get(lease);
+        LeaseHandle handle =
+                next != null && round != null && next.round == round && round.allowsHandOver(scheduler.now())
+                        ? handle(lease, next)
+                        : null;
         if (next != null && handle != null && lease.handOver(handle, next.options)) {
             admit(next, lease, handle);
             later(() -> found.complete(Ownership.OURS));
@@ -235,7 +242,7 @@ final class KeyQueue {
         if (asking) {
             return;
         }
-        RenewingLease lease = first(held);
+        RenewingLease lease = first(held.keySet());
         boolean blocked = lease != null && lease.excludesOthers();
         if (blocked) {
             endOverdue(waiter -> true, process.name() + '|', null);
@@ -330,7 +337,7 @@ final class KeyQueue {
     private boolean expects(String owner) {
         return owner.equals(unclaimed)
                 || (asking && owner.equals(lastAskedAs))
-                || held.stream().anyMatch(lease -> lease.id().owner().equals(owner));
+                || held.keySet().stream().anyMatch(lease -> lease.id().owner().equals(owner));
     }
 
     @GuardedBy("this")
@@ -351,8 +358,15 @@ final class KeyQueue {
             waiter.token = token++;
             if (waiter.queued && won.hasNext()) {
                 RenewingLease lease = new RenewingLease(
-                        won.next(), round, granted.session(), leases, scheduler, this::forget, this::wake);
-                held.add(lease);
+                        won.next(),
+                        round.options,
+                        round.sentAt,
+                        granted.session(),
+                        leases,
+                        scheduler,
+                        this::forget,
+                        this::wake);
+                held.put(lease, round);
                 leases.began();
                 LeaseHandle handle = handle(lease, waiter);
                 lease.assign(handle, waiter.options);
@@ -369,7 +383,7 @@ final class KeyQueue {
     }
 
     private LeaseHandle handle(RenewingLease lease, Waiter waiter) {
-        return new LeaseHandle(lease, this::finish, scheduler, callbacks, waiter);
+        return new LeaseHandle(lease, this::finish, scheduler, callbacks, waiter.options, waiter.askedAt, waiter.token);
     }
 
     @GuardedBy("this")
@@ -392,7 +406,7 @@ final class KeyQueue {
     }
 
     private synchronized void drop(RenewingLease lease) {
-        if (held.remove(lease)) {
+        if (held.remove(lease) != null) {
             leases.ended();
         }
     }

@@ -17,6 +17,13 @@ import org.jspecify.annotations.Nullable;
 @RequiredArgsConstructor
 final class KeyQueues implements KeyQueue.Registry {
 
+    /** Somebody who cannot release its other keys until its wait has ended. */
+    interface Caller {
+        boolean mayHoldAnyKey();
+
+        List<LeaseHandle> leasesOf(KeyQueues lock);
+    }
+
     private final LockSettings settings;
     private final ProcessIdentity process;
     private final LockStore store;
@@ -31,9 +38,9 @@ final class KeyQueues implements KeyQueue.Registry {
     /**
      * The one way in.
      *
-     * @param owner whoever cannot release its other keys until this wait has ended; null if the caller goes on meanwhile
+     * @param caller null if it goes on meanwhile
      */
-    Wait acquire(List<String> keys, LockOptions options, long waitNanos, @Nullable Owner owner) {
+    Wait acquire(List<String> keys, LockOptions options, long waitNanos, @Nullable Caller caller) {
         if (leases.isFull()
                 || (queues.size() + keys.size() > Leases.LIMIT
                         && !queues.keySet().containsAll(keys))) {
@@ -44,15 +51,16 @@ final class KeyQueues implements KeyQueue.Registry {
         Wait wait = keys.size() == 1
                 ? enqueue(keys.get(0), options, deadline, answerBy)
                 : new AllOfAcquisition(this::enqueue, scheduler, keys, options, deadline, answerBy).start();
-        if (waitNanos > 0 && !wait.isDone() && (keys.size() > 1 || (owner != null && owner.seesAnyKey()))) {
-            new DeadlockWatch(
-                            store,
-                            scheduler,
-                            process,
-                            wait,
-                            options.mode(),
-                            () -> owner == null ? List.of() : owner.leasesOf(this))
-                    .start();
+        if (waitNanos > 0 && !wait.isDone() && (keys.size() > 1 || (caller != null && caller.mayHoldAnyKey()))) {
+            DeadlockWatch watch = new DeadlockWatch(
+                    store,
+                    scheduler,
+                    process,
+                    wait,
+                    options.mode(),
+                    () -> caller == null ? List.of() : caller.leasesOf(this));
+            watch.start();
+            wait.whenComplete((handles, failure) -> watch.stop());
         }
         return wait;
     }

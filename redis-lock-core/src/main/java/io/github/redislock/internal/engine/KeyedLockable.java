@@ -72,7 +72,7 @@ record KeyedLockable(
     public boolean isHeldByCurrentThread() {
         Owner owner = Owner.current();
         return names().stream()
-                .map(owner::find)
+                .map(owner.keys::find)
                 .allMatch(held ->
                         held != null && held.handle.options().mode().covers(options.mode()) && held.handle.isHeld());
     }
@@ -190,7 +190,7 @@ record KeyedLockable(
             throw new InterruptedException();
         }
         return observe(() -> {
-            Wait wait = queues.acquire(wanted, options, waitNanos, Owner.current());
+            Wait wait = queues.acquire(wanted, options, waitNanos, Owner.current().keys);
             try {
                 List<LeaseHandle> handles = Futures.get(wait);
                 String advice =
@@ -208,20 +208,20 @@ record KeyedLockable(
     }
 
     List<LeaseHandle> awaitUninterruptibly(List<String> wanted, long waitNanos) {
-        return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos, Owner.current())));
+        return observe(() -> Futures.join(queues.acquire(wanted, options, waitNanos, Owner.current().keys)));
     }
 
     /** On a callback thread, either passes the handles to {@code won}, or runs {@code missed} and fails {@code result}. */
     void awaitAsync(
             List<String> wanted,
-            @Nullable Owner owner,
+            @Nullable HeldKeys caller,
             long waitNanos,
             Duration maxWait,
             CompletableFuture<?> result,
             Consumer<List<LeaseHandle>> won,
             Runnable missed) {
         Callbacks.ObservedWait observed = callbacks.waitStarted(options.name());
-        Wait wait = queues.acquire(wanted, options, waitNanos, owner);
+        Wait wait = queues.acquire(wanted, options, waitNanos, caller);
         wait.whenCompleteAsync(
                 (handles, failure) -> {
                     if (failure != null) {
@@ -276,7 +276,7 @@ record KeyedLockable(
         return !owner.holdsAnything()
                 ? Stream.empty()
                 : names().stream()
-                        .flatMap(name -> Stream.ofNullable(owner.find(name)))
+                        .flatMap(name -> Stream.ofNullable(owner.keys.find(name)))
                         .filter(held ->
                                 !held.isAbandoned() && held.handle.options().kind() != options.kind());
     }

@@ -53,14 +53,21 @@ final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     @GuardedBy("this")
     private @Nullable List<Runnable> lossCallbacks;
 
-    LeaseHandle(RenewingLease lease, Returns returns, Scheduler scheduler, Callbacks callbacks, Waiter waiter) {
+    LeaseHandle(
+            RenewingLease lease,
+            Returns returns,
+            Scheduler scheduler,
+            Callbacks callbacks,
+            LockOptions options,
+            long askedAt,
+            long token) {
         this.lease = lease;
         this.returns = returns;
         this.scheduler = scheduler;
         this.callbacks = callbacks;
-        this.options = waiter.options;
-        this.askedAt = waiter.askedAt;
-        this.token = waiter.token;
+        this.options = options;
+        this.askedAt = askedAt;
+        this.token = token;
         this.since = scheduler.now();
     }
 

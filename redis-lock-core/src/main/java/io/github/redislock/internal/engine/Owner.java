@@ -4,16 +4,11 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,25 +20,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Owner {
 
-    /** How many scopes of this owner use a key. */
-    @RequiredArgsConstructor
-    private static final class Slot {
-        final HeldKey key;
-        int scopes;
-    }
-
     private static final ThreadLocal<Owner> CURRENT = ThreadLocal.withInitial(() -> new Owner(false, null, null));
 
     final ThreadLockStack lockStack = new ThreadLockStack();
-    final SiblingQueue siblings = new SiblingQueue();
+    final HeldKeys keys;
 
     private final boolean asynchronous;
-    private final @Nullable Owner parent;
-    private final @Nullable Enlistment transaction;
-    private final AtomicInteger commits = new AtomicInteger();
 
-    @GuardedBy("this")
-    private final Map<HeldKey.Name, Slot> slots = new HashMap<>();
+    private final @Nullable Enlistment transaction;
 
     @GuardedBy("this")
     private final Set<Scope> open = new HashSet<>();
@@ -59,7 +43,7 @@ public final class Owner {
 
     private Owner(boolean asynchronous, @Nullable Owner parent, @Nullable Enlistment transaction) {
         this.asynchronous = asynchronous;
-        this.parent = parent;
+        this.keys = new HeldKeys(parent == null ? null : parent.keys, transaction == null ? null : transaction.home);
         this.transaction = transaction;
     }
 
@@ -76,6 +60,11 @@ public final class Owner {
     public static @Nullable Owner lent() {
         Owner current = current();
         return current.asynchronous ? current : null;
+    }
+
+    /** Returns what follows a transaction in which this owner's later scopes will find the keys that it keeps. */
+    public Enlistment newEnlistment() {
+        return new Enlistment(keys);
     }
 
     /** Runs {@code work} with this as the thread's owner. */
@@ -115,7 +104,7 @@ public final class Owner {
     }
 
     public synchronized boolean holdsAnything() {
-        return !slots.isEmpty() || !open.isEmpty();
+        return !keys.isEmpty() || !open.isEmpty();
     }
 
     /** Returns the {@code asLock()} scopes that are already lost. Work that begins now is not under them. */
@@ -134,14 +123,7 @@ public final class Owner {
 
     /** A transaction has committed changes, so no scope that is now open may throw as it closes. */
     public void committed() {
-        commits.incrementAndGet();
-        if (parent != null) {
-            parent.committed();
-        }
-    }
-
-    int commits() {
-        return commits.get();
+        keys.committed();
     }
 
     /** Tells, once, whether the call that this thread is making comes from {@link #enterAsync}. */
@@ -163,75 +145,16 @@ public final class Owner {
         return transaction;
     }
 
-    @Nullable
-    HeldKey find(HeldKey.Name name) {
-        HeldKey found = own(name);
-        found = found == null && parent != null ? parent.find(name) : found;
-        return found == null && transaction != null ? transaction.home.own(name) : found;
-    }
-
-    /** Returns the owner from which this one would get a key, as would its siblings; or null if from the store. */
-    @Nullable
-    Owner lenderOf(HeldKey.Name name) {
-        for (Owner outer = parent; outer != null; outer = outer.parent) {
-            if (outer.own(name) != null) {
-                return outer;
-            }
-        }
-        return transaction == null ? null : transaction.home;
-    }
-
-    boolean seesAnyKey() {
-        return holdsAnything() || parent != null || transaction != null;
-    }
-
-    /** Returns the leases from one lock that stay held for as long as this owner is at work. */
-    List<LeaseHandle> leasesOf(KeyQueues lock) {
-        List<LeaseHandle> leases = new ArrayList<>();
-        synchronized (this) {
-            slots.values().stream()
-                    .filter(slot -> slot.key.name.lock() == lock)
-                    .forEach(slot -> leases.add(slot.key.handle));
-        }
-        leases.addAll(parent == null ? List.of() : parent.leasesOf(lock));
-        leases.addAll(transaction == null ? List.of() : transaction.home.leasesOf(lock));
-        return leases;
-    }
-
-    synchronized void opened(Scope scope) {
+    /** The scope takes over one use of each key. */
+    synchronized Scope open(List<HeldKey> held, HoldType holdType) {
+        Scope scope = new Scope(keys, held, holdType, this::closed);
         open.add(scope);
         latest = scope;
-        add(scope.keys);
+        return scope;
     }
 
-    synchronized void closed(Scope scope) {
+    private synchronized void closed(Scope scope) {
         open.remove(scope);
         latest = latest == scope ? null : latest;
-        remove(scope.keys);
-    }
-
-    synchronized void add(List<HeldKey> keys) {
-        for (HeldKey key : keys) {
-            Slot slot = slots.get(key.name);
-            if (slot == null || slot.key != key) {
-                slot = new Slot(key);
-                slots.put(key.name, slot);
-            }
-            slot.scopes++;
-        }
-    }
-
-    synchronized void remove(List<HeldKey> keys) {
-        for (HeldKey key : keys) {
-            Slot slot = slots.get(key.name);
-            if (slot != null && slot.key == key && --slot.scopes == 0) {
-                slots.remove(key.name);
-            }
-        }
-    }
-
-    private synchronized @Nullable HeldKey own(HeldKey.Name name) {
-        Slot slot = slots.get(name);
-        return slot == null ? null : slot.key;
     }
 }

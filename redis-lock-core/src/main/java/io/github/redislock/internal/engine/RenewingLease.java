@@ -59,7 +59,6 @@ final class RenewingLease {
     private static final long RENEWING = Long.MAX_VALUE;
 
     final String key;
-    final AcquireRound round;
 
     private final Session session;
     private final Leases leases;
@@ -129,7 +128,8 @@ final class RenewingLease {
 
     RenewingLease(
             LeaseId id,
-            AcquireRound round,
+            LockOptions options,
+            long sentAt,
             Session session,
             Leases leases,
             Scheduler scheduler,
@@ -137,17 +137,17 @@ final class RenewingLease {
             Runnable onDowngrade) {
         this.key = id.key();
         this.id = id;
-        this.round = round;
+
         this.session = session;
         this.leases = leases;
         this.scheduler = scheduler;
         this.onLoss = onLoss;
         this.onDowngrade = onDowngrade;
 
-        this.leaseNanos = round.options.leaseNanos();
-        this.fixedFrom = round.options.renewing() ? RENEWING : round.sentAt;
-        confirmed(round.sentAt, leaseNanos);
-        renewAfter(round.sentAt);
+        this.leaseNanos = options.leaseNanos();
+        this.fixedFrom = options.renewing() ? RENEWING : sentAt;
+        confirmed(sentAt, leaseNanos);
+        renewAfter(sentAt);
     }
 
     synchronized void assign(Holder next, LockOptions options) {
@@ -160,16 +160,14 @@ final class RenewingLease {
     }
 
     /**
-     * Serves the next holder of its round, if it still can. That is one step, so a loss finds one holder or the other.
+     * Serves the next holder, if it still can. That is one step, so a loss finds one holder or the other.
      * The deadline is untouched, so a hand-over never stretches the lease.
      */
     synchronized boolean handOver(Holder next, LockOptions options) {
-        long now = now();
         boolean possible = fixedFrom == RENEWING
                 && !ended
-                && now < validUntil()
-                && id.mode().equals(options.mode())
-                && round.allowsHandOver(now);
+                && now() < validUntil()
+                && id.mode().equals(options.mode());
         if (possible) {
             assign(next, options);
         }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +22,14 @@ import org.jspecify.annotations.Nullable;
 @Slf4j
 public final class Scope implements LockHandle {
 
-    final Owner owner;
-    final List<HeldKey> keys;
-
-    final HoldType holdType;
-
     /** Why its work may not run in the transaction in which it was entered. Only the owner's thread uses this. */
     @Nullable
     LockException refusalUnlessMoved;
 
+    private final HeldKeys ofOwner;
+    private final List<HeldKey> keys;
+    private final HoldType holdType;
+    private final Consumer<Scope> onLeave;
     private final LockHandle lease;
     private final int commitsBefore;
 
@@ -43,14 +43,16 @@ public final class Scope implements LockHandle {
     private boolean left;
 
     /** Takes over one use of each key. */
-    Scope(Owner owner, List<HeldKey> keys, HoldType holdType) {
-        this.owner = owner;
+    Scope(HeldKeys ofOwner, List<HeldKey> keys, HoldType holdType, Consumer<Scope> onLeave) {
+        this.ofOwner = ofOwner;
+        this.onLeave = onLeave;
         this.keys = keys;
         this.holdType = holdType;
         this.lease = keys.size() == 1
                 ? keys.get(0).handle
                 : HandleGroup.of(keys.stream().map(key -> key.handle).toList());
-        this.commitsBefore = owner.commits();
+        this.commitsBefore = ofOwner.commits();
+        ofOwner.add(keys);
     }
 
     /**
@@ -80,9 +82,14 @@ public final class Scope implements LockHandle {
         keepFor(transaction);
     }
 
+    /** Has a transaction that began under this scope keep its keys, without making them its own. */
+    public void lendTo(Enlistment transaction) {
+        transaction.keep(ofOwner, keys, holdType, false);
+    }
+
     /** Tells whether a transaction has committed changes under this scope. */
     public boolean hasCommitted() {
-        return owner.commits() != commitsBefore;
+        return ofOwner.commits() != commitsBefore;
     }
 
     /** Returns the transaction that its work runs in. */
@@ -152,7 +159,7 @@ public final class Scope implements LockHandle {
 
     void keepFor(@Nullable Enlistment transaction) {
         if (transaction != null) {
-            Enlistment.Kept now = transaction.keep(this, true);
+            Enlistment.Kept now = transaction.keep(ofOwner, keys, holdType, true);
             synchronized (this) {
                 kept = now;
             }
@@ -173,7 +180,8 @@ public final class Scope implements LockHandle {
             left = true;
             action = whenLeft;
         }
-        owner.closed(this);
+        onLeave.accept(this);
+        ofOwner.remove(keys);
         List<LeaseHandle> unused = new ArrayList<>(keys.size());
         for (HeldKey key : keys) {
             if (key.release(holdType)) {

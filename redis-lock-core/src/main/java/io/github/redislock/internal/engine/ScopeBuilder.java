@@ -24,7 +24,7 @@ final class ScopeBuilder {
         this.keys = new ArrayList<>(wanted.size());
         this.missing = new ArrayList<>(wanted.size());
         for (String key : wanted) {
-            HeldKey held = owner.find(new HeldKey.Name(lock, key));
+            HeldKey held = owner.keys.find(new HeldKey.Name(lock, key));
             if (held != null && !held.isAbandoned() && held.retain(holdType)) {
                 keys.add(held);
             } else {
@@ -45,9 +45,7 @@ final class ScopeBuilder {
         if (mixed) {
             keys.sort(Comparator.comparing(key -> key.name.key()));
         }
-        Scope scope = new Scope(owner, keys, holdType);
-        owner.opened(scope);
-        return scope;
+        return owner.open(keys, holdType);
     }
 
     void cancel() {

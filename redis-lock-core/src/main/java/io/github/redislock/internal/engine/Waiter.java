@@ -39,12 +39,12 @@ final class Waiter extends Wait {
     }
 
     @Override
-    String awaitedKey() {
+    public String awaitedKey() {
         return key;
     }
 
     @Override
-    void giveUp(LockException reason) {
+    public void giveUp(LockException reason) {
         if (completeExceptionally(reason)) {
             withdraw.accept(this);
         }

@@ -19,7 +19,7 @@ public final class BlockingTransactions {
         }
         Enlistment enlistment = existing();
         if (enlistment == null) {
-            enlistment = new Enlistment(Owner.current());
+            enlistment = Owner.current().newEnlistment();
             TransactionSynchronizationManager.registerSynchronization(new Follower(enlistment));
         }
         return enlistment;

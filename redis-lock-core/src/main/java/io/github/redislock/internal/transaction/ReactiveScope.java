@@ -59,11 +59,11 @@ public final class ReactiveScope {
             Owner owner = context.get(Owner.class);
             Scope scope = owner.latestScope();
             Lease lease = context.get(Lease.class);
-            Enlistment keeper = new Enlistment(owner);
+            Enlistment keeper = owner.newEnlistment();
             try {
                 if (scope != null) {
-                    keeper.beganUnder(
-                            scope); // A cancellation cannot stop the call below, so it must not release under it.
+                    // A cancellation cannot stop the call below, so it must not release under it.
+                    scope.lendTo(keeper);
                     scope.moveTo(ReactiveTransactions.in(context));
                 }
                 lease.ensureHeld();
@@ -79,9 +79,9 @@ public final class ReactiveScope {
             Publisher<? extends T> work, Supplier<CompletableFuture<Void>> ended) {
         return Flux.deferContextual(context -> {
             Owner owner = context.get(Owner.class);
-            Enlistment keeper = new Enlistment(owner);
+            Enlistment keeper = owner.newEnlistment();
             return Flux.<T>from(work)
-                    .doOnCancel(() -> Optional.ofNullable(owner.latestScope()).ifPresent(keeper::beganUnder))
+                    .doOnCancel(() -> Optional.ofNullable(owner.latestScope()).ifPresent(scope -> scope.lendTo(keeper)))
                     .doFinally(signal -> ended.get().thenRun(() -> keeper.endAsync(true)));
         });
     }
@@ -128,7 +128,7 @@ public final class ReactiveScope {
         Enlistment transaction = ReactiveTransactions.in(context);
         if (transaction != null && transaction != enteredIn && beneath.add(transaction)) {
             beneath.removeIf(Enlistment::hasEnded);
-            transaction.beganUnder(scope);
+            scope.lendTo(transaction);
         }
     }
 

@@ -38,7 +38,7 @@ public final class ReactiveTransactions {
             // Shared with the transactions that suspend this one, so that they see what it keeps.
             Owner home = (Owner)
                     transaction.getResources().computeIfAbsent(Owner.class, unused -> Owner.asynchronous(null, null));
-            Enlistment enlistment = new Enlistment(home);
+            Enlistment enlistment = home.newEnlistment();
             manager.registerSynchronization(new Follower(transaction, enlistment));
             return enlistment;
         }
