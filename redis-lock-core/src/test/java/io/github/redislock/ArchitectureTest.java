@@ -70,7 +70,7 @@ class ArchitectureTest {
                 .layer("transaction")
                 .definedBy("..transaction")
                 .layer("engine")
-                .definedBy("..internal.engine")
+                .definedBy("..internal.engine..")
                 .layer("store")
                 .definedBy("..internal.store")
                 .layer("memory")
@@ -78,7 +78,12 @@ class ArchitectureTest {
                 .layer("script")
                 .definedBy("..internal.script")
                 .layer("transport")
-                .definedBy("..internal.transport", "..transport.primary", "..transport.redis", "..transport.topology")
+                .definedBy(
+                        "..internal.transport",
+                        "..transport.batch",
+                        "..transport.primary",
+                        "..transport.redis",
+                        "..transport.topology")
                 .layer("portable")
                 .definedBy("..transport.portable")
                 .layer("direct")
@@ -130,7 +135,8 @@ class ArchitectureTest {
     void theEngineAndTheRecoveryKnowNothingOfRedisClientsOrSpring() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..internal.engine", "..internal.store", "..internal.memory", "..internal.recovery")
+                .resideInAnyPackage(
+                        "..internal.engine..", "..internal.store", "..internal.memory", "..internal.recovery")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "reactor..")

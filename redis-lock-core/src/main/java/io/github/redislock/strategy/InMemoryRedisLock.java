@@ -2,7 +2,6 @@ package io.github.redislock.strategy;
 
 import io.github.redislock.Limits;
 import io.github.redislock.LockSettings;
-import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.memory.MemoryServer;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
@@ -14,7 +13,7 @@ import lombok.extern.slf4j.Slf4j;
  * this instance and those made from it by {@link #anotherProcess}.
  */
 @Slf4j
-public final class InMemoryRedisLock extends LockEngine {
+public final class InMemoryRedisLock extends AbstractRedisLock {
 
     private final LockSettings settings;
     private final MemoryServer server;

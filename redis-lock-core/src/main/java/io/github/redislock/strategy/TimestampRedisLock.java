@@ -1,8 +1,6 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
@@ -12,7 +10,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
  * Locks whose value is their deadline in epoch milliseconds, taken with SETNX, GET and GETSET. Use it beside older
  * instances that send those commands themselves. Here they run as one script, on the server's clock.
  */
-public final class TimestampRedisLock extends LockEngine {
+public final class TimestampRedisLock extends AbstractRedisLock {
 
     /** Uses {@link LockSettings#defaults}. */
     public TimestampRedisLock(StringRedisTemplate template) {

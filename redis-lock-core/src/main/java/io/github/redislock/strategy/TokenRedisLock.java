@@ -1,15 +1,13 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.engine.LockEngine;
 import io.github.redislock.internal.script.Protocol;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Locks that are taken with {@code SET key owner NX PX lease}, and deleted only by their owner. */
-public final class TokenRedisLock extends LockEngine {
+public final class TokenRedisLock extends AbstractRedisLock {
 
     /** Uses {@link LockSettings#defaults}. */
     public TokenRedisLock(StringRedisTemplate template) {

@@ -1,8 +1,8 @@
 package io.github.redislock.transaction;
 
-import io.github.redislock.internal.engine.Enlistment;
-import io.github.redislock.internal.engine.Owner;
-import io.github.redislock.internal.engine.Scope;
+import io.github.redislock.internal.engine.scope.Enlistment;
+import io.github.redislock.internal.engine.scope.Owner;
+import io.github.redislock.internal.engine.scope.Scope;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.util.Map;
 import java.util.Set;

@@ -2,7 +2,7 @@ package io.github.redislock.annotation;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.internal.engine.Scope;
+import io.github.redislock.internal.engine.scope.Scope;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInterceptor;

@@ -3,7 +3,7 @@ package io.github.redislock.persistence;
 import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.LockLostException;
-import io.github.redislock.internal.engine.Owner;
+import io.github.redislock.internal.engine.scope.Owner;
 import io.github.redislock.transaction.LockTransactionListener;
 import jakarta.transaction.Synchronization;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.github.redislock.persistence;
 
-import io.github.redislock.internal.engine.DataGuard;
+import io.github.redislock.DataGuard;
 import org.hibernate.event.spi.EventSource;
 
 /** Puts the entities of a thread that has acquired a lock in doubt. {@link EntitiesInDoubt} says what follows. */

@@ -1,6 +1,6 @@
 package io.github.redislock.persistence;
 
-import io.github.redislock.internal.engine.DataGuard;
+import io.github.redislock.DataGuard;
 import org.mybatis.spring.SqlSessionHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 

@@ -2,7 +2,7 @@ package io.github.redislock.persistence;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.internal.engine.DataGuard;
+import io.github.redislock.DataGuard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;

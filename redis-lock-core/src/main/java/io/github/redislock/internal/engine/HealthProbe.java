@@ -4,6 +4,9 @@ import io.github.redislock.LockAdmin.Status;
 import io.github.redislock.LockException;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.engine.lease.HandleGroup;
+import io.github.redislock.internal.engine.lease.LockOptions;
+import io.github.redislock.internal.engine.waiting.KeyQueues;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.ProcessIdentity;
@@ -13,14 +16,14 @@ import lombok.RequiredArgsConstructor;
 
 /** Finds out whether a lock can be granted now, by taking one that nobody else wants. No listener hears of it. */
 @RequiredArgsConstructor
-final class HealthProbe {
+public final class HealthProbe {
 
     private final LockSettings settings;
     private final LockStore store;
     private final KeyQueues queues;
     private final ProcessIdentity process;
 
-    Status status() {
+    public Status status() {
         Status known = store.status();
         if (known.obstacle().isPresent()) {
             return known;

@@ -1,6 +1,5 @@
 /**
- * A complete lock over any store: waiting, leases, renewal and ownership. Start at
- * {@link io.github.redislock.internal.engine.LockEngine}.
+ * A complete lock over any store: each package here has one part of it. {@code AbstractRedisLock} puts them together.
  *
  * <p>Monitors are taken in this order: a {@code KeyQueue}, a {@code RenewingLease}, a {@code LeaseHandle}. No caller's
  * code and no store command runs under any of them.

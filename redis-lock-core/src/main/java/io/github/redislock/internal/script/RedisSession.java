@@ -14,9 +14,10 @@ import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
 import io.github.redislock.internal.store.Take;
-import io.github.redislock.internal.transport.Operation;
-import io.github.redislock.internal.transport.ScriptError;
 import io.github.redislock.internal.transport.Transport;
+import io.github.redislock.internal.transport.batch.Operation;
+import io.github.redislock.internal.transport.batch.ReplayTarget;
+import io.github.redislock.internal.transport.batch.ScriptError;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.time.Duration;
 import java.util.Arrays;
@@ -124,7 +125,7 @@ final class RedisSession implements Transport.Events {
     }
 
     @Override
-    public void replay(Transport.ReplayTarget target) {
+    public void replay(ReplayTarget target) {
         replayer.replay(target);
     }
 

@@ -6,9 +6,9 @@ import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.script.RecentReleases.Release;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.StoreEvents;
-import io.github.redislock.internal.transport.Operation;
-import io.github.redislock.internal.transport.ScriptError;
-import io.github.redislock.internal.transport.Transport;
+import io.github.redislock.internal.transport.batch.Operation;
+import io.github.redislock.internal.transport.batch.ReplayTarget;
+import io.github.redislock.internal.transport.batch.ScriptError;
 import io.github.redislock.internal.transport.redis.KeyNames;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ final class Replayer {
     }
 
     /** Blocks, and throws if any part of it fails. */
-    void replay(Transport.ReplayTarget target) {
+    void replay(ReplayTarget target) {
         steps.incrementAndGet();
         try {
             List<LeaseId> held = journal.held()
@@ -69,11 +69,11 @@ final class Replayer {
         }
     }
 
-    private boolean covers(Transport.ReplayTarget target, String key) {
+    private boolean covers(ReplayTarget target, String key) {
         return target.covers(names.of(key).slot());
     }
 
-    private CompletableFuture<?> replay(Release release, List<LeaseId> own, Transport.ReplayTarget target) {
+    private CompletableFuture<?> replay(Release release, List<LeaseId> own, ReplayTarget target) {
         Operation operation = release.owner().isEmpty()
                 ? operations.replayReleases(
                         release.key(),
@@ -86,8 +86,7 @@ final class Replayer {
         return send(operation, Long.MAX_VALUE, target);
     }
 
-    private @Nullable CompletableFuture<?> replay(
-            LeaseId id, Set<LeaseId> restoredMutexes, Transport.ReplayTarget target) {
+    private @Nullable CompletableFuture<?> replay(LeaseId id, Set<LeaseId> restoredMutexes, ReplayTarget target) {
         LeaseRecord lock = journal.find(id);
         if (lock == null) {
             return null;
@@ -108,7 +107,7 @@ final class Replayer {
     }
 
     /** A key that is no longer a lock is nobody's to put back. */
-    private CompletableFuture<Boolean> send(Operation operation, long until, Transport.ReplayTarget target) {
+    private CompletableFuture<Boolean> send(Operation operation, long until, ReplayTarget target) {
         return target.run(operation, until).handle((results, failure) -> {
             if (failure != null && !(failure instanceof ScriptError)) {
                 throw new CompletionException(failure);

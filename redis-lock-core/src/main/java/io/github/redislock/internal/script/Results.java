@@ -13,7 +13,7 @@ import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Session;
-import io.github.redislock.internal.transport.ScriptError;
+import io.github.redislock.internal.transport.batch.ScriptError;
 import io.github.redislock.internal.transport.redis.Reply;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.github.redislock.internal.transaction;
 
-import io.github.redislock.internal.engine.Enlistment;
-import io.github.redislock.internal.engine.Owner;
+import io.github.redislock.internal.engine.scope.Enlistment;
+import io.github.redislock.internal.engine.scope.Owner;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;

@@ -2,8 +2,8 @@ package io.github.redislock.internal.transaction;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.internal.engine.Enlistment;
-import io.github.redislock.internal.engine.Owner;
+import io.github.redislock.internal.engine.scope.Enlistment;
+import io.github.redislock.internal.engine.scope.Owner;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;

@@ -2,7 +2,8 @@ package io.github.redislock.internal.transport;
 
 import io.github.redislock.LockAdmin;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.transport.primary.RecoveryLog;
+import io.github.redislock.internal.transport.batch.Operation;
+import io.github.redislock.internal.transport.batch.RecoveryEvents;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -31,36 +32,16 @@ public interface Transport {
     record Needs(
             Scheduler scheduler, Function<Boolean, String> lockScript, String process, String channel, Events events) {}
 
-    /** The primary that a replay is for. */
-    interface ReplayTarget {
-        boolean covers(int slot);
-
-        /** Tells whether it came back with no data, and so with no lock that was released. */
-        boolean wasEmpty();
-
-        /** Tells whether it has the last word on a lock that it will not have put back. */
-        boolean isBelieved();
-
-        /** Runs a part of the replay, which does nothing after {@code until}. */
-        CompletableFuture<List<?>> run(Operation operation, long until);
-    }
-
     /** Called on I/O threads, so none but {@link #replay} may block. */
-    interface Events extends RecoveryLog.Listener {
+    interface Events extends RecoveryEvents {
 
         void message(byte[] message);
 
         /** Messages may have been missed until now. */
         void subscribed();
 
-        /** Writes again what this process holds and has lately released. Throws if that could not be finished. */
-        void replay(ReplayTarget target);
-
         /** Tells whether this process has a lock that needs no session in any of these slots. */
         boolean holdsUnattended(BitSet slots);
-
-        /** A primary has lost its locks, and no replay will bring them back. */
-        void flushed();
     }
 
     /**

@@ -1,5 +1,5 @@
 /**
- * How lock commands reach Redis: batching, deadlines and what each error means. Start at
+ * How lock commands reach Redis. Start at
  * {@link io.github.redislock.internal.transport.Transport}.
  *
  * <p>Monitors are taken in this order: a batcher's send order, its {@code Backlog}, a {@code ConnectionSupervisor},

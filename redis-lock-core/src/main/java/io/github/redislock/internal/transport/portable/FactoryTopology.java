@@ -6,8 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.transport.CommandBatcher;
-import io.github.redislock.internal.transport.OnePrimaryTopology;
+import io.github.redislock.internal.transport.batch.CommandBatcher;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Connector;
 import io.github.redislock.internal.transport.primary.Policy;
@@ -15,6 +14,7 @@ import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.topology.OnePrimaryTopology;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -100,7 +100,7 @@ final class FactoryTopology extends OnePrimaryTopology {
     }
 
     @Override
-    protected void close() {
+    public void close() {
         super.close();
         hellos.close();
     }

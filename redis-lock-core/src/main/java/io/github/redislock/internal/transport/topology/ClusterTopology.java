@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.recovery.Slots;
-import io.github.redislock.internal.transport.CommandBatcher;
+import io.github.redislock.internal.transport.batch.CommandBatcher;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.Target;

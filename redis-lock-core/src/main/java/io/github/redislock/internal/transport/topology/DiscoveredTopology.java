@@ -1,9 +1,8 @@
 package io.github.redislock.internal.transport.topology;
 
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.transport.CommandBatcher;
-import io.github.redislock.internal.transport.Operation;
-import io.github.redislock.internal.transport.Topology;
+import io.github.redislock.internal.transport.batch.CommandBatcher;
+import io.github.redislock.internal.transport.batch.Operation;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.redis.Address;
 import io.github.redislock.internal.transport.redis.Connection;
@@ -113,7 +112,7 @@ public abstract class DiscoveredTopology<V extends DiscoveredTopology.View> exte
     }
 
     @Override
-    protected final void close() {
+    public final void close() {
         super.close();
         informants.values().forEach(Informant::hangUp);
     }

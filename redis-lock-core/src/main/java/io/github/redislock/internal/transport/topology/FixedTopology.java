@@ -4,8 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.transport.CommandBatcher;
-import io.github.redislock.internal.transport.OnePrimaryTopology;
+import io.github.redislock.internal.transport.batch.CommandBatcher;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Connector;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
-import io.github.redislock.internal.transport.CommandBatcher;
+import io.github.redislock.internal.transport.batch.CommandBatcher;
 import io.github.redislock.internal.transport.primary.Authority;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.Target;
