@@ -3,8 +3,9 @@ package io.github.redislock;
 import java.util.Optional;
 
 /**
- * Looks after the database work of a thread that takes a lock. It is added as a listener, so that it gets through a
- * decorator too. Every method is called on the caller's own thread.
+ * Looks after the database work of a thread that takes a lock. Add it with {@link LockAdmin#addListener}. It
+ * hears none of the events of other listeners.
+ * Every method is called on the caller's own thread.
  */
 public interface DataGuard extends LockListener {
 
@@ -16,6 +17,7 @@ public interface DataGuard extends LockListener {
     /** What the thread read until now may have been changed by another holder. */
     default void lockAcquired() {}
 
+    /** Tells whether the thread has a pooled connection, which it would keep from others while it waits. */
     default boolean keepsAConnection() {
         return false;
     }

@@ -114,6 +114,18 @@ class ArchitectureTest {
     }
 
     @Test
+    void noPublicTypeExtendsAnInternalOne() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..internal..")
+                .and()
+                .areTopLevelClasses()
+                .should()
+                .beAssignableTo(JavaClass.Predicates.resideInAPackage(API + ".internal.."))
+                .check(MAIN);
+    }
+
+    @Test
     void recipesUseOnlyThePublicApi() {
         classes()
                 .that()

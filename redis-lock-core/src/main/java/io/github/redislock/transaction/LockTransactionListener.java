@@ -22,6 +22,11 @@ public final class LockTransactionListener implements TransactionExecutionListen
     /** The locks that were lost before a transaction began, for those few transactions that have any. */
     private final Map<TransactionExecution, Set<Scope>> excused = new ConcurrentHashMap<>();
 
+    /** Tells whether {@link #beforeCommit} has anything to do, on the thread of this transaction. */
+    public boolean hasLocksToCheck(TransactionExecution transaction) {
+        return transaction.isNewTransaction() && Owner.current().holdsAnything();
+    }
+
     @Override
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
         Set<Scope> abandoned = Owner.current().abandonedScopes();
@@ -32,8 +37,7 @@ public final class LockTransactionListener implements TransactionExecutionListen
 
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-        Owner owner = Owner.current();
-        if (!transaction.isNewTransaction() || !owner.holdsAnything()) {
+        if (!hasLocksToCheck(transaction)) {
             return;
         }
         // JPA would flush as part of the commit, where a wait for a row could outlast the lease unnoticed.
@@ -42,7 +46,7 @@ public final class LockTransactionListener implements TransactionExecutionListen
                 && transaction instanceof TransactionStatus status) {
             status.flush();
         }
-        owner.ensureHeld(excused.getOrDefault(transaction, Set.of()));
+        Owner.current().ensureHeld(excused.getOrDefault(transaction, Set.of()));
         Enlistment enlistment = BlockingTransactions.existing();
         if (enlistment != null) {
             enlistment.ensureHeld();

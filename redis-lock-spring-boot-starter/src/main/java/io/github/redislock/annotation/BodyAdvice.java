@@ -2,8 +2,7 @@ package io.github.redislock.annotation;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.internal.engine.scope.Scope;
-import io.github.redislock.internal.transaction.BlockingTransactions;
+import io.github.redislock.transaction.MethodLock;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -23,19 +22,16 @@ final class BodyAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         LockedMethod method = methods.of(invocation);
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
-        Object attribute = call.getUserAttribute(LockedCall.Held.ATTRIBUTE);
-        if (LockedCall.Held.NO_LOCK.equals(attribute)) {
+        Object attribute = call.getUserAttribute(LockedCall.ATTRIBUTE);
+        if (LockedCall.NO_LOCK.equals(attribute)) {
             return CurrentLease.proceed(null, invocation);
         } else if (method.style.isReactive()) {
             return ReactiveCalls.body(method, call);
         }
-        LockedCall.Held held = (LockedCall.Held) requireNonNull(attribute);
-        Scope scope = held.scope();
-        if (scope != null) {
-            scope.moveTo(BlockingTransactions.current());
-        }
+        MethodLock lock = (MethodLock) requireNonNull(attribute);
+        lock.enterBody();
 
-        Object result = CurrentLease.proceed(new CurrentLease.Call(method, held.lease()), invocation);
+        Object result = CurrentLease.proceed(new CurrentLease.Call(method, lock.lease()), invocation);
         // A declared type such as Object tells start-up nothing. Failing here still rolls the transaction back.
         if (method.style == ResultStyle.BLOCKING
                 && result != null

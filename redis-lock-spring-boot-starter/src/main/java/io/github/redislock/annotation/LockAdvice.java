@@ -29,7 +29,7 @@ final class LockAdvice implements MethodInterceptor {
         ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
         Lockable lockable = method.lockable(invocation.getArguments());
         if (lockable == null) {
-            proxied.setUserAttribute(LockedCall.Held.ATTRIBUTE, LockedCall.Held.NO_LOCK);
+            proxied.setUserAttribute(LockedCall.ATTRIBUTE, LockedCall.NO_LOCK);
             return invocation.proceed();
         }
         LockedCall call = new LockedCall(method, proxied, lockable, method.maxWait(defaultWait));

@@ -2,13 +2,9 @@ package io.github.redislock.annotation;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
-import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
-import io.github.redislock.internal.concurrent.Futures;
-import io.github.redislock.internal.engine.scope.Owner;
-import io.github.redislock.internal.engine.scope.Scope;
+import io.github.redislock.transaction.MethodLock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -24,29 +20,21 @@ import org.springframework.aop.ProxyMethodInvocation;
 /** One call of an annotated method, with the lock that it needs. */
 record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockable lockable, Duration maxWait) {
 
-    /**
-     * What the advice around a call tells the advice at its body.
-     *
-     * @param scope null if the {@code RedisLock} is not this library's
-     */
-    record Held(Lease lease, @Nullable Scope scope) {
+    /** The attribute in which the advice around a call gives the advice at its body the {@link MethodLock}. */
+    static final String ATTRIBUTE = MethodLock.class.getName();
 
-        static final String ATTRIBUTE = Held.class.getName();
-
-        /** The value of that attribute where the condition was false. */
-        static final String NO_LOCK = "no lock";
-    }
+    /** Its value where the condition was false. */
+    static final String NO_LOCK = "no lock";
 
     @Nullable
     Object blocking() {
         AtomicBoolean entered = new AtomicBoolean();
         Ticks.Tick tick = method.tick();
         try {
-            Optional<Object> result = Owner.current()
-                    .enterAndMove(() -> lockable.call(maxWait, lease -> {
-                        entered.set(true);
-                        return Optional.ofNullable(tick == null ? proceed(lease) : proceedOnce(tick, lease));
-                    }));
+            Optional<Object> result = MethodLock.call(lockable, maxWait, lock -> {
+                entered.set(true);
+                return Optional.ofNullable(tick == null ? proceed(lock) : proceedOnce(tick, lock));
+            });
             if (!entered.get()) {
                 throw method.lock.mocked();
             }
@@ -62,72 +50,41 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
 
     CompletableFuture<@Nullable Object> stage(boolean onThisThread) {
         CallerContext caller = CallerContext.capture();
-        Owner owner = Owner.asynchronous(Owner.lent(), null);
-        CompletableFuture<LockHandle> handle = owner.enterAsync(lockable, maxWait);
-        if (onThisThread) {
-            handle.exceptionally(failure -> null).join();
-        }
-        CompletableFuture<CompletableFuture<?>> work = handle.thenApply(lease -> {
-            Object stage = owner.lendTo(() -> caller.call(() -> proceed(lease)));
-            return ((CompletionStage<?>) requireResult(stage)).toCompletableFuture();
-        });
-        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        work.exceptionally(failure -> insteadOf(handle, failure, caller))
-                .thenCompose(running -> running)
-                .whenComplete((value, failure) -> release(handle).whenComplete((released, loss) -> {
-                    if (failure != null) {
-                        result.completeExceptionally(Futures.withSuppressed(failure, loss));
-                    } else if (loss != null) {
-                        result.completeExceptionally(Futures.cause(loss));
-                    } else {
-                        result.complete(value);
-                    }
-                }));
-        // The method's own future is not cancelled: that would end it, and the lock, while the work behind it goes on.
-        result.whenComplete((value, failure) -> {
-            if (result.isCancelled()) {
-                handle.cancel(false);
-            }
-        });
-        return result;
+        return MethodLock.callAsync(
+                lockable,
+                maxWait,
+                onThisThread,
+                lock -> (CompletionStage<?>) requireResult(caller.call(() -> proceed(lock))),
+                failure -> insteadOf(failure, caller));
     }
 
     static Object requireResult(@Nullable Object result) {
         return requireNonNull(result, "A @RedisLocked method returned null for its future or publisher");
     }
 
-    private CompletableFuture<?> insteadOf(
-            CompletableFuture<LockHandle> handle, Throwable failure, CallerContext caller) {
+    private CompletionStage<?> insteadOf(Throwable failure, CallerContext caller) {
         WhenBusy whenBusy = method.whenBusy;
-        if (whenBusy == null || !handle.isCompletedExceptionally() || !WhenBusy.appliesTo(Futures.cause(failure))) {
-            return CompletableFuture.failedFuture(failure);
-        }
-        Object stage = caller.call(() -> whenBusy.result(invocation, (LockBusyException) Futures.cause(failure)));
-        return ((CompletionStage<?>) requireResult(stage)).toCompletableFuture();
+        return whenBusy == null || !WhenBusy.appliesTo(failure)
+                ? CompletableFuture.failedFuture(failure)
+                : (CompletionStage<?>)
+                        requireResult(caller.call(() -> whenBusy.result(invocation, (LockBusyException) failure)));
     }
 
-    private @Nullable Object proceedOnce(Ticks.Tick tick, Lease lease) {
-        if (!tick.claim(method.lock.get(), lease.key())) {
+    private @Nullable Object proceedOnce(Ticks.Tick tick, MethodLock lock) {
+        if (!tick.claim(method.lock.get(), lock.lease().key())) {
             return null;
         }
         try {
-            return proceed(lease);
+            return proceed(lock);
         } finally {
-            tick.ended(method.lock.get(), lease.key());
+            tick.ended(method.lock.get(), lock.lease().key());
         }
-    }
-
-    private static CompletableFuture<Void> release(CompletableFuture<LockHandle> handle) {
-        return handle.isCompletedExceptionally()
-                ? CompletableFuture.completedFuture(null)
-                : handle.join().closeAsync();
     }
 
     /** A clone, because advice further out may retry, and the original would then skip what it had passed. */
     @SneakyThrows
-    private @Nullable Object proceed(Lease lease) {
-        invocation.setUserAttribute(
-                Held.ATTRIBUTE, new Held(lease, Owner.current().latestScope()));
+    private @Nullable Object proceed(MethodLock lock) {
+        invocation.setUserAttribute(ATTRIBUTE, lock);
         Object result = invocation.invocableClone().proceed();
         if (method.style == ResultStyle.FUTURE_ON_ASYNC_THREAD && result instanceof Future<?> work) {
             try {

@@ -2,14 +2,17 @@ package io.github.redislock.annotation;
 
 import io.github.redislock.Lease;
 import io.github.redislock.LockBusyException;
-import io.github.redislock.internal.transaction.ReactiveScope;
+import io.github.redislock.transaction.ReactiveLocks;
+import io.github.redislock.transaction.ReactiveMethodLock;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import lombok.SneakyThrows;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** The two pieces of advice for a method that returns a publisher or suspends. Only this class needs Reactor. */
 final class ReactiveCalls {
@@ -38,18 +41,22 @@ final class ReactiveCalls {
     static Object body(LockedMethod method, ProxyMethodInvocation invocation) {
         return asDeclared(
                 method,
-                Flux.deferContextual(context -> ReactiveScope.<Object>body(lease -> context.get(CallerContext.class)
-                        .call(() -> method.isKotlin()
-                                ? coroutine(method, invocation, lease)
-                                : publisher(method, proceed(method, invocation.invocableClone(), lease))))));
+                Flux.deferContextual(context ->
+                        ReactiveMethodLock.<Object>body(lease -> context.get(CallerContext.class)
+                                .call(() -> method.isKotlin()
+                                        ? coroutine(method, invocation, lease)
+                                        : publisher(method, proceed(method, invocation.invocableClone(), lease))))));
     }
 
     private static Flux<Object> lock(LockedCall call, Runnable onEntry) {
-        return ReactiveScope.<Object>locked(
-                call.lockable(), call.maxWait(), call.method().style == ResultStyle.MONO, lease -> {
-                    onEntry.run();
-                    return publisher(call.method(), proceed(call.invocation()));
-                });
+        Function<Lease, Publisher<?>> work = lease -> {
+            onEntry.run();
+            return publisher(call.method(), proceed(call.invocation()));
+        };
+        return call.method().style == ResultStyle.MONO
+                ? ReactiveLocks.<Object>mono(call.lockable(), call.maxWait(), work.andThen(Mono::from))
+                        .flux()
+                : ReactiveLocks.flux(call.lockable(), call.maxWait(), work);
     }
 
     private static Flux<Object> coroutine(LockedMethod method, ProxyMethodInvocation invocation, Lease lease) {
@@ -57,7 +64,7 @@ final class ReactiveCalls {
         Object result = method.suspending
                 ? proceed(method, invocation.invocableClone(coroutine.inContext(invocation.getArguments())), lease)
                 : coroutine.inContext(LockedCall.requireResult(proceed(method, invocation.invocableClone(), lease)));
-        return ReactiveScope.outlastingCancellation(publisher(method, result), coroutine::ended);
+        return ReactiveMethodLock.outlastingCancellation(publisher(method, result), coroutine::ended);
     }
 
     /** A {@code Mono}'s value is held back until the release, so that a loss can still turn it into an error. */

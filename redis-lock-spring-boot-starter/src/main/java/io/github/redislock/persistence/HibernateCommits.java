@@ -3,7 +3,6 @@ package io.github.redislock.persistence;
 import static java.util.Objects.requireNonNull;
 
 import io.github.redislock.LockLostException;
-import io.github.redislock.internal.engine.scope.Owner;
 import io.github.redislock.transaction.LockTransactionListener;
 import jakarta.transaction.Synchronization;
 import java.util.Map;
@@ -53,7 +52,7 @@ public final class HibernateCommits implements TransactionExecutionListener {
     @Override
     public void beforeCommit(TransactionExecution transaction) {
         locks.beforeCommit(viewOf(transaction));
-        if (!transaction.isNewTransaction() || !Owner.current().holdsAnything() || !isHibernate()) {
+        if (!locks.hasLocksToCheck(transaction) || !isHibernate()) {
             return;
         }
         EntityManagerHolder holder = (EntityManagerHolder)

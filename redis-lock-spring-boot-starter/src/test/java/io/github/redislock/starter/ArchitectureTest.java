@@ -14,13 +14,12 @@ class ArchitectureTest {
             .importUrl(RedisLocked.class.getProtectionDomain().getCodeSource().getLocation());
 
     @Test
-    void noPackagesFormACycleAndNoneReachesBelowTheEngine() {
+    void noPackagesFormACycleAndAllUseOnlyTheCoresApi() {
         slices().matching("io.github.(**)").should().beFreeOfCycles().check(MAIN);
         noClasses()
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "..internal.store", "..internal.script", "..internal.transport..", "..internal.recovery")
+                .resideInAPackage("io.github.redislock.internal..")
                 .check(MAIN);
     }
 }

@@ -1,6 +1,7 @@
 package io.github.redislock.internal.concurrent;
 
 import io.github.redislock.LockException;
+import io.github.redislock.LockHandle;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -49,5 +50,13 @@ public final class Futures {
             return failure;
         }
         return new LockException("The lock call failed: " + cause, cause);
+    }
+
+    /** Ends the wait for a handle, or closes it if that has come. Only the first call reports a loss. */
+    public static CompletableFuture<Void> closeIfAcquired(CompletableFuture<LockHandle> handle) {
+        handle.cancel(false);
+        return handle.isCompletedExceptionally()
+                ? CompletableFuture.completedFuture(null)
+                : handle.join().closeAsync();
     }
 }

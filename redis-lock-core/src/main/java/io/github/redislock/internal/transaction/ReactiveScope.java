@@ -8,12 +8,10 @@ import io.github.redislock.internal.engine.scope.Enlistment;
 import io.github.redislock.internal.engine.scope.Owner;
 import io.github.redislock.internal.engine.scope.Scope;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -53,41 +51,8 @@ public final class ReactiveScope {
         return Flux.deferContextual(context -> new ReactiveScope(context, lockable, maxWait, single).run(work));
     }
 
-    /** Runs the innermost part of locked work, and gives the lock to whichever transaction has begun by then. */
-    public static <T> Flux<T> body(Function<Lease, ? extends Publisher<? extends T>> work) {
-        return Flux.deferContextual(context -> {
-            Owner owner = context.get(Owner.class);
-            Scope scope = owner.latestScope();
-            Lease lease = context.get(Lease.class);
-            Enlistment keeper = owner.newEnlistment();
-            try {
-                if (scope != null) {
-                    // A cancellation cannot stop the call below, so it must not release under it.
-                    scope.lendTo(keeper);
-                    scope.moveTo(ReactiveTransactions.in(context));
-                }
-                lease.ensureHeld();
-                return Flux.<T>from(owner.lendTo(() -> work.apply(lease)));
-            } finally {
-                keeper.endAsync(true);
-            }
-        });
-    }
-
-    /** For work that goes on for a while after it is cancelled: keeps the lock until {@code ended} says that it has stopped. */
-    public static <T> Flux<T> outlastingCancellation(
-            Publisher<? extends T> work, Supplier<CompletableFuture<Void>> ended) {
-        return Flux.deferContextual(context -> {
-            Owner owner = context.get(Owner.class);
-            Enlistment keeper = owner.newEnlistment();
-            return Flux.<T>from(work)
-                    .doOnCancel(() -> Optional.ofNullable(owner.latestScope()).ifPresent(scope -> scope.lendTo(keeper)))
-                    .doFinally(signal -> ended.get().thenRun(() -> keeper.endAsync(true)));
-        });
-    }
-
     private <T> Flux<T> run(Function<Lease, ? extends Publisher<? extends T>> work) {
-        Mono<Void> release = Mono.create(sink -> release().whenComplete((done, loss) -> {
+        Mono<Void> release = Mono.create(sink -> Futures.closeIfAcquired(handle).whenComplete((done, loss) -> {
             if (loss == null) {
                 sink.success();
             } else {
@@ -99,7 +64,7 @@ public final class ReactiveScope {
                 .onErrorResume(failure -> release.onErrorMap(loss -> Futures.withSuppressed(failure, loss))
                         .then(Mono.error(failure)))
                 .concatWith(release.then(Mono.empty()))
-                .doFinally(signal -> release());
+                .doFinally(signal -> Futures.closeIfAcquired(handle));
     }
 
     /** A loss cancels the work. The release that follows is what reports it. */
@@ -130,13 +95,5 @@ public final class ReactiveScope {
             beneath.removeIf(Enlistment::hasEnded);
             scope.lendTo(transaction);
         }
-    }
-
-    /** Withdraws the waiter, or closes the scope. Only the first call reports a loss. */
-    private CompletableFuture<Void> release() {
-        handle.cancel(false);
-        return handle.isCompletedExceptionally()
-                ? CompletableFuture.completedFuture(null)
-                : handle.join().closeAsync();
     }
 }
