@@ -52,7 +52,7 @@ public record ServerState(
 
     /** Which keys the server may evict. Where it will not say, that is any. */
     public enum Eviction {
-        NONE,
+        NO_EVICTION,
         EXPIRING_KEYS,
         ANY_KEY
     }

@@ -1,5 +1,7 @@
 package io.github.redislock.internal.script;
 
+import io.github.redislock.internal.store.LockStore;
+import io.github.redislock.internal.store.Take;
 import io.github.redislock.internal.transport.redis.Script;
 
 /** The text of the lock script, joined from the files in this folder. */
@@ -27,6 +29,12 @@ final class LockScript {
     }
 
     private static String read(String... files) {
-        return Script.read(LockScript.class, files);
+        return Script.read(LockScript.class, files)
+                .replace("$POLL$", "" + Take.POLL_MILLIS)
+                .replace("$PLACE$", "" + Take.PLACE_MILLIS)
+                .replace("$TOKENS_BY_MESSAGE$", "" + Take.TOKENS_BY_MESSAGE)
+                .replace("$MAX_PARTIES$", "" + LockStore.MAX_PARTIES)
+                .replace("$LEAVE$", Operations.code(Take.IfBusy.LEAVE))
+                .replace("$STAY_FOR_A_GRANT$", Operations.code(Take.IfBusy.STAY_FOR_A_GRANT));
     }
 }

@@ -16,11 +16,11 @@ local function our_holders(limit)
 end
 
 function ops.describe()
-  local held, holders = our_holders('100')
+  local held, holders = our_holders('$MAX_PARTIES$')
   if not held then
     return 0
   end
-  return {1, held.left, tonumber(held.permits) or -1, holders, waiting('100')}
+  return {1, held.left, tonumber(held.permits) or -1, holders, waiting('$MAX_PARTIES$')}
 end
 
 -- Reply: 1, the time that was left, and the id of each holder, for the caller to replay the release.

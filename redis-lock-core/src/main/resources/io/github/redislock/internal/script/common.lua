@@ -1,7 +1,8 @@
 -- The files in this folder are joined into one script, so that different operations can share a round trip.
 -- It uses only what Redis 6.0 has, and Lua that means the same in 5.1 and 5.4. There `/` gives a float, which `..` shows,
 -- and `math.max` compares strings as text.
--- Names in dollar signs are filled in for each server. As variables they would cost time whenever the script runs.
+-- Names in dollar signs are filled in by LockScript.java, and by ServerScripts.java for each server.
+-- As variables they would cost time whenever the script runs.
 
 local call, unpack = redis.call, table.unpack or unpack
 local time = call('TIME')

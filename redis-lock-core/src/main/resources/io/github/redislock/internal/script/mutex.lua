@@ -10,7 +10,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   local write = writers[strategy]
   local since, attempt, deadline, entry = nil, owner, '', ''
   if tokens == '0' then
-    since, attempt, deadline, stay, unclaimed = clock(), stay, unclaimed or '', '0', nil
+    since, attempt, deadline, stay, unclaimed = clock(), stay, unclaimed or '', '$LEAVE$', nil
   else
     entry = KINDS.MUTEX .. channel_of(owner)
   end
@@ -22,7 +22,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
     -- since only a write can be confirmed by replicas.
     if (id and id ~= attempt and id ~= unclaimed) or (behind and not id) then
-      if stay == '2' then -- The owner id is the process's name and a number, so the number is all that need be kept.
+      if stay == '$STAY_FOR_A_GRANT$' then -- The owner id is the process's name and a number, so the number is all that need be kept.
         call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '#' .. entry, '-' .. millis, '$' .. entry)
       elseif entry ~= '' then
         call('ZREM', queue, '#' .. entry)
@@ -52,7 +52,8 @@ local function pass_on()
   local owner = first:match('^.*wake:(rl1|[^|]*|[^|]*|[^|]*)$') .. '|' .. decimal((-offer - strategy - 2) / 2)
   writers[strategy](false, nil, owner, decimal(-call('ZSCORE', queue, '$' .. first)), owner, '')
   dequeue(first)
-  redis.pcall('PUBLISH', first:sub(2), 'g' .. ARGV[2] .. '\n' .. decimal(reserve_tokens('16')) .. '\n' .. owner .. '\n' .. lock)
+  local token = decimal(reserve_tokens('$TOKENS_BY_MESSAGE$'))
+  redis.pcall('PUBLISH', first:sub(2), 'g' .. ARGV[2] .. '\n' .. token .. '\n' .. owner .. '\n' .. lock)
 end
 
 -- Makes a lease end `millis` from now.

@@ -5,7 +5,7 @@
 -- mutex.lua. The '!' that 0.2.0 has in their place is only cleaned up, since it expects a short lease.
 -- For one that waits for permits, '$' plus its entry says how many, for the sake of finding deadlocks.
 
--- An entry lives for 900 ms after its process last asked, which it does every 300 ms. Entries expire when Redis stalls
+-- An entry lives for PLACE ms after its process last asked, which it does every POLL ms. Entries expire when Redis stalls
 -- too, so an expired one is only passed over, until a waiter that has been asking on time shows that there was no stall.
 
 local KINDS = {MUTEX = 'm', SHARED = 'r', SEMAPHORE = 'p'}
@@ -45,11 +45,11 @@ end
 -- gets a little longer, since whatever held it up may have held them up too.
 local function keep_places(entry)
   local expiry = tonumber(call('ZSCORE', queue, '~' .. entry))
-  if not expiry or expiry > now + 300 then
+  if not expiry or expiry > now + $PLACE$ - 2 * $POLL$ then
     return expiry ~= nil
   end
-  for _, other in ipairs(call('ZRANGEBYSCORE', queue, decimal(expiry - 450), decimal(now + 400))) do
-    call('ZADD', queue, decimal(now + 400), other)
+  for _, other in ipairs(call('ZRANGEBYSCORE', queue, decimal(expiry - 1.5 * $POLL$), decimal(now + $POLL$ + 100))) do
+    call('ZADD', queue, decimal(now + $POLL$ + 100), other)
   end
   return false
 end
@@ -89,9 +89,9 @@ end
 -- the key, given as `held`, unless that is other code's value: for that it gives only `foreign_holder`, a digest.
 local function busy(entry, stay, millis, held, other_size)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
-  if stay ~= '0' then
+  if stay ~= '$LEAVE$' then
     call('ZADD', queue, 'NX', decimal(micros), entry)
-    call('ZADD', queue, decimal(now + 900), '~' .. entry)
+    call('ZADD', queue, decimal(now + $PLACE$), '~' .. entry)
     call('PEXPIRE', queue, '5000')
   else
     leave(entry)

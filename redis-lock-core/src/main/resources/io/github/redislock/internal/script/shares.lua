@@ -87,7 +87,7 @@ function ops.share_take(owner, millis, wanted, stay, permits, taken)
 
   local size, other = smallest_size(held, permits)
   local function wait(longest)
-    if permits ~= '0' and stay ~= '0' then
+    if permits ~= '0' and stay ~= '$LEAVE$' then
       call('ZADD', queue, '-' .. taken, '$' .. entry)
     end
     return busy(entry, stay, longest, held, other)

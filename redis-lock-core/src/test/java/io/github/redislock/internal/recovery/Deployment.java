@@ -140,7 +140,7 @@ final class Deployment {
     private SimulatedServer launch(int shard, long address, SlotData[] data, long skew) {
         SimulatedServer server =
                 new SimulatedServer(time, shard, address, scenario.cluster(), scenario.anonymous(), data);
-        server.eviction = scenario.evicts() ? ServerState.Eviction.ANY_KEY : ServerState.Eviction.NONE;
+        server.eviction = scenario.evicts() ? ServerState.Eviction.ANY_KEY : ServerState.Eviction.NO_EVICTION;
         server.skew = skew;
         server.startedAt = server.time();
         servers.add(server);

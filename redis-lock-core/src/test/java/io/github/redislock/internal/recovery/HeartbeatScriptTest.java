@@ -1,13 +1,11 @@
 package io.github.redislock.internal.recovery;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.internal.recovery.Heartbeat.Standing;
 import io.github.redislock.internal.recovery.ServerState.Eviction;
+import io.github.redislock.internal.transport.primary.ServerScripts;
 import io.github.redislock.testkit.RedisServer;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -37,7 +35,7 @@ class HeartbeatScriptTest {
     private final Set<ServerState.Acknowledged> acknowledgements = EnumSet.noneOf(ServerState.Acknowledged.class);
 
     @Test
-    void theModelAnswersAsTheScriptDoes() throws IOException {
+    void theModelAnswersAsTheScriptDoes() {
         try (RedisServer redis = RedisServer.start()) {
             Object heartbeat = redis.call("SCRIPT", "LOAD", script("server", "slots", "members", "sweep", "heartbeat"));
             Object leave = redis.call("SCRIPT", "LOAD", script("server", "members", "leave"));
@@ -54,16 +52,8 @@ class HeartbeatScriptTest {
         assertThat(acknowledgements).containsExactly(ServerState.Acknowledged.values());
     }
 
-    private static String script(String... parts) throws IOException {
-        StringBuilder text =
-                new StringBuilder(STUBS + "local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n");
-        for (String part : parts) {
-            String path = "/io/github/redislock/internal/transport/primary/" + part + ".lua";
-            try (InputStream in = HeartbeatScriptTest.class.getResourceAsStream(path)) {
-                text.append(new String(in.readAllBytes(), UTF_8));
-            }
-        }
-        return text.toString();
+    private static String script(String... parts) {
+        return STUBS + ServerScripts.source(parts);
     }
 
     /** One series of steps, each made on both sides. */

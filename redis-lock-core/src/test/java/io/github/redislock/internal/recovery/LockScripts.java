@@ -14,7 +14,7 @@ final class LockScripts {
     }
 
     boolean acceptsEpoch(SimulatedServer server, int homeSlot, long epoch) {
-        return server.eviction == ServerState.Eviction.NONE
+        return server.eviction == ServerState.Eviction.NO_EVICTION
                 || server.data[homeSlot].stamps.contains(epoch)
                 || !rules.contains(ServerRule.LOCKS_NEED_THE_STAMP);
     }

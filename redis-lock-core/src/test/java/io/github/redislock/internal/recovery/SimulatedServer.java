@@ -17,7 +17,7 @@ final class SimulatedServer {
     /** Empty if it will not say. */
     final String id;
 
-    Eviction eviction = Eviction.NONE;
+    Eviction eviction = Eviction.NO_EVICTION;
     long evictions;
     boolean running = true;
     boolean promoted;

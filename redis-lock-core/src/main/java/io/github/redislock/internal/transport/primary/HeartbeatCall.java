@@ -18,10 +18,10 @@ final class HeartbeatCall {
 
     private static final int FIRST_MEMBER = 18;
 
-    // By the numbers that the script gives them.
-    private static final List<Acknowledged> ACKNOWLEDGED =
+    // The script knows each by its place here, and stores an eviction so.
+    static final List<Acknowledged> ACKNOWLEDGED =
             List.of(Acknowledged.NOT_YET, Acknowledged.UNLESS_SILENT, Acknowledged.BY_ALL);
-    private static final List<Eviction> EVICTION = List.of(Eviction.NONE, Eviction.EXPIRING_KEYS, Eviction.ANY_KEY);
+    static final List<Eviction> EVICTION = List.of(Eviction.NO_EVICTION, Eviction.EXPIRING_KEYS, Eviction.ANY_KEY);
 
     private HeartbeatCall() {}
 
@@ -45,10 +45,12 @@ final class HeartbeatCall {
                 heartbeat.refill() ? 1 : 0,
                 heartbeat.tokenFloor(),
                 heartbeat.believed() ? 1 : 0);
-        Stream<Object> arguments = Stream.concat(fields, heartbeat.names().stream());
-        return withText
-                ? ServerScripts.HEARTBEAT.eval(primary.recoveryKeys(), arguments.toArray())
-                : ServerScripts.HEARTBEAT.evalsha(primary.recoveryKeys(), arguments);
+        return ServerScripts.HEARTBEAT.call(
+                withText,
+                primary.recoveryKeys(),
+                Stream.concat(fields, heartbeat.names().stream())
+                        .map(Request::bytes)
+                        .toList());
     }
 
     /** Tells whether it did nothing, so that the reply has only the server's time. */

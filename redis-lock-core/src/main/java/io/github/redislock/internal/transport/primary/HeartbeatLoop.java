@@ -120,7 +120,7 @@ final class HeartbeatLoop {
     /** Blocks. */
     private void setUp(ServerState state) {
         Script script = ServerScripts.lockScript(
-                primary, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NONE));
+                primary, state, connector.lockScript.apply(state.eviction() != ServerState.Eviction.NO_EVICTION));
         connector.handshake(primary.connection).load(script, primary.backends);
         primary.setup = new PrimaryConnection.Setup(state.epoch(), state.eviction(), state.tokenFloor(), script);
     }

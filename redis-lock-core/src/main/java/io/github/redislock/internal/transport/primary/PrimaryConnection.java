@@ -20,7 +20,7 @@ public final class PrimaryConnection {
     /** How locks are stored in one epoch. */
     public record Setup(long epoch, Eviction eviction, long tokenFloor, Script script) {
         public boolean hasLedger() {
-            return eviction != Eviction.NONE;
+            return eviction != Eviction.NO_EVICTION;
         }
     }
 
@@ -69,7 +69,7 @@ public final class PrimaryConnection {
     /** Tells whether locks are copied to one ledger for the whole server. A Cluster node's slots have their own too. */
     public boolean hasServerLedger(Eviction eviction) {
         return switch (layout) {
-            case SINGLE -> eviction != Eviction.NONE;
+            case SINGLE -> eviction != Eviction.NO_EVICTION;
             case CLUSTER -> eviction == Eviction.ANY_KEY;
             case PROXY -> false;
         };

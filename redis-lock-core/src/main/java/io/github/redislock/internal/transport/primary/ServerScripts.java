@@ -3,16 +3,17 @@ package io.github.redislock.internal.transport.primary;
 import io.github.redislock.internal.recovery.ServerState;
 import io.github.redislock.internal.recovery.Timing;
 import io.github.redislock.internal.transport.redis.Script;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The scripts with which a server is examined, and those of the roll call. Each returns an array, which every client can read. */
-final class ServerScripts {
+public final class ServerScripts {
 
     static final Script PROBE = new Script(Script.read(ServerScripts.class, "probe"));
-    static final Script IDENTIFY = read("server", "identify");
-    static final Script HEARTBEAT = read("server", "slots", "members", "sweep", "heartbeat");
-    static final Script LEAVE = read("server", "members", "leave");
+    static final Script IDENTIFY = new Script(source("server", "identify"));
+    static final Script HEARTBEAT = new Script(source("server", "slots", "members", "sweep", "heartbeat"));
+    static final Script LEAVE = new Script(source("server", "members", "leave"));
 
     private ServerScripts() {}
 
@@ -40,8 +41,15 @@ final class ServerScripts {
                                 .replace("$TOKEN_FLOOR$", Long.toString(state.tokenFloor() * 1000)));
     }
 
-    private static Script read(String... files) {
-        return new Script("local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n"
-                + Script.read(ServerScripts.class, files));
+    /** Joins files, after the constants that they share with Java. */
+    public static String source(String... files) {
+        return "local GRACE, BELIEF = " + Timing.GRACE + ", " + Timing.BELIEF + "\n" + declare(HeartbeatCall.EVICTION)
+                + declare(HeartbeatCall.ACKNOWLEDGED) + Script.read(ServerScripts.class, files);
+    }
+
+    private static String declare(List<? extends Enum<?>> codes) {
+        return codes.stream()
+                .map(code -> "local " + code.name() + " = " + codes.indexOf(code) + "\n")
+                .collect(Collectors.joining());
     }
 }

@@ -3,7 +3,6 @@ local deadline, expected_id, expected_node, behind, me, named, known_epoch, stan
   known_version, awaits, answer, complete, refill, token_floor, believed = unpack(ARGV, 1, 18)
 local FIRST_NAME = 19
 
-local NO_EVICTION, EXPIRING_KEYS, ANY_KEY = 0, 1, 2
 
 -- A roll call for gained slots starts again after this long, if more have come meanwhile.
 local GAINS_WAIT = 2000
@@ -175,9 +174,9 @@ local function keep_the_list()
   if current and not joining then
     call('ZADD', members, ACKNOWLEDGED + known_version, 'a' .. me)
   end
-  local seen = current and not joining and awaits ~= '0' and acknowledgement(tonumber(awaits), me) or 0
+  local seen = current and not joining and awaits ~= '0' and acknowledgement(tonumber(awaits), me) or NOT_YET
   -- Those who missed a roll call are on no list here, but may just have opened a successor that this one has not heard of.
-  return (node ~= '' or now < r.ended + BELIEF) and math.min(seen, 1) or seen
+  return (node ~= '' or now < r.ended + BELIEF) and math.min(seen, UNLESS_SILENT) or seen
 end
 
 local cause = cause_for_doubt()

@@ -45,15 +45,15 @@ local function strike_the_silent()
   return any
 end
 
--- Rule 2. Returns 2 if all the others have acknowledged the version, 1 if all have but the silent, and otherwise 0.
+-- Rule 2. Returns how far the others have acknowledged the version.
 local function acknowledgement(version, me)
-  local result = 2
+  local result = BY_ALL
   for _, name in ipairs(names_between(ACKNOWLEDGED, ACKNOWLEDGED + version - 1)) do
     if name ~= me then
       if tonumber(call('ZSCORE', members, 'h' .. name)) > now - GRACE then
-        return 0
+        return NOT_YET
       end
-      result = 1
+      result = UNLESS_SILENT
     end
   end
   return result

@@ -1,6 +1,6 @@
 -- What the scripts that look at a server start with. They report on the server that really runs scripts, whatever a
--- proxy in front of it says. KEYS: the recovery record, the member list, the ledger and its index. Lines before this one set GRACE
--- and BELIEF, in milliseconds.
+-- proxy in front of it says. KEYS: the recovery record, the member list, the ledger and its index. 
+-- ServerScripts.java declares the constants that it shares with them: GRACE and BELIEF in milliseconds, and some codes.
 local record, members, ledger = KEYS[1], KEYS[2], KEYS[3]
 local call, unpack = redis.call, table.unpack or unpack
 
