@@ -82,7 +82,7 @@ final class MemberList {
         return beganToWait || !state.members().isEmpty();
     }
 
-    /** Returns whether the wait for acknowledgements has just begun. */
+    /** Rule 2. Returns whether the wait for acknowledgements has just begun. */
     private boolean join(Heartbeat sent, ServerState state, long now) {
         if (awaits == 0) {
             awaits = state.version();

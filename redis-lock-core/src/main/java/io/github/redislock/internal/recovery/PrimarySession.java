@@ -7,16 +7,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This process's session with the primary of one shard, whichever server that is. Six rules keep a lock to one holder.
+ * Each has a function, here or in heartbeat.lua.
  *
  * <ol>
- *   <li>A server is believed only for a short time after the <em>authority</em> has named it. Each heartbeat extends
- *       the session to one grace after that naming, and leases count only within a session.
- *   <li>A process takes no lock until it has joined the {@link MemberList}.
- *   <li>Any doubt starts a recovery, in which the server grants nothing. It sees most reasons for itself, and {@link
- *       KnownPrimary} has the rest.
- *   <li>Each process replays its locks, and then answers the {@link RollCall} with its copy of the list.
- *   <li>The server opens when all have answered and one copy was complete, or else after the grace.
- *   <li>A process that comes too late has lost its leases.
+ *   <li>{@link #extendSession}: a server is believed only for a short time after the <em>authority</em> has named it.
+ *       Each heartbeat extends the session to one grace after that naming, and leases count only within a session.
+ *   <li>{@link MemberList#join}: a process takes no lock until every member has its name.
+ *   <li>{@code cause_for_doubt}: any doubt starts a recovery, in which the server grants nothing. A process adds what
+ *       the server cannot see through {@link KnownPrimary#doubt}.
+ *   <li>{@link #answerRollCall}: each process replays its locks, and then answers with its copy of the list.
+ *   <li>{@code may_end_roll_call}: the server opens when all have answered and one copy was complete, or else after the grace.
+ *   <li>{@link #loseMissedLeases}: a process that comes too late has lost its leases.
  * </ol>
  *
  * <p>Callers report only on the connection that is in use, and have one heartbeat out at a time.
@@ -142,14 +143,7 @@ public final class PrimarySession {
                     .deadline(server.clock().earliestAt(now + WINDOW + 2 * roundTrip));
             server.describeTo(heartbeat);
             members.describeTo(heartbeat);
-            Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
-            if (copy != null && rollCall.wantsAnswer(copy)) {
-                heartbeat
-                        .answer(rollCall.call())
-                        .names(copy.names())
-                        .complete(copy.complete())
-                        .refill(false);
-            }
+            answerRollCall(heartbeat, now);
             return heartbeat.build();
         }
     }
@@ -172,13 +166,7 @@ public final class PrimarySession {
                     answer.epoch() != server.epoch() && server.wasFlushed(answer) && endsAt > member.recently(now);
             BitSet kept = answer.epoch() == server.epoch() || flushed ? stillRestored(answer) : Slots.NONE;
             BitSet missed = Slots.without(Slots.both(answer.open(), named), kept);
-            if (member.follows(Rule.TOO_LATE_LOSES)
-                    && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
-                server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
-            }
-            if (answer.epoch() != server.epoch() && member.holdsUnattended(missed)) {
-                server.doubt(Cause.MISSED); // Those outlive a session, but only a roll call can put them back.
-            }
+            doubtIfNeverCalled(missed, answer, now);
             if (closed || server.isInDoubt()) {
                 urgent = true;
                 publish();
@@ -192,13 +180,13 @@ public final class PrimarySession {
                 callHeardOfAt = now;
             }
             restored = kept;
-            giveUp(missed);
+            loseMissedLeases(missed);
             state = answer;
             heardAt = sent.sentAt();
             server.take(answer);
             rollCall.take(sent, answer, named, now);
             if (sent.believed() || !member.follows(Rule.ONLY_A_BELIEVED_LIST_COUNTS)) {
-                extend(sent, answer, now);
+                extendSession(sent, answer, now);
             } else {
                 counted = Slots.NONE;
             }
@@ -328,8 +316,31 @@ public final class PrimarySession {
         }
     }
 
+    /** Rule 4. It answers once its replay is complete. */
+    private void answerRollCall(Heartbeat.HeartbeatBuilder heartbeat, long now) {
+        Member.Copy copy = rollCall.mayAnswer() ? member.copy(this, rollCall.closed(), now) : null;
+        if (copy != null && rollCall.wantsAnswer(copy)) {
+            heartbeat
+                    .answer(rollCall.call())
+                    .names(copy.names())
+                    .complete(copy.complete())
+                    .refill(false);
+        }
+    }
+
+    /** Rule 3, for slots that are open although this process has not put its locks back in them. */
+    private void doubtIfNeverCalled(BitSet missed, ServerState answer, long now) {
+        if (member.follows(Rule.TOO_LATE_LOSES)
+                && missed.intersects(member.sessions.lastingPast(member.recently(now)))) {
+            server.doubt(Cause.MISSED); // No roll call would have ended yet, so this server has held none for them.
+        }
+        if (answer.epoch() != server.epoch() && member.holdsUnattended(missed)) {
+            server.doubt(Cause.MISSED); // Those outlive a session, but only a roll call can put them back.
+        }
+    }
+
     /** Rule 6: others may have been granted what this process held in slots that opened without it. */
-    private void giveUp(BitSet missed) {
+    private void loseMissedLeases(BitSet missed) {
         if (!missed.isEmpty()) {
             member.sessions.end(member.follows(Rule.TOO_LATE_LOSES) ? missed : Slots.NONE);
             restore(missed);
@@ -345,7 +356,7 @@ public final class PrimarySession {
     }
 
     /** Rule 1. */
-    private void extend(Heartbeat sent, ServerState answer, long now) {
+    private void extendSession(Heartbeat sent, ServerState answer, long now) {
         if (now >= endsAt) {
             members.sessionEnded();
         }

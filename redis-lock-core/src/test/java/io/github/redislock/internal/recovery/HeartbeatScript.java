@@ -69,10 +69,10 @@ final class HeartbeatScript {
             beginRecovery(cause);
         }
         followTheSlots();
-        int acknowledged = keepTheList();
+        int acknowledged = keepMemberList();
         if (r.call != 0) {
-            takePart();
-            if (mayEnd()) {
+            recordAnswer();
+            if (mayEndRollCall()) {
                 endRollCall();
             }
         }
@@ -209,7 +209,7 @@ final class HeartbeatScript {
         }
     }
 
-    private void takePart() {
+    private void recordAnswer() {
         expect(me);
         r.from = sent.standing() == Standing.VETERAN ? r.began : r.from;
         if (sent.answer() == r.call) {
@@ -219,12 +219,12 @@ final class HeartbeatScript {
         }
     }
 
-    private boolean mayEnd() {
+    private boolean mayEndRollCall() {
         return now >= r.from + r.grace
                 || (r.complete && !r.full && (members.allHaveAnswered() || !follows(ServerRule.WAIT_FOR_ALL)));
     }
 
-    private int keepTheList() {
+    private int keepMemberList() {
         boolean current = sent.epoch() == r.epoch;
         boolean joining = StoredList.enrol(me, now);
         boolean changed = members.strikeTheSilent(now, follows(ServerRule.NAMES_LINGER) ? Timing.BELIEF : 0) || joining;

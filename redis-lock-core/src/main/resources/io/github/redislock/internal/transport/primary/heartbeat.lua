@@ -143,7 +143,7 @@ local function expect(name)
 end
 
 -- Rule 4.
-local function take_part()
+local function record_answer()
   expect(me)
   r.from = standing == 'VETERAN' and r.began or r.from
   if answer == r.call then
@@ -159,12 +159,12 @@ local function take_part()
 end
 
 -- Rule 5.
-local function may_end()
+local function may_end_roll_call()
   return now >= r.from + r.grace or (r.complete == 1 and r.full == 0 and not names_between(UNANSWERED, UNANSWERED, 1)[1])
 end
 
 -- Rule 2. Returns how far the others have acknowledged the version that this process awaits.
-local function keep_the_list()
+local function keep_member_list()
   local current, joining = known_epoch == r.epoch, enrol(me)
   local changed = strike_the_silent() or joining
   for i = FIRST_NAME, current and refill == '1' and #ARGV or 0 do
@@ -190,10 +190,10 @@ if cause then
   begin_recovery(cause)
 end
 follow_the_slots()
-local acknowledged = keep_the_list()
+local acknowledged = keep_member_list()
 if r.call ~= '' then
-  take_part()
-  if may_end() then
+  record_answer()
+  if may_end_roll_call() then
     end_roll_call()
   end
 end
