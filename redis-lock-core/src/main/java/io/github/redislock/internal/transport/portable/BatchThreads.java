@@ -2,6 +2,7 @@ package io.github.redislock.internal.transport.portable;
 
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -19,8 +21,6 @@ import lombok.RequiredArgsConstructor;
 /** Sends batches through a client that blocks: one batch after another, and never on a caller's thread. */
 @RequiredArgsConstructor
 final class BatchThreads {
-
-    private static final int MAX_SIDE_BY_SIDE = 16;
 
     private final Function<List<Request>, List<Reply>> client;
     private final ExecutorService sender = Executors.newSingleThreadExecutor(LockThreads.named("portable"));
@@ -30,27 +30,14 @@ final class BatchThreads {
     private final Queue<CompletableFuture<?>> aside = new ConcurrentLinkedQueue<>();
 
     CompletableFuture<List<Reply>> send(List<Request> requests) {
-        try {
-            CompletableFuture<List<Reply>> replies = CompletableFuture.supplyAsync(() -> run(requests), sender)
-                    .thenApplyAsync(Function.identity(), this::deliver);
-            unanswered.add(replies);
-            replies.whenComplete((done, failure) -> unanswered.removeIf(CompletableFuture::isDone));
-            return replies;
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(closed);
-        }
+        return start(
+                unanswered,
+                () -> CompletableFuture.supplyAsync(() -> run(requests), sender)
+                        .thenApplyAsync(Function.identity(), this::deliver));
     }
 
     CompletableFuture<List<Reply>> sendAside(Request request) {
-        try {
-            CompletableFuture<List<Reply>> reply =
-                    CompletableFuture.supplyAsync(() -> client.apply(List.of(request)), helpers);
-            aside.add(reply);
-            reply.whenComplete((done, failure) -> aside.removeIf(CompletableFuture::isDone));
-            return reply;
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(closed);
-        }
+        return start(aside, () -> CompletableFuture.supplyAsync(() -> client.apply(List.of(request)), helpers));
     }
 
     boolean isClosed() {
@@ -64,6 +51,18 @@ final class BatchThreads {
         Stream.concat(unanswered.stream(), aside.stream())
                 .forEach(replies ->
                         replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
+    }
+
+    private static CompletableFuture<List<Reply>> start(
+            Queue<CompletableFuture<?>> open, Supplier<CompletableFuture<List<Reply>>> task) {
+        try {
+            CompletableFuture<List<Reply>> replies = task.get();
+            open.add(replies);
+            replies.whenComplete((done, failure) -> open.removeIf(CompletableFuture::isDone));
+            return replies;
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
+        }
     }
 
     /** If another batch is waiting, the sender goes on to that while a helper wakes this one's callers. */
@@ -81,7 +80,7 @@ final class BatchThreads {
         if (size == 1) {
             return client.apply(requests);
         }
-        int lanes = Math.min(size, MAX_SIDE_BY_SIDE);
+        int lanes = Math.min(size, Connection.MAX_SIDE_BY_SIDE);
         List<CompletableFuture<List<Reply>>> parts = IntStream.range(0, lanes)
                 .mapToObj(lane -> requests.subList(size * lane / lanes, size * (lane + 1) / lanes))
                 .map(part -> CompletableFuture.supplyAsync(() -> client.apply(part), helpers))

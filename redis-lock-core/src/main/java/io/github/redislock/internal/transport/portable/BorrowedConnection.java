@@ -1,5 +1,6 @@
 package io.github.redislock.internal.transport.portable;
 
+import java.util.Properties;
 import java.util.function.Function;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,11 @@ final class BorrowedConnection implements AutoCloseable {
         connection.openPipeline();
         Object unused = command.apply(connection);
         return connection.closePipeline().get(0);
+    }
+
+    boolean reaches(String runId) {
+        return call(redis -> redis.serverCommands().info("server")) instanceof Properties info
+                && runId.equals(info.getProperty("run_id"));
     }
 
     void hangUp() {

@@ -242,7 +242,7 @@ public final class ConnectionSupervisor {
     }
 
     synchronized @Nullable Heartbeat heartbeat(PrimaryConnection on, long now) {
-        return primary == on ? session.heartbeat(now, !on.node.isEmpty()) : null;
+        return primary == on ? session.heartbeat(now, on.isClusterNode()) : null;
     }
 
     synchronized void ignored(PrimaryConnection on, Heartbeat sent, long serverTime, long now) {

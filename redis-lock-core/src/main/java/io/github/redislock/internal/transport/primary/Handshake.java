@@ -71,7 +71,7 @@ final class Handshake {
                 && server.lacksInSomeCache(ServerScripts.IDENTIFY, names.recoveryRecord(home));
         boolean loaded = severalCaches && server.loadInEveryCache(ServerScripts.HEARTBEAT, names.recoveryRecord(home));
         ServerSnapshot reached = ServerSnapshot.builder()
-                .id(backends.ids().isEmpty() ? "" : identity.id())
+                .id(backends.areIdentified() ? identity.id() : "")
                 .homeSlot(home)
                 .inUse(identity.isAnonymous() && layout != Layout.PROXY && !loaded && isInUse(identity, home))
                 // What one of several servers says of itself tells nothing of the others.
@@ -132,7 +132,8 @@ final class Handshake {
     /** Returns those after the first whose server lacks the script. */
     private List<byte[]> lacking(Script script, List<byte[]> routes) {
         List<byte[]> rest = routes.subList(1, routes.size());
-        Iterator<Reply> replies = server.ask(rest.stream().map(key -> script.evalsha(List.of(key), Script.DO_NOTHING)))
+        Iterator<Reply> replies = server.ask(
+                        rest.stream().map(key -> script.call(false, List.of(key), Script.DO_NOTHING)))
                 .iterator();
         return rest.stream().filter(key -> replies.next().lacksScript()).toList();
     }

@@ -46,7 +46,7 @@ final class HeartbeatLoop {
         // While there is nothing to send, the next naming sets the timer.
         if (beating
                 || !supervisor.isCurrent(primary)
-                || !supervisor.session.wantsHeartbeats(millis(), !primary.node.isEmpty())) {
+                || !supervisor.session.wantsHeartbeats(millis(), primary.isClusterNode())) {
             return;
         }
         PrimaryConnection.Setup setup = primary.setup;

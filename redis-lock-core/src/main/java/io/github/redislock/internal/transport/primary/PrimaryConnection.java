@@ -80,6 +80,10 @@ public final class PrimaryConnection {
         return layout == Layout.CLUSTER && identity.bearsScriptsAcrossSlots();
     }
 
+    boolean isClusterNode() {
+        return !node.isEmpty();
+    }
+
     public int homeSlot() {
         return server.homeSlot();
     }

@@ -18,8 +18,6 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 final class Questions {
 
-    private static final int MAX_SIDE_BY_SIDE = 16;
-
     private static final int MAX_ROUNDS = 8;
     private static final long PATIENCE_NANOS = MILLISECONDS.toNanos(100);
 
@@ -42,7 +40,7 @@ final class Questions {
         List<Request> all = requests.toList();
         int width = connection.isOwnSocket()
                 ? all.size()
-                : (int) Math.min(MAX_SIDE_BY_SIDE, 1 + all.size() * roundTripNanos / PATIENCE_NANOS);
+                : (int) Math.min(Connection.MAX_SIDE_BY_SIDE, 1 + all.size() * roundTripNanos / PATIENCE_NANOS);
         List<Reply> replies = new ArrayList<>();
         for (int from = 0; from < all.size(); from += width) {
             replies.addAll(connection.exchange(
@@ -54,8 +52,7 @@ final class Questions {
 
     /** Sends the script's text only if the server lacks it, which is for those that run again and again. */
     Reply run(Script script, List<byte[]> keys, Object... arguments) {
-        Reply reply = ask(script.evalsha(keys, Stream.of(arguments)));
-        return reply.lacksScript() ? ask(script.eval(keys, arguments)) : reply;
+        return script.run(this::ask, keys, Request.bytesOfEach(arguments));
     }
 
     /** Kvrocks has a cache of scripts for each worker, and the connections of a pool are spread over those. */
@@ -76,6 +73,7 @@ final class Questions {
 
     private List<Reply> sideBySide(Request request) {
         return connection.exchange(
-                timeout, Collections.nCopies(2 * MAX_SIDE_BY_SIDE, request).toArray(Request[]::new));
+                timeout,
+                Collections.nCopies(2 * Connection.MAX_SIDE_BY_SIDE, request).toArray(Request[]::new));
     }
 }

@@ -12,6 +12,9 @@ import java.util.concurrent.TimeoutException;
 /** One connection to one server. Once broken it stays broken. */
 public interface Connection extends AutoCloseable {
 
+    /** How many of a client's connections one call of {@link #send} uses at once, if it has no socket of its own. */
+    int MAX_SIDE_BY_SIDE = 16;
+
     /**
      * Sends the requests after all earlier ones, without blocking. Among themselves they may run in any
      * order, unless the connection {@link #isOwnSocket}.

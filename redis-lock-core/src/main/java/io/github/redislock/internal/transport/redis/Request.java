@@ -14,7 +14,11 @@ public record Request(String command, List<byte[]> arguments) {
             .toArray(byte[][]::new);
 
     public static Request of(String command, Object... arguments) {
-        return new Request(command, Arrays.stream(arguments).map(Request::bytes).toList());
+        return new Request(command, bytesOfEach(arguments));
+    }
+
+    public static List<byte[]> bytesOfEach(Object... values) {
+        return Arrays.stream(values).map(Request::bytes).toList();
     }
 
     /** Returns it as Redis reads it. */

@@ -18,8 +18,7 @@ public final class RoutedCommand {
     public static Reply run(byte[] route, Request request, Function<Request, Reply> server) {
         List<byte[]> arguments = new ArrayList<>(request.arguments());
         arguments.add(0, Request.bytes(request.command()));
-        Reply reply = server.apply(SCRIPT.call(false, List.of(route), arguments));
-        return unwrap(reply.lacksScript() ? server.apply(SCRIPT.call(true, List.of(route), arguments)) : reply);
+        return unwrap(SCRIPT.run(server, List.of(route), arguments));
     }
 
     private static Reply unwrap(Reply reply) {

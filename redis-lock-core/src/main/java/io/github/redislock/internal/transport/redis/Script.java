@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.DigestUtils;
 
@@ -43,28 +43,21 @@ public final class Script {
 
     /** Sends the text, which also loads it. */
     public Request eval(List<byte[]> keys, Object... arguments) {
-        return request(
-                "EVAL", source, keys, Stream.of(arguments).map(Request::bytes).toList());
+        return call(true, keys, Request.bytesOfEach(arguments));
+    }
+
+    /** Sends the text only if the server lacks it, and returns the reply. */
+    public Reply run(Function<Request, Reply> server, List<byte[]> keys, List<byte[]> arguments) {
+        Reply reply = server.apply(call(false, keys, arguments));
+        return reply.lacksScript() ? server.apply(call(true, keys, arguments)) : reply;
     }
 
     public Request call(boolean withText, List<byte[]> keys, List<byte[]> arguments) {
-        return withText ? request("EVAL", source, keys, arguments) : evalsha(keys, arguments);
-    }
-
-    public Request evalsha(List<byte[]> keys, Stream<?> arguments) {
-        return evalsha(keys, arguments.map(Request::bytes).toList());
-    }
-
-    public Request evalsha(List<byte[]> keys, List<byte[]> arguments) {
-        return request("EVALSHA", digest, keys, arguments);
-    }
-
-    private static Request request(String command, byte[] script, List<byte[]> keys, List<byte[]> arguments) {
         List<byte[]> all = new ArrayList<>(2 + keys.size() + arguments.size());
-        all.add(script);
+        all.add(withText ? source : digest);
         all.add(Request.bytes(keys.size()));
         all.addAll(keys);
         all.addAll(arguments);
-        return new Request(command, all);
+        return new Request(withText ? "EVAL" : "EVALSHA", all);
     }
 }

@@ -67,9 +67,10 @@ record ClusterView(String informant, long epoch, long progress, List<Node> nodes
                     .filter(Matcher::lookingAt)
                     .forEach(mark -> leaving.set(Integer.parseInt(mark.group(1))));
             informant = flags.contains("myself") ? fields.get(0) : informant;
-            epoch = slots.isEmpty() ? epoch : Math.max(epoch, Long.parseLong(fields.get(6)));
+            long nodeEpoch = Long.parseLong(fields.get(6));
+            epoch = slots.isEmpty() ? epoch : Math.max(epoch, nodeEpoch);
             // A slot only ever passes to an owner with a higher epoch.
-            progress += slots.cardinality() * (Long.parseLong(fields.get(6)) + 1);
+            progress += slots.cardinality() * (nodeEpoch + 1);
             boolean failing = flags.contains("fail") || flags.contains("fail?");
             nodes.add(new Node(fields.get(0), addresses(fields.get(1), asked), failing, slots));
         }

@@ -1,6 +1,5 @@
 package io.github.redislock.internal.transport.topology;
 
-import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.transport.batch.CommandBatcher;
 import io.github.redislock.internal.transport.batch.Operation;
@@ -16,15 +15,6 @@ import java.util.concurrent.Semaphore;
 
 /** One primary, reached in a way that does not say which server that is. So each connection is confirmed by itself. */
 public abstract class OnePrimaryTopology extends Topology {
-
-    /** The connection does not lead to the primary, and another may. */
-    protected static final class WrongServerException extends LockUnavailableException {
-        private static final long serialVersionUID = 1L;
-
-        public WrongServerException(String reason) {
-            super(reason);
-        }
-    }
 
     /** A question that hangs must not hold up the next, or a naming would be old by the time that it is renewed. */
     private static final int MAX_QUESTIONS = 3;
