@@ -47,6 +47,9 @@ import reactor.core.publisher.Mono;
 /** Runs the examples in the manual, and checks that its pages show code that is compiled and run. */
 class DocExamplesTest {
 
+    private static final String EXAMPLES =
+            ".*/src/.*/(DocExamplesTest|Housekeeping|OrdersSliceTest|CoroutinesTest|recipes/\\w+)\\.(java|kt)";
+
     @AutoClose
     static final RedisServer server = RedisServer.start();
 
@@ -58,6 +61,7 @@ class DocExamplesTest {
 
     @ParameterizedTest
     @CsvSource({
+        "recipes.md, java",
         "usage.md, java",
         "jobs.md, java",
         "testing.md, java",
@@ -69,10 +73,7 @@ class DocExamplesTest {
         String sources;
         try (Stream<Path> files =
                 Files.walk(Path.of(System.getProperty("docs.directory")).getParent())) {
-            sources = files.filter(
-                            file -> file.toString()
-                                    .matches(
-                                            ".*/src/.*/(DocExamplesTest|Housekeeping|OrdersSliceTest|CoroutinesTest)\\.(java|kt)"))
+            sources = files.filter(file -> file.toString().matches(EXAMPLES))
                     .map(file -> squeeze(Io.get(() -> Files.readString(file))))
                     .collect(Collectors.joining());
         }
@@ -248,6 +249,20 @@ class DocExamplesTest {
         long fresh = lock.mutex("stock:1").call(Duration.ZERO, Lease::fencingToken);
         assertThat(jdbc.update(update, 9, fresh, 1, fresh)).isOne();
         assertThat(jdbc.update(update, 8, stale, 1, stale)).isZero();
+    }
+
+    @Test
+    void aTokenThatIsStoredBeforeTheReadRefusesAStaleHolderFromThen() throws IOException {
+        JdbcTemplate jdbc = new JdbcTemplate(new DriverManagerDataSource("jdbc:h2:mem:claim;DB_CLOSE_DELAY=-1"));
+        jdbc.execute("create table stock as select 1 id, 10 quantity, cast(0 as bigint) fence");
+        String update = blocks("guarantees.md", "sql").get(0);
+        String storeToken = blocks("guarantees.md", "sql").get(1);
+        long stale = lock.mutex("stock:1").call(Duration.ZERO, Lease::fencingToken);
+        long fresh = lock.mutex("stock:1").call(Duration.ZERO, Lease::fencingToken);
+        assertThat(jdbc.update(update, 9, stale, 1, stale)).isOne();
+        assertThat(jdbc.update(storeToken, fresh, 1, fresh)).isOne();
+        assertThat(jdbc.update(update, 8, stale, 1, stale)).isZero();
+        assertThat(jdbc.update(update, 8, fresh, 1, fresh)).isOne();
     }
 
     private static RedisLock lockOn(StringRedisTemplate template) {

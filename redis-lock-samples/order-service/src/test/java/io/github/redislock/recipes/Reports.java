@@ -1,0 +1,6 @@
+package io.github.redislock.recipes;
+
+/** Stands for the reader's own code. */
+interface Reports {
+    void send();
+}
