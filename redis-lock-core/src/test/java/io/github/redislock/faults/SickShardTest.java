@@ -2,6 +2,7 @@ package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inParallel;
 import static io.github.redislock.testkit.Threads.inThread;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
@@ -175,7 +176,10 @@ class SickShardTest {
         clock.setAhead(ofSeconds(20));
 
         RedisLock newcomer = rig.newcomer(Stack.TOKEN_JEDIS, proxy, Rig.ENDLESS_GRACE);
-        assertThat(KEYS).noneMatch(key -> Rig.takes(newcomer, key) || Rig.takes(rival, key));
+        // All at once, since an outage that outlasts the sessions would cost the whole grace.
+        inParallel(
+                KEYS.size(),
+                number -> assertThat(List.of(newcomer, rival)).noneMatch(lock -> Rig.takes(lock, KEYS.get(number))));
         assertThatThrownBy(() -> newcomer.tryLock("free", "id", 1000))
                 .hasMessageContaining("clocks of the servers behind it differ");
 
