@@ -17,7 +17,7 @@ class Item {
 
     private int stock;
 
-    /** The fencing token of the last holder that changed the stock. */
+    /** The fencing token of the latest holder that has worked on this item. */
     private long fence;
 
     Item(long id, int stock) {

@@ -6,8 +6,15 @@ import org.springframework.data.jpa.repository.Query;
 
 interface Items extends JpaRepository<Item, Long> {
 
-    /** Changes no row if a later holder of the lock has written in the meantime. */
+    /**
+     * Changes no row if a later holder of the lock has stored its token. Otherwise the database keeps other writers off
+     * the row until this transaction ends, and earlier holders are refused after its commit.
+     */
     @Modifying
-    @Query("update Item set stock = :stock, fence = :token where id = :id and fence <= :token")
-    int setStock(long id, int stock, long token);
+    @Query("update Item set fence = :token where id = :id and fence <= :token")
+    int storeToken(long id, long token);
+
+    @Modifying
+    @Query("update Item set stock = :stock where id = :id")
+    void setStock(long id, int stock);
 }

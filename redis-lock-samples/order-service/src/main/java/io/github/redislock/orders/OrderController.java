@@ -21,7 +21,10 @@ class OrderController {
         items.save(new Item(id, stock));
     }
 
-    /** This loads the item before the lock is taken. Acquiring the lock refreshes it. */
+    /**
+     * This loads the item before the lock is taken, so it may be stale. Taking the lock refreshes nothing: the item is
+     * brought up to date when {@link Orders#place} finds it again under the lock.
+     */
     @PostMapping("/items/{id}/orders")
     long order(@PathVariable long id) {
         Item item = items.findById(id).orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND));

@@ -20,13 +20,16 @@ class Orders {
     @RedisLocked("item:#{#id}")
     @Transactional
     public Optional<Long> place(long id) {
+        // The token goes in before the read, so that an overtaken holder cannot commit between the read and the write.
+        boolean overtaken = items.storeToken(id, CurrentLease.get().fencingToken()) == 0;
         Item item = items.findById(id).orElseThrow();
+        if (overtaken) {
+            throw new LockLostException("A later holder has changed item " + id);
+        }
         if (item.getStock() == 0) {
             return Optional.empty();
         }
-        if (items.setStock(id, item.getStock() - 1, CurrentLease.get().fencingToken()) == 0) {
-            throw new LockLostException("A later holder has changed item " + id);
-        }
+        items.setStock(id, item.getStock() - 1);
         return Optional.of(purchases.save(new Purchase(id)).getId());
     }
 }
