@@ -1,6 +1,7 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.script.Protocol;
 import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;

@@ -1,6 +1,8 @@
 package io.github.redislock.transaction;
 
 import io.github.redislock.Lease;
+import io.github.redislock.LockDeadlockException;
+import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import io.github.redislock.internal.concurrent.Futures;

@@ -56,7 +56,7 @@ final class AsyncScopeBuilder {
             return queueFor(names.get(0));
         }
         // All at once, so that two calls for the same keys stand in the same order for each.
-        synchronized (SiblingQueue.class) {
+        synchronized (AsyncScopeBuilder.class) {
             return CompletableFuture.allOf(names.stream().map(this::queueFor).toArray(CompletableFuture<?>[]::new));
         }
     }
