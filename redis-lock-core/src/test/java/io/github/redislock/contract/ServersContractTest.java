@@ -12,44 +12,35 @@ import org.junit.jupiter.api.Nested;
 /** The contract through real proxies, and through imitations of the products that cannot be run. */
 class ServersContractTest {
 
-    /** A contract runs on the thread of the class around it. With one such class for each, they run side by side. */
-    abstract static class Deployed {
+    abstract static class Deployed extends RedisContract {
 
         private final Setup setup;
+        private boolean mayEvict;
 
         Deployed(Setup setup) {
+            super(setup.stack);
             this.setup = setup;
         }
 
-        @Nested
-        class Contract extends RedisContract {
+        @Override
+        Endpoint deploy() {
+            Service service = setup.start(rig);
+            mayEvict = Setup.mayEvict(service);
+            return Setup.endpoint(service);
+        }
 
-            private boolean mayEvict;
+        @Override
+        RedisLock process(Endpoint endpoint, LockSettings settings) {
+            return setup.lock(rig, endpoint, settings);
+        }
 
-            Contract() {
-                super(setup.stack);
-            }
-
-            @Override
-            Endpoint deploy() {
-                Service service = setup.start(rig);
-                mayEvict = Setup.mayEvict(service);
-                return Setup.endpoint(service);
-            }
-
-            @Override
-            RedisLock process(Endpoint endpoint, LockSettings settings) {
-                return setup.lock(rig, endpoint, settings);
-            }
-
-            /** Where a key may be evicted, one that is merely deleted is put back. An operator must force it. */
-            @Override
-            public void takeAway(String key) {
-                if (mayEvict) {
-                    assertThat(c().admin().forceRelease(key)).isTrue();
-                } else {
-                    super.takeAway(key);
-                }
+        /** Where a key may be evicted, one that is merely deleted is put back. An operator must force it. */
+        @Override
+        public void takeAway(String key) {
+            if (mayEvict) {
+                assertThat(c().admin().forceRelease(key)).isTrue();
+            } else {
+                super.takeAway(key);
             }
         }
     }
