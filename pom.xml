@@ -32,6 +32,8 @@
     <newest-boot.version>4.2.0</newest-boot.version>
     <!-- For tests that mostly start Spring contexts, and end before the optimising compiler would pay. -->
     <short-lived.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</short-lived.jvm>
+    <!-- The JUnit tag of the long runs, which the profile of that name brings back. -->
+    <excludedGroups>thorough</excludedGroups>
     <mybatis.version>3.5.19</mybatis.version>
     <mybatis-spring.version>3.0.5</mybatis-spring.version>
     <lombok.version>1.18.48</lombok.version>
@@ -200,4 +202,17 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Every test. Naming tests with -Dtest does the same, so that a named test is never left out. -->
+      <id>thorough</id>
+      <activation>
+        <property><name>test</name></property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -24,7 +24,7 @@ jobs:
           distribution: temurin
           java-version: ${{ matrix.java }}
           cache: maven
-      - run: mvn --batch-mode --no-transfer-progress verify -Dredis.image=${{ matrix.image }}
+      - run: mvn --batch-mode --no-transfer-progress verify -Pthorough -Dredis.image=${{ matrix.image }}
 
   # With the databases, the proxies and the last release, which is built from the history.
   everything:

@@ -235,19 +235,18 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
-          <!-- Starts the contract first, so that its long waits overlap the other tests. -->
-          <runOrder>alphabetical</runOrder>
           <argLine>${short-lived.jvm}</argLine>
           <dependenciesToScan>
             <dependency>io.github.redislock:*:test-jar</dependency>
           </dependenciesToScan>
+          <!-- Where Boot 4 differs most: wiring, health, the web, retries, Hibernate and the clients. -->
           <includes>
-            <include>**/starter/*Test.java</include>
-            <include>**/TlsContractTest.java</include>
-            <include>**/FailoverTest.java</include>
-            <include>**/LinkFaultTest.java</include>
-            <include>**/ProxyTest.java</include>
+            <include>**/AutoConfigurationTest.java</include>
             <include>**/CredentialsTest.java</include>
+            <include>**/FrameworkRetryTest.java</include>
+            <include>**/JpaOnH2Test.java</include>
+            <include>**/OperationsTest.java</include>
+            <include>**/WebTest.java</include>
           </includes>
           <excludes>
             <exclude>**/ArchitectureTest.java</exclude>
@@ -284,4 +283,28 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>thorough</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <!-- Starts the contract first, so that its long waits overlap the other tests. -->
+              <runOrder>alphabetical</runOrder>
+              <includes combine.children="append">
+                <include>**/starter/*Test.java</include>
+                <include>**/TlsContractTest.java</include>
+                <include>**/FailoverTest.java</include>
+                <include>**/LinkFaultTest.java</include>
+                <include>**/ProxyTest.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -38,6 +39,7 @@ class ChaosTest {
     @ParameterizedTest
     @MethodSource("deployments")
     @Timeout(value = 24, unit = TimeUnit.HOURS)
+    @Tag("thorough")
     void noFaultBreaksAGuarantee(Deployment deployment) throws Exception {
         long began = System.nanoTime();
         long seed = Long.getLong("chaos.seed", 1);
@@ -90,6 +92,7 @@ class ChaosTest {
     }
 
     @Test
+    @Tag("thorough")
     void theCheckerCatchesALockThatIgnoresItsLease() throws Exception {
         try (Fleet fleet = new Fleet(Deployment.SENTINEL, 1, Worker.Role.BROKEN)) {
             // A pause may break another rule first, depending on where it catches the worker.

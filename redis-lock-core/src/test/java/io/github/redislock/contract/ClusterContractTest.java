@@ -4,6 +4,7 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.ServerGroup;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The contract on three shards with a replica each, where Lettuce is told to read from replicas. */
 class ClusterContractTest {
@@ -21,6 +22,7 @@ class ClusterContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TimestampOnLettuce extends Deployed {
         TimestampOnLettuce() {
             super(Stack.TIMESTAMP_LETTUCE);

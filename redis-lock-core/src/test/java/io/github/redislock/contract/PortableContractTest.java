@@ -7,6 +7,7 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.ServerGroup;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The contract through factories that are not plainly Spring's. */
 class PortableContractTest {
@@ -39,6 +40,7 @@ class PortableContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnAWrapperOfJedis extends Deployed {
         OnAWrapperOfJedis() {
             super(Stack.TIMESTAMP_JEDIS, Disguise.WRAPPER);
@@ -46,6 +48,7 @@ class PortableContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnARefreshScopedSentinelFactory extends Deployed {
         OnARefreshScopedSentinelFactory() {
             super(Stack.TOKEN_LETTUCE, Disguise.REFRESH_SCOPE);
@@ -59,6 +62,7 @@ class PortableContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnAWrapperOfACluster extends Deployed {
         OnAWrapperOfACluster() {
             super(Stack.TOKEN_LETTUCE, Disguise.WRAPPER);

@@ -4,6 +4,7 @@ import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.ServerGroup;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /** The contract behind three Sentinels with credentials of their own, where Lettuce is told to read from the replica. */
@@ -40,6 +41,7 @@ class SentinelContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TimestampOnJedis extends Deployed {
         TimestampOnJedis() {
             super(Stack.TIMESTAMP_JEDIS);

@@ -8,6 +8,7 @@ import io.github.redislock.servers.Setup;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.testkit.service.Service;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The contract through real proxies, and through imitations of the products that cannot be run. */
 class ServersContractTest {
@@ -46,6 +47,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnTwemproxy extends Deployed {
         OnTwemproxy() {
             super(Setup.TWEMPROXY);
@@ -53,6 +55,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnTwemproxyOverTwo extends Deployed {
         OnTwemproxyOverTwo() {
             super(Setup.TWEMPROXY_OVER_TWO);
@@ -60,6 +63,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnHaProxy extends Deployed {
         OnHaProxy() {
             super(Setup.HAPROXY);
@@ -67,6 +71,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnAzureCache extends Deployed {
         OnAzureCache() {
             super(Setup.AZURE_CACHE);
@@ -74,6 +79,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnServerless extends Deployed {
         OnServerless() {
             super(Setup.SERVERLESS);
@@ -81,6 +87,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnServerlessPortable extends Deployed {
         OnServerlessPortable() {
             super(Setup.SERVERLESS_PORTABLE);
@@ -95,6 +102,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnEnvoy extends Deployed {
         OnEnvoy() {
             super(Setup.ENVOY);
@@ -102,6 +110,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnModulo4Portable extends Deployed {
         OnModulo4Portable() {
             super(Setup.MODULO_4_PORTABLE);
@@ -109,6 +118,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnDragonflyToken extends Deployed {
         OnDragonflyToken() {
             super(Setup.DRAGONFLY_TOKEN);
@@ -116,6 +126,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnDragonflyTimestamp extends Deployed {
         OnDragonflyTimestamp() {
             super(Setup.DRAGONFLY_TIMESTAMP);
@@ -123,6 +134,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnKvrocks extends Deployed {
         OnKvrocks() {
             super(Setup.KVROCKS);
@@ -130,6 +142,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnKvrocksPooledJedis extends Deployed {
         OnKvrocksPooledJedis() {
             super(Setup.KVROCKS_POOLED_JEDIS);
@@ -137,6 +150,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnKvrocksRedisson extends Deployed {
         OnKvrocksRedisson() {
             super(Setup.KVROCKS_REDISSON);
@@ -144,6 +158,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnRedisEnterprise extends Deployed {
         OnRedisEnterprise() {
             super(Setup.REDIS_ENTERPRISE);
@@ -151,6 +166,7 @@ class ServersContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class OnTair extends Deployed {
         OnTair() {
             super(Setup.TAIR);

@@ -3,6 +3,7 @@ package io.github.redislock.contract;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Stack;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The contract on one server. */
 class StandaloneContractTest {
@@ -26,6 +27,7 @@ class StandaloneContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TokenOnJedis extends Deployed {
         TokenOnJedis() {
             super(Stack.TOKEN_JEDIS);
@@ -33,6 +35,7 @@ class StandaloneContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TimestampOnLettuce extends Deployed {
         TimestampOnLettuce() {
             super(Stack.TIMESTAMP_LETTUCE);

@@ -13,6 +13,7 @@ import io.github.redislock.testkit.ServerGroup;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
@@ -69,6 +70,7 @@ class TlsContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TimestampOnJedis extends Deployed {
         TimestampOnJedis() {
             super(Stack.TIMESTAMP_JEDIS);

@@ -20,6 +20,7 @@ import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerClock;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +51,7 @@ class ClockJumpTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aHolderThatIsCutOffDuringAJumpIsToldFirst(Client client) {
         Relay relay = rig.relay(server);
         RedisLock rival = rig.lock(Stack.token(client), server.port());
@@ -87,6 +89,7 @@ class ClockJumpTest {
 
     /** The taker has missed a restart, and its lock looks like the later one. The holder replays first. */
     @Test
+    @Tag("thorough")
     void aNamedLockFromBeforeAStepBackDoesNotReplaceALeaseThatWasReplayed() throws InterruptedException {
         Relay relay = rig.relay(server);
         RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), Rig.DEFAULTS);
@@ -123,6 +126,7 @@ class ClockJumpTest {
     }
 
     @Test
+    @Tag("thorough")
     void aNewProcessTakesNothingFromAHolderThatIsCutOffDuringAJump() {
         Relay relay = rig.relay(server);
         EveryLock locks = new EveryLock(rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(relay.port()), Rig.DEFAULTS));

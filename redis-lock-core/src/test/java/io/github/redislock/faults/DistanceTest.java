@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -65,6 +66,7 @@ class DistanceTest {
     /** It has a replica, so that the address has to be confirmed over that distance too. */
     @ParameterizedTest
     @MethodSource("everyWayAndDistance")
+    @Tag("thorough")
     void aFreeLockIsTwoRequestsAndLeasesAreRenewed(Way way, int roundTrip) {
         Relay relay =
                 distant(rig.own(ServerGroup.replicated(1)).servers().get(0).port(), roundTrip);
@@ -83,6 +85,7 @@ class DistanceTest {
     /** How soon depends on when the client tries again, so the leases here can wait. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aRollCallEndsOverThatDistance(Way way) {
         RedisServer server = rig.server();
         LockSettings settings = Rig.ENDLESS_GRACE.withLease(ofMinutes(1));
@@ -102,6 +105,7 @@ class DistanceTest {
     /** Each lock needs a script of its own there, and a pool of Jedis has only eight connections. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void leasesAreKeptBehindADistantProxyOverSeveralServers(Way way) {
         Relay relay = distant(rig.proxy(rig.server(), rig.server()).port(), 300);
         List<LockHandle> held = hold(way.lock(rig, Endpoint.at(relay.port()), Rig.DEFAULTS), 24);
@@ -112,6 +116,7 @@ class DistanceTest {
     /** A new connection then takes several round trips, and the address is confirmed with one every second. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void locksGoOnOverDistantTls(Client client) {
         Certificate certificate = Certificate.create();
         int port = RedisServer.freePort();

@@ -24,6 +24,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -44,6 +45,7 @@ class EvictionTest {
         "TIMESTAMP_LETTUCE, volatile-lfu", "TOKEN_LETTUCE, volatile-random", "TOKEN_JEDIS, allkeys-lru",
         "TOKEN_LETTUCE, allkeys-lfu", "TIMESTAMP_JEDIS, allkeys-lfu", "TIMESTAMP_LETTUCE, allkeys-random"
     })
+    @Tag("thorough")
     void aFullCacheKeepsOneHolder(Stack stack, String policy) {
         RedisServer server = rig.server("maxmemory 6mb", "maxmemory-policy " + policy);
         RedisLock holder = rig.lock(stack, Endpoint.at(server.port()), LockSettings.defaults());

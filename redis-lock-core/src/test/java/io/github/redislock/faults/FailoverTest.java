@@ -23,6 +23,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -57,6 +58,7 @@ class FailoverTest {
     /** The replica that is not promoted goes on acknowledging the old primary for some seconds. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aPlannedFailoverWithTwoReplicasKeepsOneHolderLosesNoLeaseAndNoRelease(Stack stack) throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
         RedisLock holder = rig.lock(stack, Endpoint.sentinels(group), LockSettings.defaults());
@@ -81,6 +83,7 @@ class FailoverTest {
     }
 
     @Test
+    @Tag("thorough")
     void aReplicaThatCameBackAtANewAddressDelaysNoPlannedFailover() throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         RedisServer primary = group.servers().get(0);

@@ -30,6 +30,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -116,6 +117,7 @@ class FootprintTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void closingTellsHoldersFailsWaitersAndLeavesNoThreadOrConnection(Client client) throws Exception {
         RedisLock lock = lock(Stack.token(client));
         LockHandle holder = lock.mutex("k").acquire(Rig.LONG);
@@ -178,6 +180,7 @@ class FootprintTest {
 
     /** Each node lists the others in an order of its own, which must not pass for a change. */
     @Test
+    @Tag("thorough")
     void aClusterThatStaysTheSameIsAskedLessOftenThanHeartbeatsAreSent() {
         ServerGroup group = rig.own(ServerGroup.cluster(3, true));
         rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), Rig.DEFAULTS);

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -100,6 +101,7 @@ class HandOffTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aGrantToAWaiterThatGaveUpDuringAnOutageIsGivenBack(Stack stack) throws Exception {
         Relay relay = rig.relay(server);
         RedisLock holder = listening(Stack.TOKEN_JEDIS, server.port());

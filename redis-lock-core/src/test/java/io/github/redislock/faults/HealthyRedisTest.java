@@ -21,6 +21,7 @@ import io.github.redislock.testkit.Relay;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -36,6 +37,7 @@ class HealthyRedisTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aContendedKeyLosesNoLeaseToABlockedServerOrToSlowRoundTrips(Stack stack) {
         RedisLock near = process(stack, relay.port());
         try (Contest contest =
@@ -56,6 +58,7 @@ class HealthyRedisTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aBackgroundCheckLeavesAKeyThatOtherCodeExtendedAlone(Client client) throws Exception {
         RedisLock lock = process(Stack.token(client), server.port());
         lock.tryLock("named", "id", 8000);

@@ -14,12 +14,14 @@ import io.github.redislock.testkit.RedisServer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Other JVMs that die without a word. */
 @Isolated("starting a JVM takes both cores")
+@Tag("thorough")
 class KilledProcessTest {
 
     @AutoClose

@@ -17,6 +17,7 @@ import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,6 +33,7 @@ class LateCommandTest {
 
     @ParameterizedTest
     @CsvSource({"TOKEN_LETTUCE, 500", "TOKEN_JEDIS, 150", "TIMESTAMP_LETTUCE, 150", "TIMESTAMP_JEDIS, 500"})
+    @Tag("thorough")
     void aLateCopyOfAnyCommandDoesNothing(Stack stack, int lateness) {
         RedisLock lock = rig.lock(stack, Endpoint.at(relay.port()), LockSettings.defaults());
 

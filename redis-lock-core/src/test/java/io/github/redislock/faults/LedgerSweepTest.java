@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
@@ -31,6 +32,7 @@ class LedgerSweepTest {
 
     /** Several heartbeats have to share the work, and the live copies lie between the others. */
     @Test
+    @Tag("thorough")
     void onOneServerWhoeverTookThem() {
         RedisServer server = rig.server(EVICTING);
         RedisLock idle = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), Rig.DEFAULTS);
@@ -42,6 +44,7 @@ class LedgerSweepTest {
     }
 
     @Test
+    @Tag("thorough")
     void onAClusterWhoeverTookThem() {
         ServerGroup group = rig.own(ServerGroup.cluster(2, false, EVICTING));
         RedisLock idle = rig.lock(Stack.TOKEN_JEDIS, Endpoint.cluster(group), Rig.DEFAULTS);
@@ -73,6 +76,7 @@ class LedgerSweepTest {
     }
 
     @Test
+    @Tag("thorough")
     void behindAProxyWhileTheirTakerLives() {
         List<RedisServer> servers = List.of(rig.server(EVICTING), rig.server(EVICTING));
         RedisLock taker = rig.lock(

@@ -28,6 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -38,6 +39,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** More locks, waiters and failures than anyone should have, on default settings. */
 @Isolated("takes both cores")
 @Execution(ExecutionMode.SAME_THREAD)
+@Tag("thorough")
 class OverloadTest {
 
     private static final int LIMIT = 120_000;

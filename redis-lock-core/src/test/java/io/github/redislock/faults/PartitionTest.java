@@ -31,6 +31,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -45,6 +46,7 @@ class PartitionTest {
     /** The two sides are told apart by their users, so that turning a user off cuts just one side's links. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void underSentinelThatClientStopsAndItsHoldersAreToldFirst(Stack stack) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         assumeTrue(group.servers().get(0).isAtLeast(6, 2), "Sentinel has users");
@@ -76,6 +78,7 @@ class PartitionTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void theMajorityIsOfAllSentinelsThoughOnlyOneIsConfigured(Client client) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         Set<String> one =
@@ -131,6 +134,7 @@ class PartitionTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aClusterThatLosesOnlyAReplicaGoesOn(Client client) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, true));
         RedisLock lock = rig.lock(Stack.token(client), Endpoint.cluster(group), Rig.QUICK.withLease(ofSeconds(4)));
@@ -175,6 +179,7 @@ class PartitionTest {
     }
 
     @Test
+    @Tag("thorough")
     void aProcessThatCannotHearTheSentinelsStillAnswersARollCall() throws InterruptedException {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
@@ -195,6 +200,7 @@ class PartitionTest {
 
     /** That server may be a replaced primary, in a recovery of its own that is long out of date. */
     @Test
+    @Tag("thorough")
     void suchAProcessDoesNotTakeTheServersWordThatALockIsGone() {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         RedisServer server = group.servers().get(0);
@@ -222,6 +228,7 @@ class PartitionTest {
 
     /** It would put its name on the new list and then never acknowledge that, which holds up every join. */
     @Test
+    @Tag("thorough")
     void onceItsSessionHasEndedSuchAProcessKeepsOutOfARollCall() {
         ServerGroup group = rig.own(ServerGroup.withSentinels(0));
         List<Relay> relays = group.sentinels().stream().map(rig::relay).toList();
@@ -246,6 +253,7 @@ class PartitionTest {
     }
 
     @Test
+    @Tag("thorough")
     void suchAProcessPausesBetweenHeartbeatsThatAreIgnored() {
         ServerGroup group = rig.own(ServerGroup.withSentinels(0, "maxmemory 100mb", "maxmemory-policy volatile-lru"));
         RedisServer server = group.servers().get(0);

@@ -42,6 +42,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -84,6 +85,7 @@ class PortableFaultTest {
     /** Lettuce doubles its delay up to 30 s. Here it never reconnects at all. */
     @ParameterizedTest
     @ValueSource(strings = {"alone", "sentinel", "cluster"})
+    @Tag("thorough")
     void aRecoveryDoesNotWaitForLettuceToReconnect(String deployment) {
         ServerGroup group = rig.own(
                 switch (deployment) {
@@ -120,6 +122,7 @@ class PortableFaultTest {
     /** Its client would stay with the old primary until Sentinel demotes that, long after the others have moved on. */
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    @Tag("thorough")
     void aFleetWithBothTransportsKeepsEveryLockThroughAPlannedFailover(Disguise disguise, Stack stack) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(2));
         Endpoint endpoint = Endpoint.sentinels(group);
@@ -134,6 +137,7 @@ class PortableFaultTest {
 
     /** Redisson ends every subscription to a channel together, and can drop one channel of two as it fails over. */
     @Test
+    @Tag("thorough")
     void theSentinelsAreHeardAgainAfterTheClientHasDroppedTheirChannel() throws InterruptedException {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         StringRedisTemplate shared = Disguise.REDISSON.template(rig, Client.LETTUCE, Endpoint.sentinels(group));
@@ -148,6 +152,7 @@ class PortableFaultTest {
     /** Sentinel reads a run id only every ten seconds. Here it never reads the new one. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aRestartedPrimaryIsRecognisedBeforeSentinelHasItsRunId(Client client) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         assumeTrue(group.servers().get(0).isAtLeast(6, 2), "it tells at which address it was reached");
@@ -166,6 +171,7 @@ class PortableFaultTest {
     /** To the first Sentinel, the primary and the process, frozen peers look just like peers beyond a partition. */
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_JEDIS"})
+    @Tag("thorough")
     void aProcessThatIsCutOffWithThePrimaryAndOneSentinelStopsWithinTheGrace(Disguise disguise, Stack stack)
             throws Exception {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
@@ -186,6 +192,7 @@ class PortableFaultTest {
 
     @ParameterizedTest
     @CsvSource({"-info, +info", "resetchannels, __sentinel__:hello"})
+    @Tag("thorough")
     void whereItCannotHearTheSentinelsItNamesThePermission(String rule, String cure) {
         ServerGroup group = rig.own(ServerGroup.withSentinels(1));
         assumeTrue(rule.equals("-info") || group.servers().get(0).isAtLeast(6, 2), "it has rules for channels");
@@ -203,6 +210,7 @@ class PortableFaultTest {
 
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    @Tag("thorough")
     void aFleetWithBothTransportsKeepsEveryLockThroughClusterFailovers(Disguise disguise, Stack stack) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, true));
         RedisLock portable = rig.lock(disguise, stack, Endpoint.cluster(group), Rig.ENDLESS_GRACE);
@@ -237,6 +245,7 @@ class PortableFaultTest {
 
     /** Each lock needs a script of its own there, and one after another they would take two leases to renew. */
     @Test
+    @Tag("thorough")
     void manyLeasesAreKeptOnSeveralDistantServers() {
         Relay relay = rig.own(new Relay(rig.proxy(rig.server(), rig.server()).port()));
         RedisLock lock = rig.lock(Disguise.WRAPPER, Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), SETTINGS);

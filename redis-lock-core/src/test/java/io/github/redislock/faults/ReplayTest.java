@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -113,6 +114,7 @@ class ReplayTest {
     }
 
     @Test
+    @Tag("thorough")
     void aLockThatIsReleasedDuringTheReplayLeavesNoEarlierOneBehind() {
         RedisLock lock = process(Stack.TOKEN_LETTUCE, relay.port());
         lock.tryLock("k", "first", HALF_AN_HOUR.toMillis());
@@ -179,6 +181,7 @@ class ReplayTest {
 
     /** The new process knows of nobody, and finds a server that is as old as the grace. */
     @Test
+    @Tag("thorough")
     void aProcessThatComesBackAfterANewOneHasOpenedTheServerStillPutsItsNamedLocksBack() {
         RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), Rig.DEFAULTS);
         taker.tryLock("named", "id", HALF_AN_HOUR.toMillis());

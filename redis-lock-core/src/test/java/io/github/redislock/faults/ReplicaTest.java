@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -92,6 +93,7 @@ class ReplicaTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aFrozenReplicaHasNoEffect(Client client) {
         List<RedisServer> servers = rig.own(ServerGroup.replicated(1)).servers();
         RedisLock lock =
@@ -162,6 +164,7 @@ class ReplicaTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aFailoverAfterTheReplicationLinkClosedGrantsNothingWhileTheOldLeaseIsValid(Stack stack) throws Exception {
         RedisServer primary = rig.server();
         Relay replication = rig.relay(primary);

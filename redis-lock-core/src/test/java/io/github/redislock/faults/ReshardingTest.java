@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +47,7 @@ class ReshardingTest {
     /** Redis's own tools move a primary's slots from the lowest up, one straight after another. */
     @ParameterizedTest
     @CsvSource({"TOKEN_LETTUCE, noeviction, 0", "TIMESTAMP_JEDIS, volatile-lru, 1", "TOKEN_JEDIS, allkeys-lru, 0"})
+    @Tag("thorough")
     void locksWorkAndAreKeptWhileAPrimaryGivesItsSlotsAway(Stack stack, String policy, int shard) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "maxmemory 100mb", "maxmemory-policy " + policy));
         LockSettings settings = Rig.QUICK.withLease(ofSeconds(3));
@@ -128,6 +130,7 @@ class ReshardingTest {
 
     @ParameterizedTest
     @EnumSource(names = {"DIRECT", "PORTABLE"})
+    @Tag("thorough")
     void aPrimaryGoesOnWhileTheSlotOfItsRecordIsStuckHalfway(LockSettings.Transport transport) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false));
         LockSettings settings = Rig.ENDLESS_GRACE.withLease(ofSeconds(5)).withTransport(transport);
@@ -168,6 +171,7 @@ class ReshardingTest {
     /** The lock is in the ledger alone, so there is no key of its own to move. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void anEvictedLockMovesWithItsSlot(Stack stack) {
         ServerGroup group = rig.own(ServerGroup.cluster(
                 3,
@@ -206,6 +210,7 @@ class ReshardingTest {
     @ParameterizedTest
     @CsvSource({"TOKEN_LETTUCE, 0, false", "TIMESTAMP_JEDIS, 1, false", "TOKEN_JEDIS, 0, true", "TOKEN_LETTUCE, 1, true"
     })
+    @Tag("thorough")
     void anEvictedLockIsKeptWhenItsServersLedgerMoves(Stack stack, int shard, boolean newcomer)
             throws InterruptedException {
         ServerGroup group = rig.own(ServerGroup.cluster(

@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -71,6 +72,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aHolderThatIsCutOffIsToldBeforeAnyoneElseAcquiresHoweverLongItsLease(Stack stack) {
         Relay relay = rig.relay(server);
         RedisLock rival = rig.lock(stack, server.port());
@@ -180,6 +182,7 @@ class RestartTest {
     }
 
     @Test
+    @Tag("thorough")
     void aNamedLockAndAMinimumHoldOutliveAnOutageThatEndsEverySession() throws Exception {
         RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, endpoint, Rig.DEFAULTS);
         RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, endpoint, Rig.DEFAULTS);
@@ -198,6 +201,7 @@ class RestartTest {
 
     @ParameterizedTest
     @CsvSource({"20, 0, 1, 0", "10, 15, 10, 0", "20, 1, 2, 1"})
+    @Tag("thorough")
     void aHolderThatIsCutOffIsToldFirstWhateverTheLeasesAndGracesOfEach(
             int lease, int grace, int rivalsLease, int rivalsGrace) {
         Relay relay = rig.relay(server);
@@ -218,6 +222,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void theOtherHoldersKeepTheirLocksThoughOneProcessDoesNotAnswer(Stack stack) {
         Relay relay = rig.relay(server);
         rig.lock(stack, Endpoint.at(relay.port()), Rig.DEFAULTS);

@@ -33,6 +33,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,6 +62,7 @@ class SickShardTest {
         "WRAPPER, TIMESTAMP_JEDIS, true",
         "WRAPPER, TOKEN_JEDIS, false"
     })
+    @Tag("thorough")
     void theOtherShardsOfAClusterGoOnThroughAFactory(Disguise disguise, Stack stack, boolean crashes) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "cluster-require-full-coverage no"));
         RedisServer sick = group.servers().get(0);
@@ -138,6 +140,7 @@ class SickShardTest {
     @ParameterizedTest
     @EnabledIf(HAS_A_CLOCK)
     @EnumSource(names = {"REDISSON", "WRAPPER"})
+    @Tag("thorough")
     void soMayThoseOfAClusterThroughAFactory(Disguise disguise) {
         ServerClock clock = rig.own(new ServerClock());
         clock.setAhead(ofMillis(400));
@@ -165,6 +168,7 @@ class SickShardTest {
     @ParameterizedTest
     @EnabledIf(HAS_A_CLOCK)
     @ValueSource(booleans = {true, false})
+    @Tag("thorough")
     void aJumpOfAnyClockBehindAProxyGivesNoSecondHolder(boolean first) {
         ServerClock clock = rig.own(new ServerClock());
         RedisServer odd = rig.own(RedisServer.start(clock));
@@ -202,6 +206,7 @@ class SickShardTest {
 
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    @Tag("thorough")
     void aProcessCanStartThroughAFactoryWhileTheFirstShardIsDown(Disguise disguise, Stack stack) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "cluster-require-full-coverage no"));
         StringRedisTemplate template = disguise.template(rig, stack.client, Endpoint.cluster(group));

@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +54,7 @@ class StartTest {
     }
 
     @Test
+    @Tag("thorough")
     void besideAnOldServerItNeedsNoRecovery() {
         eventually(() -> Long.parseLong(server.info("uptime_in_seconds")) > 11);
 
@@ -84,6 +86,7 @@ class StartTest {
     }
 
     @Test
+    @Tag("thorough")
     void aMemberThatIsSilentDelaysAJoin() {
         Relay relay = rig.relay(server);
         rig.lock(Stack.TOKEN_JEDIS, relay.port());
@@ -113,6 +116,7 @@ class StartTest {
     /** Each step is answered in time, but all of them together take longer than one call may. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aProcessThatIsSlowToConnectIsNotReadyUntilItsFirstCallWillSucceed(Client client) {
         Relay relay = rig.relay(server);
         relay.delay(ofMillis(500));

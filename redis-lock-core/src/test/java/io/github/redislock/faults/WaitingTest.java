@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +47,7 @@ class WaitingTest {
         "TOKEN_JEDIS, 3000, false",
         "TIMESTAMP_LETTUCE, 1500, true"
     })
+    @Tag("thorough")
     void aStallKeepsTheOrderOfTheQueue(Stack stack, int stallMillis, boolean permits) throws Exception {
         Function<RedisLock, Lockable> kind = lock -> permits ? lock.semaphore("k", 1) : lock.mutex("k");
         RedisLock first = process(stack);

@@ -13,6 +13,7 @@ import io.github.redislock.testkit.service.Service;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -34,12 +35,14 @@ class ServersRestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void holdersKeepEveryKindOfLockThroughAStaleSnapshotOfEachShard(Setup setup) throws Exception {
         restartEachShard(setup, true);
     }
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aHolderThatIsCutOffIsToldBeforeAnyoneElseAcquires(Setup setup) {
         Service service = setup.start(rig);
         Relay relay = rig.own(new Relay(service.port()));
