@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>redis-lock-core</artifactId>
+  <name>redis-lock-core</name>
   <description>The lock itself. It needs Spring Data Redis and Lettuce or Jedis, but not Spring Boot</description>
 
   <dependencies>
@@ -93,6 +94,10 @@
       <plugin><artifactId>maven-source-plugin</artifactId></plugin>
       <plugin><artifactId>maven-javadoc-plugin</artifactId></plugin>
       <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
@@ -106,6 +111,7 @@
             </configuration>
           </execution>
           <execution>
+            <phase>${test-jar.phase}</phase>
             <goals><goal>test-jar</goal></goals>
           </execution>
         </executions>

@@ -15,14 +15,31 @@
 
   <modules>
     <module>testkit</module>
-    <module>boot4-tests</module>
-    <module>flash-sale</module>
-    <module>order-service</module>
-    <module>benchmark</module>
   </modules>
 
   <properties>
     <spring-boot.version>${newest-boot.version}</spring-boot.version>
     <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <gpg.skip>true</gpg.skip>
   </properties>
+
+  <profiles>
+    <profile>
+      <id>samples</id>
+      <activation>
+        <activeByDefault>true</activeByDefault>
+      </activation>
+      <modules>
+        <module>boot4-tests</module>
+        <module>flash-sale</module>
+        <module>order-service</module>
+        <module>benchmark</module>
+      </modules>
+    </profile>
+    <profile>
+      <!-- Turns the profile above off. A release needs only the test kit. -->
+      <id>release</id>
+    </profile>
+  </profiles>
 </project>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>redis-lock-spring-boot-starter</artifactId>
+  <name>redis-lock-spring-boot-starter</name>
   <description>Adds RedisLock and its annotation to a Spring Boot application</description>
 
   <dependencies>
@@ -252,6 +253,23 @@
       <plugin><artifactId>maven-source-plugin</artifactId></plugin>
       <plugin><artifactId>maven-javadoc-plugin</artifactId></plugin>
       <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+        <configuration>
+          <parameter>
+            <excludes combine.children="append">
+              <!-- The breaks since the last release. Each belongs in CHANGELOG.md too. -->
+              <exclude>io.github.redislock.annotation.ArgumentRefresher</exclude>
+              <exclude>io.github.redislock.persistence.HibernateFreshReads#refresh(java.lang.Object[])</exclude>
+              <exclude>io.github.redislock.persistence.HibernateFreshReads#waitStarted(java.lang.String)</exclude>
+              <exclude>io.github.redislock.persistence.MyBatisFreshReads#waitStarted(java.lang.String)</exclude>
+              <!-- No break: japicmp overlooks that this new attribute has a default. -->
+              <exclude>io.github.redislock.annotation.RedisLocked#freshReads()</exclude>
+            </excludes>
+          </parameter>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <annotationProcessorPaths combine.children="append">
@@ -294,6 +312,7 @@
             </configuration>
           </execution>
           <execution>
+            <phase>${test-jar.phase}</phase>
             <goals><goal>test-jar</goal></goals>
           </execution>
         </executions>

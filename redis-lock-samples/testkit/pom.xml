@@ -12,6 +12,11 @@
   <artifactId>redis-lock-testkit</artifactId>
   <description>Real Redis servers and network faults, for the tests and samples</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <gpg.skip>true</gpg.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.github.codemonstur</groupId>
