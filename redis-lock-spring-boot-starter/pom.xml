@@ -284,7 +284,7 @@
       <plugin>
         <groupId>org.jetbrains.kotlin</groupId>
         <artifactId>kotlin-maven-plugin</artifactId>
-        <version>1.9.25</version>
+        <version>2.2.21</version>
         <executions>
           <execution>
             <phase>process-test-classes</phase>
@@ -293,7 +293,11 @@
               <sourceDirs><sourceDir>src/test/kotlin</sourceDir></sourceDirs>
               <jvmTarget>17</jvmTarget>
               <javaParameters>true</javaParameters>
-              <args><arg>-Werror</arg></args>
+              <!-- Boot 3.5 has Kotlin 1.9, whose own compiler does not start on Java 25. -->
+              <languageVersion>1.9</languageVersion>
+              <apiVersion>1.9</apiVersion>
+              <useDaemon>false</useDaemon>
+              <args><arg>-Werror</arg><arg>-Xsuppress-version-warnings</arg></args>
             </configuration>
           </execution>
         </executions>
