@@ -53,6 +53,8 @@
     <short-lived.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</short-lived.jvm>
     <!-- The JUnit tag of the long runs, which the profile of that name brings back. -->
     <excludedGroups>thorough</excludedGroups>
+    <!-- Without those, no module's tests last long enough for the optimising compiler. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
     <released.version>0.2.0</released.version>
     <api.skip>true</api.skip>
     <!-- boot4-tests runs the other modules' tests from their jars, which a release leaves out. -->
@@ -279,6 +281,7 @@
       </activation>
       <properties>
         <excludedGroups/>
+        <argLine/>
       </properties>
     </profile>
     <profile>

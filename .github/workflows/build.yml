@@ -26,7 +26,7 @@ jobs:
           cache: maven
       - run: mvn --batch-mode --no-transfer-progress verify -Pthorough -Dredis.image=${{ matrix.image }}
 
-  # With the databases, the proxies and the last release, which is built from the history.
+  # With the databases, the proxies and the last release, which is built from the history. It checks the API too.
   everything:
     runs-on: ubuntu-latest
     timeout-minutes: 45
@@ -39,3 +39,15 @@ jobs:
           distribution: temurin
           java-version: 17
       - run: sudo --preserve-env env "PATH=$PATH" .ci/run
+
+  reproducible:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+          cache: maven
+      - run: .ci/reproducible

@@ -34,6 +34,7 @@ class SentinelContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TokenOnLettuce extends Deployed {
         TokenOnLettuce() {
             super(Stack.TOKEN_LETTUCE);
@@ -41,7 +42,6 @@ class SentinelContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class TimestampOnJedis extends Deployed {
         TimestampOnJedis() {
             super(Stack.TIMESTAMP_JEDIS);

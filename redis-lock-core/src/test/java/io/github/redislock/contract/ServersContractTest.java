@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 
 /** The contract through real proxies, and through imitations of the products that cannot be run. */
+@Tag("thorough")
 class ServersContractTest {
 
     abstract static class Deployed extends RedisContract {
@@ -47,7 +48,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnTwemproxy extends Deployed {
         OnTwemproxy() {
             super(Setup.TWEMPROXY);
@@ -55,7 +55,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnTwemproxyOverTwo extends Deployed {
         OnTwemproxyOverTwo() {
             super(Setup.TWEMPROXY_OVER_TWO);
@@ -63,7 +62,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnHaProxy extends Deployed {
         OnHaProxy() {
             super(Setup.HAPROXY);
@@ -71,7 +69,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnAzureCache extends Deployed {
         OnAzureCache() {
             super(Setup.AZURE_CACHE);
@@ -79,7 +76,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnServerless extends Deployed {
         OnServerless() {
             super(Setup.SERVERLESS);
@@ -87,7 +83,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnServerlessPortable extends Deployed {
         OnServerlessPortable() {
             super(Setup.SERVERLESS_PORTABLE);
@@ -102,7 +97,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnEnvoy extends Deployed {
         OnEnvoy() {
             super(Setup.ENVOY);
@@ -110,7 +104,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnModulo4Portable extends Deployed {
         OnModulo4Portable() {
             super(Setup.MODULO_4_PORTABLE);
@@ -118,7 +111,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnDragonflyToken extends Deployed {
         OnDragonflyToken() {
             super(Setup.DRAGONFLY_TOKEN);
@@ -126,7 +118,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnDragonflyTimestamp extends Deployed {
         OnDragonflyTimestamp() {
             super(Setup.DRAGONFLY_TIMESTAMP);
@@ -134,7 +125,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnKvrocks extends Deployed {
         OnKvrocks() {
             super(Setup.KVROCKS);
@@ -142,7 +132,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnKvrocksPooledJedis extends Deployed {
         OnKvrocksPooledJedis() {
             super(Setup.KVROCKS_POOLED_JEDIS);
@@ -150,7 +139,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnKvrocksRedisson extends Deployed {
         OnKvrocksRedisson() {
             super(Setup.KVROCKS_REDISSON);
@@ -158,7 +146,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnRedisEnterprise extends Deployed {
         OnRedisEnterprise() {
             super(Setup.REDIS_ENTERPRISE);
@@ -166,7 +153,6 @@ class ServersContractTest {
     }
 
     @Nested
-    @Tag("thorough")
     class OnTair extends Deployed {
         OnTair() {
             super(Setup.TAIR);

@@ -43,6 +43,7 @@ class StandaloneContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TimestampOnJedis extends Deployed {
         TimestampOnJedis() {
             super(Stack.TIMESTAMP_JEDIS);

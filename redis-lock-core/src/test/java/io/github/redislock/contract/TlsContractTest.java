@@ -63,6 +63,7 @@ class TlsContractTest {
     }
 
     @Nested
+    @Tag("thorough")
     class TokenOnLettuce extends Deployed {
         TokenOnLettuce() {
             super(Stack.TOKEN_LETTUCE);

@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -53,6 +54,7 @@ class DevtoolsTest {
                 "-Dspring.devtools.restart.enabled=false",
                 "-Dspring.main.cloud-platform=kubernetes"
             })
+    @Tag("thorough")
     void theseKeepItOff(String option) {
         assertThat(run(CLASS_PATH, option)).contains(ANSWER + false);
     }

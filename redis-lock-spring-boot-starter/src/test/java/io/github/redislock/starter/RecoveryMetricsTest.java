@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
@@ -102,6 +103,7 @@ class RecoveryMetricsTest extends StarterTestBase {
 
     /** With a full grace, since a lone process otherwise recovers faster than a test can look. */
     @Test
+    @Tag("thorough")
     void aRestartOfRedisShowsInHealthAndMetrics() {
         try (RedisServer own = RedisServer.start()) {
             metered.withPropertyValues("spring.data.redis.port=" + own.port(), "lock.full-grace=true")

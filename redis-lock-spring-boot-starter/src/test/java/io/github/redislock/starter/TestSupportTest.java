@@ -13,6 +13,7 @@ import io.github.redislock.autoconfigure.AutoConfigureRedisLock;
 import io.github.redislock.autoconfigure.RedisLockAutoConfiguration;
 import io.github.redislock.strategy.InMemoryRedisLock;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -79,6 +80,7 @@ class TestSupportTest {
     @EnumSource(
             value = Answers.class,
             names = {"RETURNS_DEFAULTS", "RETURNS_DEEP_STUBS"})
+    @Tag("thorough")
     void aMockedLockPointsToTheseInstead(Answers answers) {
         service.withUserConfiguration(Slice.class)
                 .withBean(RedisLock.class, () -> Mockito.mock(RedisLock.class, answers))
