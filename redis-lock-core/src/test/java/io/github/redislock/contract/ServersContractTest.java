@@ -14,35 +14,44 @@ import org.junit.jupiter.api.Tag;
 @Tag("thorough")
 class ServersContractTest {
 
-    abstract static class Deployed extends RedisContract {
+    /** A contract runs on the thread of the class around it. With one such class for each, they run side by side. */
+    abstract static class Deployed {
 
         private final Setup setup;
-        private boolean mayEvict;
 
         Deployed(Setup setup) {
-            super(setup.stack);
             this.setup = setup;
         }
 
-        @Override
-        Endpoint deploy() {
-            Service service = setup.start(rig);
-            mayEvict = Setup.mayEvict(service);
-            return Setup.endpoint(service);
-        }
+        @Nested
+        class Contract extends RedisContract {
 
-        @Override
-        RedisLock process(Endpoint endpoint, LockSettings settings) {
-            return setup.lock(rig, endpoint, settings);
-        }
+            private boolean mayEvict;
 
-        /** Where a key may be evicted, one that is merely deleted is put back. An operator must force it. */
-        @Override
-        public void takeAway(String key) {
-            if (mayEvict) {
-                assertThat(c().admin().forceRelease(key)).isTrue();
-            } else {
-                super.takeAway(key);
+            Contract() {
+                super(setup.stack);
+            }
+
+            @Override
+            Endpoint deploy() {
+                Service service = setup.start(rig);
+                mayEvict = Setup.mayEvict(service);
+                return Setup.endpoint(service);
+            }
+
+            @Override
+            RedisLock process(Endpoint endpoint, LockSettings settings) {
+                return setup.lock(rig, endpoint, settings);
+            }
+
+            /** Where a key may be evicted, one that is merely deleted is put back. An operator must force it. */
+            @Override
+            public void takeAway(String key) {
+                if (mayEvict) {
+                    assertThat(c().admin().forceRelease(key)).isTrue();
+                } else {
+                    super.takeAway(key);
+                }
             }
         }
     }
