@@ -32,6 +32,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -75,6 +76,7 @@ class CallersCodeTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void sleepingContinuationsCallbacksAndListenersDelayNobodyElse(Client client) throws Exception {
         Relay relay = rig.relay(server);
         RedisLock lock = rig.lock(Stack.token(client), relay.port());

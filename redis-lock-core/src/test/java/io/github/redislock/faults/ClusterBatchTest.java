@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,6 +57,7 @@ class ClusterBatchTest {
 
     /** A copy in the ledger of another slot would stay behind when the lock's own slot moves. */
     @Test
+    @Tag("thorough")
     void eachLockIsCopiedToTheLedgerOfItsOwnSlot() {
         ServerGroup group = rig.own(ServerGroup.cluster(1, false, "maxmemory 100mb", "maxmemory-policy volatile-lru"));
         RedisServer node = group.servers().get(0);

@@ -12,6 +12,7 @@ import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -34,6 +35,7 @@ class IdleTest {
     /** With a replica, since the address is then confirmed in earnest. Two heartbeats are due in a second. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void itSendsNoScriptsTextAndUnderAKilobyteForEachHeartbeat(Client client) {
         RedisServer server = rig.own(ServerGroup.replicated(1)).servers().get(0);
         Relay relay = rig.relay(server);

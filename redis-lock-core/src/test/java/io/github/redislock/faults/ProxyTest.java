@@ -31,6 +31,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -122,6 +123,7 @@ class ProxyTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aProxyOverTwoServersKeepsOneHolderEvenWhenOneRestarts(Stack stack) {
         RedisServer second = rig.server();
         int port = rig.proxy(server, second).port();

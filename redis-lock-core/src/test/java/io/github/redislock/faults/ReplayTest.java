@@ -75,6 +75,7 @@ class ReplayTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aSnapshotDoesNotBringBackWhatAHolderGaveUpOfItsLease(Stack stack) throws Exception {
         RedisLock lock = process(stack, server.port());
         LockHandle minimum = lock.mutex("minimum")

@@ -55,6 +55,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void holdersKeepTheirLocksThroughASlowLoadOfAStaleSnapshot(Stack stack) {
         RedisLock rival = rig.lock(stack, endpoint, Rig.QUICK.withLease(ofSeconds(4)));
         // While it loads, Redis answers clients once for every 2 MB that it has read.
@@ -158,6 +159,7 @@ class RestartTest {
     /** Its process has gone, and replays no release. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aSnapshotOfAnotherKindOfLockGivesWayToo(Stack stack) throws Exception {
         RedisLock gone = rig.lock(stack, endpoint, Rig.ENDLESS_GRACE);
         RedisLock holder = rig.lock(stack, endpoint, Rig.ENDLESS_GRACE);

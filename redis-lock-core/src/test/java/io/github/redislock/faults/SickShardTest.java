@@ -191,6 +191,7 @@ class SickShardTest {
     /** Otherwise the one that is behind could be put right unseen, which ends its leases early. */
     @Test
     @EnabledIf(HAS_A_CLOCK)
+    @Tag("thorough")
     void locksWaitWhileThoseClocksDifferByOverASecond() {
         ServerClock clock = rig.own(new ServerClock());
         clock.setAhead(ofSeconds(-12));

@@ -13,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -161,6 +162,7 @@ class LockedOrRefusedTest extends StarterTestBase {
         "WrapsAFlux, WrapsAFlux.m, follow a Flux",
         "ListsFutures, ListsFutures.m, follow a CompletableFuture"
     })
+    @Tag("thorough")
     void aMethodThatCannotBeLockedIsRefusedEvenIfItsBeanIsLazy(String type, String name, String words)
             throws Exception {
         for (boolean lazy : List.of(false, true)) {

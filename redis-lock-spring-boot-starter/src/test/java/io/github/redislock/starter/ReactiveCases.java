@@ -23,6 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +106,7 @@ abstract class ReactiveCases extends StarterTestBase {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void twoHundredCallsCountTwoHundred(Shape shape) {
         run(() -> {
             Flux.range(0, 200)
