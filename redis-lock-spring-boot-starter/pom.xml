@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>redis-lock-spring-boot-starter</artifactId>
+  <name>redis-lock-spring-boot-starter</name>
   <description>Adds RedisLock and its annotation to a Spring Boot application</description>
 
   <dependencies>
@@ -252,6 +253,23 @@
       <plugin><artifactId>maven-source-plugin</artifactId></plugin>
       <plugin><artifactId>maven-javadoc-plugin</artifactId></plugin>
       <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+        <configuration>
+          <parameter>
+            <excludes combine.children="append">
+              <!-- The breaks since the last release. Each belongs in CHANGELOG.md too. -->
+              <exclude>io.github.redislock.annotation.ArgumentRefresher</exclude>
+              <exclude>io.github.redislock.persistence.HibernateFreshReads#refresh(java.lang.Object[])</exclude>
+              <exclude>io.github.redislock.persistence.HibernateFreshReads#waitStarted(java.lang.String)</exclude>
+              <exclude>io.github.redislock.persistence.MyBatisFreshReads#waitStarted(java.lang.String)</exclude>
+              <!-- No break: japicmp overlooks that this new attribute has a default. -->
+              <exclude>io.github.redislock.annotation.RedisLocked#freshReads()</exclude>
+            </excludes>
+          </parameter>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <annotationProcessorPaths combine.children="append">
@@ -266,7 +284,7 @@
       <plugin>
         <groupId>org.jetbrains.kotlin</groupId>
         <artifactId>kotlin-maven-plugin</artifactId>
-        <version>1.9.25</version>
+        <version>2.2.21</version>
         <executions>
           <execution>
             <phase>process-test-classes</phase>
@@ -275,7 +293,11 @@
               <sourceDirs><sourceDir>src/test/kotlin</sourceDir></sourceDirs>
               <jvmTarget>17</jvmTarget>
               <javaParameters>true</javaParameters>
-              <args><arg>-Werror</arg></args>
+              <!-- Boot 3.5 has Kotlin 1.9, whose own compiler does not start on Java 25. -->
+              <languageVersion>1.9</languageVersion>
+              <apiVersion>1.9</apiVersion>
+              <useDaemon>false</useDaemon>
+              <args><arg>-Werror</arg><arg>-Xsuppress-version-warnings</arg></args>
             </configuration>
           </execution>
         </executions>
@@ -294,6 +316,7 @@
             </configuration>
           </execution>
           <execution>
+            <phase>${test-jar.phase}</phase>
             <goals><goal>test-jar</goal></goals>
           </execution>
         </executions>

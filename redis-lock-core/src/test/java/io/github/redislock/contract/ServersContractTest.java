@@ -8,8 +8,10 @@ import io.github.redislock.servers.Setup;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.testkit.service.Service;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The contract through real proxies, and through imitations of the products that cannot be run. */
+@Tag("thorough")
 class ServersContractTest {
 
     /** A contract runs on the thread of the class around it. With one such class for each, they run side by side. */

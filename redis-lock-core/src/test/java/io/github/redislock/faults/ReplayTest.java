@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,6 +75,7 @@ class ReplayTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aSnapshotDoesNotBringBackWhatAHolderGaveUpOfItsLease(Stack stack) throws Exception {
         RedisLock lock = process(stack, server.port());
         LockHandle minimum = lock.mutex("minimum")
@@ -113,6 +115,7 @@ class ReplayTest {
     }
 
     @Test
+    @Tag("thorough")
     void aLockThatIsReleasedDuringTheReplayLeavesNoEarlierOneBehind() {
         RedisLock lock = process(Stack.TOKEN_LETTUCE, relay.port());
         lock.tryLock("k", "first", HALF_AN_HOUR.toMillis());
@@ -179,6 +182,7 @@ class ReplayTest {
 
     /** The new process knows of nobody, and finds a server that is as old as the grace. */
     @Test
+    @Tag("thorough")
     void aProcessThatComesBackAfterANewOneHasOpenedTheServerStillPutsItsNamedLocksBack() {
         RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(relay.port()), Rig.DEFAULTS);
         taker.tryLock("named", "id", HALF_AN_HOUR.toMillis());

@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +55,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void holdersKeepTheirLocksThroughASlowLoadOfAStaleSnapshot(Stack stack) {
         RedisLock rival = rig.lock(stack, endpoint, Rig.QUICK.withLease(ofSeconds(4)));
         // While it loads, Redis answers clients once for every 2 MB that it has read.
@@ -71,6 +73,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aHolderThatIsCutOffIsToldBeforeAnyoneElseAcquiresHoweverLongItsLease(Stack stack) {
         Relay relay = rig.relay(server);
         RedisLock rival = rig.lock(stack, server.port());
@@ -156,6 +159,7 @@ class RestartTest {
     /** Its process has gone, and replays no release. */
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void aSnapshotOfAnotherKindOfLockGivesWayToo(Stack stack) throws Exception {
         RedisLock gone = rig.lock(stack, endpoint, Rig.ENDLESS_GRACE);
         RedisLock holder = rig.lock(stack, endpoint, Rig.ENDLESS_GRACE);
@@ -180,6 +184,7 @@ class RestartTest {
     }
 
     @Test
+    @Tag("thorough")
     void aNamedLockAndAMinimumHoldOutliveAnOutageThatEndsEverySession() throws Exception {
         RedisLock taker = rig.lock(Stack.TOKEN_LETTUCE, endpoint, Rig.DEFAULTS);
         RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, endpoint, Rig.DEFAULTS);
@@ -198,6 +203,7 @@ class RestartTest {
 
     @ParameterizedTest
     @CsvSource({"20, 0, 1, 0", "10, 15, 10, 0", "20, 1, 2, 1"})
+    @Tag("thorough")
     void aHolderThatIsCutOffIsToldFirstWhateverTheLeasesAndGracesOfEach(
             int lease, int grace, int rivalsLease, int rivalsGrace) {
         Relay relay = rig.relay(server);
@@ -218,6 +224,7 @@ class RestartTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("thorough")
     void theOtherHoldersKeepTheirLocksThoughOneProcessDoesNotAnswer(Stack stack) {
         Relay relay = rig.relay(server);
         rig.lock(stack, Endpoint.at(relay.port()), Rig.DEFAULTS);

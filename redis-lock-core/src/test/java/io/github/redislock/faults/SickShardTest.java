@@ -34,6 +34,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +63,7 @@ class SickShardTest {
         "WRAPPER, TIMESTAMP_JEDIS, true",
         "WRAPPER, TOKEN_JEDIS, false"
     })
+    @Tag("thorough")
     void theOtherShardsOfAClusterGoOnThroughAFactory(Disguise disguise, Stack stack, boolean crashes) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "cluster-require-full-coverage no"));
         RedisServer sick = group.servers().get(0);
@@ -139,6 +141,7 @@ class SickShardTest {
     @ParameterizedTest
     @EnabledIf(HAS_A_CLOCK)
     @EnumSource(names = {"REDISSON", "WRAPPER"})
+    @Tag("thorough")
     void soMayThoseOfAClusterThroughAFactory(Disguise disguise) {
         ServerClock clock = rig.own(new ServerClock());
         clock.setAhead(ofMillis(400));
@@ -166,6 +169,7 @@ class SickShardTest {
     @ParameterizedTest
     @EnabledIf(HAS_A_CLOCK)
     @ValueSource(booleans = {true, false})
+    @Tag("thorough")
     void aJumpOfAnyClockBehindAProxyGivesNoSecondHolder(boolean first) {
         ServerClock clock = rig.own(new ServerClock());
         RedisServer odd = rig.own(RedisServer.start(clock));
@@ -191,6 +195,7 @@ class SickShardTest {
     /** Otherwise the one that is behind could be put right unseen, which ends its leases early. */
     @Test
     @EnabledIf(HAS_A_CLOCK)
+    @Tag("thorough")
     void locksWaitWhileThoseClocksDifferByOverASecond() {
         ServerClock clock = rig.own(new ServerClock());
         clock.setAhead(ofSeconds(-12));
@@ -206,6 +211,7 @@ class SickShardTest {
 
     @ParameterizedTest
     @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    @Tag("thorough")
     void aProcessCanStartThroughAFactoryWhileTheFirstShardIsDown(Disguise disguise, Stack stack) {
         ServerGroup group = rig.own(ServerGroup.cluster(3, false, "cluster-require-full-coverage no"));
         StringRedisTemplate template = disguise.template(rig, stack.client, Endpoint.cluster(group));
