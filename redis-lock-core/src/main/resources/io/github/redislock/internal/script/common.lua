@@ -57,9 +57,10 @@ end
 -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
 -- the floor does it.
 local function reserve_tokens(count)
-  local previous = tonumber(call('GET', fence)) or 0
-  if previous < micros and count == '1' and $TOKEN_FLOOR$ < micros then
-    call('SET', fence, clock(), 'PX', '60000')
+  local previous = redis.pcall('SET', fence, clock(), 'PX', '60000', 'GET')
+  local written = type(previous) ~= 'table' -- Redis 6.0 cannot do both in one command.
+  previous = tonumber(written and previous or not written and call('GET', fence)) or 0
+  if written and previous < micros and count == '1' and $TOKEN_FLOOR$ < micros then
     return micros
   end
   local first = math.max(previous + 1, micros, $TOKEN_FLOOR$)
