@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** This process on the Redis side, from connecting to disconnecting: its name, its transport, and what it holds there. */
 final class RedisSession implements Transport.Events {
@@ -63,8 +64,15 @@ final class RedisSession implements Transport.Events {
 
     /** Runs an operation and reads its results. It fails with the exceptions that a store promises. */
     <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader) {
+        return run(operation, reader, null);
+    }
+
+    /** @param ifNotALock the answer if the key has turned into something else; null to fail then */
+    <T> CompletableFuture<T> run(Operation operation, Function<List<?>, T> reader, @Nullable T ifNotALock) {
         return transport.run(operation).handle((results, failure) -> {
-            if (failure instanceof ScriptError error) {
+            if (failure instanceof ScriptError && ifNotALock != null) {
+                return ifNotALock;
+            } else if (failure instanceof ScriptError error) {
                 throw Results.explain(operation.name(), names.prefix(), error);
             } else if (failure != null) {
                 throw operation.inDoubt()
@@ -81,13 +89,11 @@ final class RedisSession implements Transport.Events {
 
     /** Runs an operation that finds out whether a lock is still there. */
     CompletableFuture<Ownership> runOn(LeaseId lock, Operation operation) {
-        return run(operation, Results::ownership)
-                .exceptionally(Results::notOursUnlessUnavailable)
-                .whenComplete((found, failure) -> {
-                    if (found == Ownership.NOT_OURS) {
-                        journal.released(lock);
-                    }
-                });
+        return run(operation, Results::ownership, Ownership.NOT_OURS).whenComplete((found, failure) -> {
+            if (found == Ownership.NOT_OURS) {
+                journal.released(lock);
+            }
+        });
     }
 
     CompletableFuture<Ownership> check(LeaseId lock) {

@@ -3,8 +3,6 @@ package io.github.redislock.internal.script;
 import io.github.redislock.LockAdmin.HeldLock;
 import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockException;
-import io.github.redislock.LockUnavailableException;
-import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.AnnouncedWait;
 import io.github.redislock.internal.store.KeyState;
@@ -106,13 +104,5 @@ final class Results {
     private static List<Party> parties(Object ids) {
         return ((List<?>) ids)
                 .stream().map(id -> ProcessIdentity.party(Reply.asText(id))).toList();
-    }
-
-    /** If the key has turned into something that is not a lock, it is certainly not the holder's any more. */
-    static Ownership notOursUnlessUnavailable(Throwable failure) {
-        if (Futures.cause(failure) instanceof LockUnavailableException unavailable) {
-            throw unavailable;
-        }
-        return Ownership.NOT_OURS;
     }
 }

@@ -92,7 +92,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> release(LeaseId lease) {
-        return runRelease(operations.release(lease), lease).exceptionally(Results::notOursUnlessUnavailable);
+        return runRelease(operations.release(lease), lease, Ownership.NOT_OURS);
     }
 
     /** Not retried: the entry expires within a second. */
@@ -109,7 +109,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
-        return runRelease(notingWhatItFrees(operations.releaseNamed(request)), request.ours());
+        return runRelease(notingWhatItFrees(operations.releaseNamed(request)), request.ours(), null);
     }
 
     @Override
@@ -216,7 +216,8 @@ public final class ScriptedStore implements LockStore {
      * Finding the key gone is no loss if an earlier copy of the same release may have removed it. Nor is it if a replay
      * came in between, since that leaves out what is being released.
      */
-    private CompletableFuture<Ownership> runRelease(Operation release, @Nullable LeaseId ours) {
+    private CompletableFuture<Ownership> runRelease(
+            Operation release, @Nullable LeaseId ours, @Nullable Ownership ifNotALock) {
         RedisSession redis = session.get();
         int replays = redis.replayer.mark();
         if (ours != null) {
@@ -226,6 +227,7 @@ public final class ScriptedStore implements LockStore {
                 release,
                 results -> Ownership.of(Results.succeeded(results)
                         || release.inDoubt()
-                        || (ours != null && redis.replayer.mark() != replays)));
+                        || (ours != null && redis.replayer.mark() != replays)),
+                ifNotALock);
     }
 }

@@ -17,6 +17,8 @@ import io.github.redislock.internal.store.Take;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Obtains, extends and gives back the leases of one process, and counts them. No command is left half done: a take
@@ -51,13 +53,16 @@ public final class Leases {
         this.maxHoldNanos = maxHold == null ? 0 : maxHold.toNanos();
     }
 
-    public CompletableFuture<AcquireResult> take(Take request) {
-        return store.take(request).whenComplete((result, failure) -> {
+    /** Yields what {@code then} makes of the result or the failure. */
+    public <T> CompletableFuture<T> take(
+            Take request, BiFunction<@Nullable AcquireResult, @Nullable Throwable, T> then) {
+        return store.take(request).handle((result, failure) -> {
             if (failure == null) {
                 disputes.note(request, result.otherSize());
             } else if (Futures.cause(failure) instanceof InDoubtException) {
                 request.leases(request.mostLeases()).forEach(lease -> withdraw(request, lease));
             }
+            return then.apply(result, failure);
         });
     }
 

@@ -73,7 +73,7 @@ public final class NamedLocks {
         long expiresAt = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(millis));
         boolean granted = callbacks.observe(
                 LockOptions.UNNAMED,
-                () -> Futures.join(leases.take(request).handle((result, failure) -> {
+                () -> Futures.join(leases.take(request, (result, failure) -> {
                     if (failure != null) {
                         throw Failures.of(key, Futures.cause(failure));
                     } else if (result instanceof AcquireResult.Granted && scheduler.now() >= expiresAt) {

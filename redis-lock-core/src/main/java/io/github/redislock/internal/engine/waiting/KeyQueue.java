@@ -289,8 +289,8 @@ final class KeyQueue {
         Take request = new Take(lease, options.leaseMillis(), members.size(), ifBusy, unclaimed);
         pending = null;
         lastAskedAs = lease.owner();
-        later(() -> leases.take(request)
-                .whenComplete((result, failure) -> update(() -> answered(request, round, members, result, failure))));
+        later(() -> leases.take(
+                request, (result, failure) -> update(() -> answered(request, round, members, result, failure))));
     }
 
     private synchronized void answered(
