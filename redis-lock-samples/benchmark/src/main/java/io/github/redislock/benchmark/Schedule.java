@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +25,7 @@ final class Schedule {
     private static final Duration FIRST_WARM_UP = Duration.ofSeconds(QUICK ? 6 : 15);
 
     private final Set<Contender> wanted = Selection.of("contenders", Contender.class);
-    private final Set<Contender> warm = EnumSet.noneOf(Contender.class);
+    private final Map<Contender, Set<Site.Deployment>> warmOn = new EnumMap<>(Contender.class);
 
     private Schedule() {}
 
@@ -62,7 +63,7 @@ final class Schedule {
                         .toList();
                 clients.put(contender, lockers);
                 // With no delays, or the compiler would see too few calls to finish its work.
-                new Trial(workload, lockers, site, false).run(warm.add(contender) ? FIRST_WARM_UP : TRIAL);
+                new Trial(workload, lockers, site, false).run(warmUp(contender, workload.deployment));
             }
             site.slowDown();
             Map<Contender, List<Result>> trials = new LinkedHashMap<>();
@@ -77,5 +78,13 @@ final class Schedule {
             trials.forEach((contender, all) -> medians.put(contender, Result.median(all)));
             return medians;
         }
+    }
+
+    /** Another deployment takes other branches, and the compiler then starts on much of the code again. */
+    private Duration warmUp(Contender contender, Site.Deployment deployment) {
+        Set<Site.Deployment> known = warmOn.computeIfAbsent(contender, unused -> EnumSet.noneOf(Site.Deployment.class));
+        return known.add(deployment) && (known.size() == 1 || deployment != Site.Deployment.DISTANT)
+                ? FIRST_WARM_UP
+                : TRIAL;
     }
 }

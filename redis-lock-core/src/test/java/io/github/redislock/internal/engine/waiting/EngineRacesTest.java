@@ -20,6 +20,7 @@ import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
 import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -31,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Isolated("instruments the JVM's classes while it runs")
 @Execution(ExecutionMode.SAME_THREAD)
 @Timeout(value = 1, unit = TimeUnit.HOURS)
-public class EngineRacesTest {
+public @Tag("thorough") class EngineRacesTest {
 
     @ParameterizedTest
     @ValueSource(
