@@ -1,13 +1,14 @@
 package io.github.redislock;
 
 import java.util.Collection;
+import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 
 /**
  * Distributed locks on Redis. One instance serves a whole application and is safe for any number of threads.
  *
- * <p>Prefer {@link #mutex}: it waits in order, renews its lease and reports loss. The four calls that take a request
+ * <p>Prefer {@link #mutex}: it waits in order, renews its lease and reports loss. The calls that take a request
  * id or a deadline make one attempt with a fixed expiry, for code that names the owner itself.
  *
  * <p>A key or request id is any text that is not blank, up to 4 KiB in UTF-8. Bad input gets an
@@ -32,6 +33,28 @@ public interface RedisLock extends AutoCloseable {
      * @throws LockException if the key holds something that is not a lock
      */
     boolean releaseLock(String key, String requestId);
+
+    /**
+     * Makes the lock that {@code requestId} holds on {@code key} expire {@code expireMillis} from now, which may be
+     * sooner than before. Any process that knows the id may do so.
+     *
+     * @return false if it does not hold it, because the lock expired or was never its own
+     * @throws LockUnavailableException if Redis did not answer or refused; the lock then has either expiry
+     * @throws LockException if the key holds something that is not a lock
+     */
+    default boolean extendLock(String key, String requestId, long expireMillis) {
+        return delegate("extendLock").extendLock(key, requestId, expireMillis);
+    }
+
+    /**
+     * Returns the id that {@link #tryLock} or {@link #lock} was given for the lock on {@code key}. It is empty if the key
+     * is free, or is held in any other way.
+     *
+     * @throws LockUnavailableException if Redis did not answer or refused
+     */
+    default Optional<String> holderOf(String key) {
+        return delegate("holderOf").holderOf(key);
+    }
 
     /**
      * Makes one attempt to take {@code key} until a deadline, which also names the owner.
@@ -108,4 +131,12 @@ public interface RedisLock extends AutoCloseable {
      */
     @Override
     void close();
+
+    /** A decorator gives its delegate's {@link #admin}, so it needs to override only the calls that it wants to see. */
+    private RedisLock delegate(String method) {
+        if (admin() instanceof RedisLock delegate && delegate != this) {
+            return delegate;
+        }
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement " + method + "()");
+    }
 }

@@ -98,6 +98,16 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
     }
 
     @Override
+    public boolean extendLock(String key, String requestId, long expireMillis) {
+        return namedLocks.extendLock(key, requestId, expireMillis);
+    }
+
+    @Override
+    public Optional<String> holderOf(String key) {
+        return namedLocks.holderOf(key);
+    }
+
+    @Override
     public boolean lock(String key, String value) {
         return namedLocks.lock(key, value);
     }

@@ -5,8 +5,10 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Lease;
+import io.github.redislock.support.AnyKind;
 import io.github.redislock.support.Rig;
 import java.time.Duration;
 import java.util.Arrays;
@@ -14,6 +16,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 interface CallerOwnedContract extends Fleet {
 
@@ -39,6 +43,78 @@ interface CallerOwnedContract extends Fleet {
         assertThat(Rig.since(start)).isGreaterThanOrEqualTo(ofMillis(400));
         assertThat(a().releaseLock(key, "one")).isFalse();
         assertThat(b().releaseLock(key, "two")).isTrue();
+    }
+
+    @Test
+    default void anyProcessThatKnowsTheIdCanExtendALockAndAllCanSeeWhoseItIs() {
+        String key = key();
+        String id = "ann\n'edits' 42 é";
+        a().tryLock(key, id, 20_000);
+
+        assertThat(b().extendLock(key, "bob", 600_000)).isFalse();
+        assertThat(millisLeft(key)).isLessThanOrEqualTo(20_001);
+        assertThat(b().extendLock(key, id, 600_000)).isTrue();
+        assertThat(millisLeft(key)).isBetween(500_000L, 600_001L);
+        assertThat(c().holderOf(key)).contains(id);
+        assertThat(c().tryLock(key, "bob", 1000)).isFalse();
+
+        assertThat(a().releaseLock(key, id)).isTrue();
+        assertThat(b().extendLock(key, id, 600_000)).isFalse();
+        assertThat(c().holderOf(key)).isEmpty();
+        assertThat(exists(key)).isFalse();
+    }
+
+    @Test
+    default void anExtensionCanShortenALockAndCannotReviveOne() {
+        String key = key();
+        a().tryLock(key, "7", 600_000);
+
+        assertThat(a().extendLock(key, "7", 200)).isTrue();
+
+        b().mutex(key)
+                .run(
+                        Rig.LONG,
+                        lease -> assertThat(a().extendLock(key, "7", 600_000)).isFalse());
+        assertThat(a().extendLock(key, "7", 600_000)).isFalse();
+    }
+
+    @Test
+    default void aLockWithADeadlineGoesByThatWhenItIsExtended() {
+        String key = key();
+        String deadline = "" + (System.currentTimeMillis() + 20_000);
+        a().lock(key, deadline);
+
+        assertThat(b().extendLock(key, deadline, 600_000)).isTrue();
+
+        assertThat(millisLeft(key)).isGreaterThan(500_000);
+        assertThat(c().holderOf(key)).contains(deadline);
+        a().unlock(key, deadline);
+        assertThat(exists(key)).isFalse();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    default void aLockThatNoCallerNamedHasNoIdToTell(AnyKind kind) {
+        String key = key();
+        kind.of(a(), key).run(Rig.LONG, lease -> assertThat(b().holderOf(key)).isEmpty());
+    }
+
+    @Test
+    default void aBadExtensionChangesNothing() {
+        String key = key();
+        a().tryLock(key, "id", 20_000);
+
+        for (long millis : new long[] {0, -1, Long.MAX_VALUE}) {
+            assertThatThrownBy(() -> a().extendLock(key, "id", millis)).hasMessageContaining("expireMillis");
+        }
+        assertThatThrownBy(() -> a().extendLock(key, " ", 1000)).hasMessageContaining("requestId");
+        assertThatThrownBy(() -> a().holderOf("")).isInstanceOf(IllegalArgumentException.class);
+
+        assertThat(millisLeft(key)).isBetween(1000L, 20_001L);
+    }
+
+    private long millisLeft(String key) {
+        return c().admin().describe(key).orElseThrow().millisLeft();
     }
 
     @Test

@@ -130,6 +130,31 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> extendNamed(LeaseId successor, long leaseMillis) {
+        return run(successor.key(), (key, now, afterwards) -> {
+            Holder holder = key.holders.get(successor.holder());
+            if (holder == null || holder.id().name() == null) {
+                return Ownership.NOT_OURS;
+            }
+            key.holders.put(
+                    successor.holder(),
+                    new Holder(this, successor, holder.since(), now + MILLISECONDS.toNanos(leaseMillis)));
+            MemoryServer.wake(successor.key(), key, afterwards);
+            return Ownership.OURS;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Optional<String>> holderOf(String name) {
+        return run(
+                name,
+                (key, now, afterwards) -> key.holders.values().stream()
+                        .findFirst()
+                        .map(holder -> holder.id().name())
+                        .map(LeaseId.Name::requestId));
+    }
+
+    @Override
     public CompletableFuture<Optional<HeldLock>> describe(String name) {
         return run(
                 name,

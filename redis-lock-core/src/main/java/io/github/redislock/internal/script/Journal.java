@@ -44,8 +44,10 @@ final class Journal {
         if (lock.isUnattended() && !admitsOneMore()) {
             return;
         }
-        if (records.put(nameOf(lock.id()), lock) != null && lock.isUnattended()) {
+        LeaseRecord replaced = records.put(nameOf(lock.id()), lock);
+        if (replaced != null && lock.isUnattended()) {
             unattended.decrementAndGet();
+            releases.own(lock.id().key(), replaced.until());
         }
         if (records.size() > purgeAt) { // Leases that expire are never released.
             long now = scheduler.now();

@@ -65,7 +65,8 @@ final class Operations {
 
     Operation check(LeaseId lease, Promise promise) {
         return on(lease.key(), promise, "holds", UpTo.SHARES)
-                .with(lease.owner(), lease.mode().permits());
+                .with(lease.owner(), lease.mode().permits())
+                .withAny(lease.name() == null ? "" : lease.holder());
     }
 
     Operation release(LeaseId lease) {
@@ -80,8 +81,18 @@ final class Operations {
 
     Operation releaseNamed(NamedRelease request) {
         LeaseId ours = request.ours();
-        return on(request.key(), ours == null ? Promise.OVERRULING : Promise.NONE, "release_named", UpTo.RECORD)
+        return on(request.key(), ours == null ? Promise.ON_ALL_LOCKS : Promise.NONE, "release_named", UpTo.RECORD)
                 .with(request.requestId(), new MicrosSince(request.askedAt()), ours == null ? "" : ours.owner());
+    }
+
+    /** @param known the owner of the lock that this process has under that name, or empty */
+    Operation extendNamed(LeaseId successor, long leaseMillis, String known) {
+        return on(successor.key(), Promise.GRANT, mutex.extendNamed, UpTo.RECORD)
+                .with(successor.holder(), leaseMillis, successor.owner(), known);
+    }
+
+    Operation holderOf(String key) {
+        return on(key, Promise.ON_ALL_LOCKS, "holder_of", UpTo.RECORD);
     }
 
     Operation announce(LeaseId lease, AnnouncedWait wait, long forMillis) {
@@ -115,7 +126,7 @@ final class Operations {
     }
 
     Operation forceRelease(String key) {
-        return on(key, Promise.OVERRULING, "force_release", UpTo.SHARES);
+        return on(key, Promise.ON_ALL_LOCKS, "force_release", UpTo.SHARES);
     }
 
     Operation replay(LeaseRecord held) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.Limits;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.InDoubtException;
@@ -19,6 +20,7 @@ import io.github.redislock.internal.transport.batch.Operation;
 import io.github.redislock.internal.transport.batch.ReplayTarget;
 import io.github.redislock.internal.transport.batch.ScriptError;
 import io.github.redislock.internal.transport.redis.KeyNames;
+import io.github.redislock.internal.transport.redis.Reply;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -40,6 +42,7 @@ final class RedisSession implements Transport.Events {
     final Transport transport;
     private final Operations operations;
 
+    private final Scheduler scheduler;
     private final KeyNames names;
     private final StoreEvents events;
 
@@ -50,6 +53,7 @@ final class RedisSession implements Transport.Events {
             KeyNames names,
             String process,
             StoreEvents events) {
+        this.scheduler = scheduler;
         this.names = names;
         this.events = events;
         this.operations = operations;
@@ -107,6 +111,14 @@ final class RedisSession implements Transport.Events {
             journal.granted(new LeaseRecord(lease, session, firstToken, until));
         }
         return session;
+    }
+
+    /** Takes in a reply that, after its result, may have the time that some leases had left when it ended them, and their owners. */
+    void noteReleases(String key, List<?> results) {
+        for (Object freed : results.subList(Math.min(2, results.size()), results.size())) {
+            long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
+            journal.releases.forAnother(key, Reply.asText(freed), until);
+        }
     }
 
     /** A message is 'w' (it may be free), 'l' (it was taken from you) or 'g' (it is yours), and ends with the Redis key. */

@@ -68,7 +68,7 @@ public final class ScriptedStore implements LockStore {
                 take.sentAt(),
                 (leases, token) -> request.lease().name() == null
                         ? redis.granted(request, take.slot(), leases, token, take.sentAt())
-                        : grantedNamed(redis, request, token)));
+                        : grantedNamed(redis, request.lease(), request.leaseMillis(), token)));
         return redis.run(
                 take,
                 results -> take.outcome() instanceof AcquireResult.Granted granted
@@ -109,7 +109,38 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
-        return runRelease(notingWhatItFrees(operations.releaseNamed(request)), request.ours());
+        RedisSession redis = session.get();
+        Operation release = notingWhatItFrees(operations.releaseNamed(request));
+        return runRelease(release, request.ours()).thenApply(found -> {
+            // This process's own lock is released even during a recovery. One that extended it may yet put it back.
+            if (request.ours() != null && !redis.transport.isOpen(release.slot())) {
+                NamedRelease again = new NamedRelease(request.key(), request.requestId(), request.askedAt(), null);
+                redis.transport.run(notingWhatItFrees(operations.releaseNamed(again))
+                        .lapsingAt(request.askedAt() + NamedRelease.RETRY_NANOS, true));
+            }
+            return found;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Ownership> extendNamed(LeaseId successor, long leaseMillis) {
+        RedisSession redis = session.get();
+        LeaseId ours = redis.journal.findNamed(successor.key(), successor.holder());
+        Operation extend = operations
+                .extendNamed(successor, leaseMillis, ours == null ? "" : ours.owner())
+                .onSuccess(results -> {
+                    redis.noteReleases(successor.key(), results);
+                    return grantedNamed(redis, successor, leaseMillis, Results.number(results, 0));
+                });
+        return redis.run(extend, Results::ownership);
+    }
+
+    @Override
+    public CompletableFuture<Optional<String>> holderOf(String key) {
+        return session.get()
+                .run(
+                        operations.holderOf(key),
+                        results -> results.stream().skip(1).findFirst().map(Reply::asText));
     }
 
     @Override
@@ -175,9 +206,9 @@ public final class ScriptedStore implements LockStore {
         return session.get().transport;
     }
 
-    private Session grantedNamed(RedisSession redis, Take request, long since) {
-        long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(request.leaseMillis()));
-        redis.journal.granted(new LeaseRecord(request.lease(), null, since, until));
+    private Session grantedNamed(RedisSession redis, LeaseId lock, long leaseMillis, long since) {
+        long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(leaseMillis));
+        redis.journal.granted(new LeaseRecord(lock, null, since, until));
         redis.unattended.start();
         return Session.ENDLESS;
     }
@@ -200,14 +231,10 @@ public final class ScriptedStore implements LockStore {
         return found;
     }
 
-    /** If it frees a lock that another process took, the reply has the time that was left, and each holder's id. */
     private Operation notingWhatItFrees(Operation release) {
-        RecentReleases releases = session.get().journal.releases;
+        RedisSession redis = session.get();
         return release.onSuccess(results -> {
-            for (Object owner : results.subList(Math.min(2, results.size()), results.size())) {
-                long left = Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
-                releases.forAnother(release.name(), Reply.asText(owner), scheduler.now() + left);
-            }
+            redis.noteReleases(release.name(), results);
             return results;
         });
     }

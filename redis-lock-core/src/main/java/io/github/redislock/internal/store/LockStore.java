@@ -41,6 +41,12 @@ public interface LockStore {
 
     CompletableFuture<Ownership> releaseNamed(NamedRelease request);
 
+    /** Replaces the lock that has this one's name, whoever took it, with no gap. */
+    CompletableFuture<Ownership> extendNamed(LeaseId successor, long leaseMillis);
+
+    /** Yields the caller's id for the lock on this key, if it is a named one. */
+    CompletableFuture<Optional<String>> holderOf(String key);
+
     CompletableFuture<Optional<HeldLock>> describe(String key);
 
     /** Yields false if the key is not a lock of this library's. */

@@ -1,5 +1,7 @@
 package io.github.redislock.internal.store;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
+
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,4 +14,8 @@ public record NamedRelease(
         String key,
         String requestId,
         long askedAt,
-        @Nullable LeaseId ours) {}
+        @Nullable LeaseId ours) {
+
+    /** The expiry of a lock that another process took is not known, so the retries need a limit of their own. */
+    public static final long RETRY_NANOS = MINUTES.toNanos(5);
+}

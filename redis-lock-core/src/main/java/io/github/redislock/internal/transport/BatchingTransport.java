@@ -153,6 +153,13 @@ public final class BatchingTransport implements Transport {
     }
 
     @Override
+    public boolean isOpen(int slot) {
+        Topology known = topology;
+        CommandBatcher batcher = known == null ? null : known.batcherFor(slot);
+        return batcher != null && batcher.supervisor.session.clearance().allowsGrant(slot, millis());
+    }
+
+    @Override
     public boolean keepsExpiredCopies(int slot) {
         return Optional.ofNullable(topology)
                 .map(known -> known.batcherFor(slot))

@@ -58,6 +58,9 @@ public interface Transport {
 
     boolean hearsWakeUps();
 
+    /** Tells whether every process is known to have its locks in this slot, so that it grants. */
+    boolean isOpen(int slot);
+
     /** Tells whether the copy of an expired lock in this slot may stay in a ledger until its key is looked at. */
     boolean keepsExpiredCopies(int slot);
 

@@ -67,6 +67,35 @@ local function extend_mutex(write, owner, millis)
   return 1
 end
 
+local function is_named(held)
+  return held.attempt and held.attempt ~= held.owner
+end
+
+-- Makes a named lock end `millis` from now. It passes to the caller's `attempt`, so that the caller can replay it, and counts
+-- as taken just after the one before, which it so outranks. Whoever took that goes on remembering it, in case the caller dies.
+-- Reply: its new `since`. Then, unless the caller `remembers` the one before, the time that it had left and its attempt.
+local function extend_named(write, owner, millis, attempt, remembers)
+  local held = live_holder()
+  if not held or held.owner ~= owner or not is_named(held) then
+    return 0
+  end
+  local since = (held.since or micros) + (held.attempt == attempt and 0 or 1)
+  call('DEL', record) -- First, because at maxmemory a script may not start with a write that allocates.
+  write(true, decimal(since), owner, millis, attempt, '')
+  if tonumber(millis) < held.left then
+    wake()
+  end
+  return (held.attempt == attempt or held.attempt == remembers) and since or {since, held.left, held.attempt}
+end
+
+function ops.holder_of()
+  local readable, held = pcall(live_holder)
+  if not readable and held ~= 'NOTALOCK' then
+    error(held, 0)
+  end
+  return readable and held and is_named(held) and {1, held.owner} or 0
+end
+
 -- Releases by owner, under either strategy. Callers may reuse an id they named themselves, so a withdrawal names
 -- its `attempt`, and a release gives its `age` to spare a lock taken after it was first asked for.
 local function release_mutex(owner, attempt, age)
@@ -96,6 +125,7 @@ end
 for name, strategy in pairs(STRATEGIES) do
   ops[name .. '_take'] = function(...) return take_mutex(strategy, ...) end
   ops[name .. '_extend'] = function(...) return extend_mutex(writers[strategy], ...) end
+  ops[name .. '_extend_named'] = function(...) return extend_named(writers[strategy], ...) end
   ops[name .. '_release'] = release
 end
 

@@ -157,7 +157,8 @@ function ops.downgrade(owner, millis)
 end
 
 -- Tells whether a lease of any kind is still there, and changes nothing: other code may have extended its key.
-function ops.holds(id, permits)
+-- A named lock that has been extended has another attempt, and is still the same.
+function ops.holds(id, permits, name)
   local held = live_holder()
-  return held and ((held.attempt or held.owner) == id or share_of(id, permits)) and 1 or 0
+  return held and ((held.attempt or held.owner) == id or held.owner == name or share_of(id, permits)) and 1 or 0
 end

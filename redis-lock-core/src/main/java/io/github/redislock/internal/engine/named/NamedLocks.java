@@ -19,16 +19,15 @@ import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.Take;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 
-/** The four calls in which the caller names the owner. Any process that knows the id can release. */
+/** The calls in which the caller names the owner. Any process that knows the id can release or extend. */
 @Slf4j
 @RequiredArgsConstructor
 public final class NamedLocks {
-
-    /** The expiry of a lock that another process took is not known, so the retries need a limit of their own. */
-    private static final long RETRY_NANOS = Duration.ofMinutes(5).toNanos();
 
     private record Name(String key, String requestId) {}
 
@@ -47,6 +46,15 @@ public final class NamedLocks {
 
     public boolean releaseLock(String key, String requestId) {
         return release(Limits.text("key", key), Limits.text("requestId", requestId));
+    }
+
+    public boolean extendLock(String key, String requestId, long expireMillis) {
+        LeaseId successor = newLease(Limits.text("key", key), Limits.text("requestId", requestId), "");
+        return await(key, store.extendNamed(successor, Limits.expireMillis(expireMillis))) == Ownership.OURS;
+    }
+
+    public Optional<String> holderOf(String key) {
+        return await(key, store.holderOf(Limits.text("key", key)));
     }
 
     public boolean lock(String key, String value) {
@@ -68,7 +76,7 @@ public final class NamedLocks {
     }
 
     private boolean take(String key, String requestId, long millis, String deadline) {
-        LeaseId lease = new LeaseId(key, Mode.MUTEX, process.newOwner(), new LeaseId.Name(requestId, deadline));
+        LeaseId lease = newLease(key, requestId, deadline);
         Take request = Take.named(lease, millis);
         long expiresAt = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(millis));
         boolean granted = callbacks.observe(
@@ -94,16 +102,21 @@ public final class NamedLocks {
         long askedAt = scheduler.now();
         LeaseId ours = store.findNamed(key, requestId);
         NamedRelease request = new NamedRelease(key, requestId, askedAt, ours);
-        return Futures.join(releases.send(new ReleaseRetrier.Release(
-                        new Name(key, requestId),
-                        askedAt + RETRY_NANOS,
-                        ours != null,
-                        () -> store.releaseNamed(request)))
-                .handle((ownership, failure) -> {
-                    if (failure != null) {
-                        throw Failures.of(key, Futures.cause(failure));
-                    }
-                    return ownership == Ownership.OURS;
-                }));
+        ReleaseRetrier.Release release = new ReleaseRetrier.Release(
+                new Name(key, requestId),
+                askedAt + NamedRelease.RETRY_NANOS,
+                ours != null,
+                () -> store.releaseNamed(request));
+        return await(key, releases.send(release)) == Ownership.OURS;
+    }
+
+    private LeaseId newLease(String key, String requestId, String deadline) {
+        return new LeaseId(key, Mode.MUTEX, process.newOwner(), new LeaseId.Name(requestId, deadline));
+    }
+
+    private static <T> T await(String key, CompletableFuture<T> answer) {
+        return Futures.join(answer.exceptionally(failure -> {
+            throw Failures.of(key, Futures.cause(failure));
+        }));
     }
 }

@@ -24,8 +24,8 @@ public final class Operation {
         GRANT,
         /** A longer lease. It is sent before anything else. */
         RENEWAL,
-        /** The release of what another process took, which must wait until that one has replayed it. */
-        OVERRULING,
+        /** It may release or tell of what another process took, so it must wait until all have replayed their locks. */
+        ON_ALL_LOCKS,
         /** A part of the answer to a roll call. */
         REPLAY,
         /** Nothing, but a lock that it does not find is given up. */
@@ -110,7 +110,7 @@ public final class Operation {
 
     boolean isCleared(Clearance clearance, long nowMillis) {
         return switch (promise) {
-            case GRANT, OVERRULING -> clearance.allowsGrant(slot(), nowMillis);
+            case GRANT, ON_ALL_LOCKS -> clearance.allowsGrant(slot(), nowMillis);
             case RENEWAL -> clearance.allowsRenewal(slot(), nowMillis);
             case REPLAY -> clearance.allowsReplay(slot(), call);
             case CHECK -> clearance.allowsCheck(slot(), nowMillis);

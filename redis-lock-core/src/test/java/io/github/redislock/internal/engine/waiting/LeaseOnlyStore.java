@@ -40,6 +40,16 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Ownership> extendNamed(LeaseId successor, long leaseMillis) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Optional<String>> holderOf(String key) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
         throw new UnsupportedOperationException();
     }
