@@ -13,6 +13,7 @@ import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.LockThreads;
+import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.engine.HealthProbe;
 import io.github.redislock.internal.engine.callback.Callbacks;
 import io.github.redislock.internal.engine.lease.Leases;
@@ -20,7 +21,6 @@ import io.github.redislock.internal.engine.lease.LockOptions;
 import io.github.redislock.internal.engine.lease.ReleaseRetrier;
 import io.github.redislock.internal.engine.lease.RenewingLease;
 import io.github.redislock.internal.engine.named.NamedLocks;
-import io.github.redislock.internal.engine.scope.Enlistment;
 import io.github.redislock.internal.engine.scope.KeyedLockable;
 import io.github.redislock.internal.engine.waiting.KeyQueues;
 import io.github.redislock.internal.recipe.Candidacies;
@@ -29,6 +29,7 @@ import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.ProcessIdentity;
 import io.github.redislock.internal.store.StoreEvents;
+import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Collection;
@@ -37,9 +38,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import lombok.extern.slf4j.Slf4j;
-import org.jspecify.annotations.Nullable;
 
 /** Puts the parts of the engine together over one store. A strategy only chooses that store. */
 @Slf4j
@@ -49,12 +49,14 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
     private static final long IDLE_CHECK_NANOS = MILLISECONDS.toNanos(20);
 
     private final LockThreads threads = new LockThreads();
-    private final ReleaseRetrier releases = new ReleaseRetrier(threads);
+
     private final Callbacks callbacks = new Callbacks(threads.lossNotices(), threads.completions());
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Candidacies candidacies = new Candidacies(threads::forCallersCode);
     private final LockSettings settings;
-    private final Supplier<@Nullable Enlistment> transactions;
+
+    private final Scheduler scheduler;
+    private final ReleaseRetrier releases;
     private final LockStore store;
 
     private final KeyQueues queues;
@@ -64,19 +66,19 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
     /**
      * Connects, and returns once the first lock can be expected to succeed.
      *
-     * @param transactions gives the transaction that the calling thread is in
+     * @param time gives the scheduler that locks go by, from the real one
      * @param clock the time of day, against which {@link #lock} reads its deadline
      */
-    AbstractRedisLock(
-            LockSettings settings, LockStore.Factory stores, Supplier<@Nullable Enlistment> transactions, Clock clock) {
+    AbstractRedisLock(LockSettings settings, LockStore.Factory stores, UnaryOperator<Scheduler> time, Clock clock) {
         ProcessIdentity process = new ProcessIdentity(settings.applicationName());
         this.settings = settings;
-        this.transactions = transactions;
-        this.store = stores.create(process, threads, new Events());
+        this.scheduler = time.apply(threads);
+        this.releases = new ReleaseRetrier(scheduler);
+        this.store = stores.create(process, scheduler, new Events());
 
-        Leases leases = new Leases(settings, store, threads, releases);
-        this.queues = new KeyQueues(settings, process, store, threads, leases, callbacks);
-        this.namedLocks = new NamedLocks(store, process, releases, leases, callbacks, threads, clock);
+        Leases leases = new Leases(settings, store, scheduler, releases);
+        this.queues = new KeyQueues(settings, process, store, scheduler, leases, callbacks);
+        this.namedLocks = new NamedLocks(store, process, releases, leases, callbacks, scheduler, clock);
         this.health = new HealthProbe(settings, store, queues, process);
         try {
             store.connect();
@@ -198,7 +200,7 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
     @Override
     public CompletableFuture<Void> finishWork(Duration longestWait) {
         candidacies.stop();
-        long now = threads.now();
+        long now = scheduler.now();
         queues.dismissWaiters(now + Limits.nanos("longestWait", longestWait));
         return completeWhen(() -> !queues.hasWorkFrom(now), new CompletableFuture<>());
     }
@@ -241,8 +243,8 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
         return new KeyedLockable(
                 queues,
                 callbacks,
-                threads,
-                transactions,
+                scheduler,
+                BlockingTransactions::current,
                 keys,
                 LockOptions.of(mode, settings.lease().toMillis()).withAwaitsRelease(!settings.releaseWithoutWaiting()));
     }
@@ -251,7 +253,7 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
         if (closed.get() || condition.getAsBoolean()) {
             threads.completions().execute(() -> done.complete(null));
         } else if (!done.isDone()) {
-            threads.at(threads.now() + IDLE_CHECK_NANOS, () -> completeWhen(condition, done));
+            threads.after(IDLE_CHECK_NANOS, () -> completeWhen(condition, done));
         }
         return done;
     }

@@ -3,8 +3,8 @@ package io.github.redislock.strategy;
 import io.github.redislock.Limits;
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.memory.MemoryServer;
-import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.extern.slf4j.Slf4j;
 
@@ -31,7 +31,7 @@ public final class InMemoryRedisLock extends AbstractRedisLock {
     }
 
     private InMemoryRedisLock(LockSettings settings, MemoryServer server, AtomicBoolean reachable) {
-        super(settings, Stores.inMemory(server, reachable::get), BlockingTransactions::current, Clock.systemUTC());
+        super(settings, Stores.inMemory(server, reachable::get), server.clock::on, Clock.systemUTC());
         this.settings = settings;
         this.server = server;
         this.reachable = reachable;
@@ -54,6 +54,26 @@ public final class InMemoryRedisLock extends AbstractRedisLock {
      */
     public boolean revoke(String key) {
         return server.revoke(Limits.text("key", key));
+    }
+
+    /**
+     * Moves time forward for these locks, in this process and those made from it. What would have expired or timed out
+     * has done so when this returns, and leases that renew themselves are still held. The time of day, against which
+     * {@link #lock} reads its deadline, does not move.
+     *
+     * @throws IllegalArgumentException if the time is negative or over 3650 days
+     */
+    public void advance(Duration time) {
+        if (Limits.present("time", time).compareTo(Limits.MAX_PERIOD) > 0) {
+            throw new IllegalArgumentException("time must be at most 3650 days, but is " + time);
+        }
+        server.clock.advance(Limits.nanos("time", time));
+    }
+
+    /** Makes this process reachable, and revokes every key. Minimum holds and the records of jobs go too. */
+    public void reset() {
+        setReachable(true);
+        server.names().forEach(server::revoke);
     }
 
     /** Cuts this process off from the store, or lets it back. Meanwhile its calls are unavailable, and its leases run out. */

@@ -32,6 +32,6 @@ final class Stores {
     }
 
     static LockStore.Factory inMemory(MemoryServer server, BooleanSupplier reachable) {
-        return (process, scheduler, events) -> new MemoryStore(server, reachable, process, scheduler, events);
+        return (process, scheduler, events) -> new MemoryStore(server, reachable, process, events);
     }
 }

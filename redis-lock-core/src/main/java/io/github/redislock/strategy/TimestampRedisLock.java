@@ -2,8 +2,8 @@ package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.script.Protocol;
-import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
+import java.util.function.UnaryOperator;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /**
@@ -27,6 +27,6 @@ public final class TimestampRedisLock extends AbstractRedisLock {
     }
 
     TimestampRedisLock(StringRedisTemplate template, LockSettings settings, Clock clock) {
-        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), BlockingTransactions::current, clock);
+        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), UnaryOperator.identity(), clock);
     }
 }

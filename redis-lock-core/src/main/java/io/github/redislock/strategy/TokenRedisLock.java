@@ -2,8 +2,8 @@ package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.internal.script.Protocol;
-import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
+import java.util.function.UnaryOperator;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Locks that are taken with {@code SET key owner NX PX lease}, and deleted only by their owner. */
@@ -23,7 +23,7 @@ public final class TokenRedisLock extends AbstractRedisLock {
         super(
                 settings,
                 Stores.inRedis(Protocol.TOKEN, template, settings),
-                BlockingTransactions::current,
+                UnaryOperator.identity(),
                 Clock.systemUTC());
     }
 }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The holders of one key and the processes that wait for it, by the same rules as the lock script. Times are {@code nanoTime}. */
+/** The holders of one key and the processes that wait for it, by the same rules as the lock script.  */
 final class Key {
 
     record Holder(MemoryStore process, LeaseId id, long since, long endsAt) {

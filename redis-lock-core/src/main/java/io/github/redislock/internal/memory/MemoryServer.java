@@ -18,6 +18,8 @@ public final class MemoryServer {
 
     private static final int FIRST_SWEEP = 1024;
 
+    public final SkippableClock clock = new SkippableClock();
+
     /** Starts at the time in microseconds, as with Redis, so that tokens still rise when the application restarts. */
     private final AtomicLong tokens = new AtomicLong(System.currentTimeMillis() * 1000);
 
@@ -45,7 +47,7 @@ public final class MemoryServer {
         List<Runnable> afterwards = new ArrayList<>(0);
         T result;
         synchronized (this) {
-            long now = System.nanoTime();
+            long now = clock.now();
             if (keys.size() >= sweepAt) {
                 keys.values().removeIf(key -> !key.isInUse(now));
                 sweepAt = FIRST_SWEEP + 2 * keys.size();
@@ -65,7 +67,7 @@ public final class MemoryServer {
         return tokens.getAndAdd(count);
     }
 
-    synchronized List<String> names() {
+    public synchronized List<String> names() {
         return keys.keySet().stream().sorted().toList();
     }
 

@@ -11,7 +11,6 @@ import io.github.redislock.LockAdmin.Party;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.Futures;
-import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.memory.Key.Holder;
 import io.github.redislock.internal.memory.Key.Place;
 import io.github.redislock.internal.store.AcquireResult;
@@ -43,14 +42,13 @@ import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** One process's view of a {@link MemoryServer}. It answers on the calling thread. */
+/** One process's view of a {@link MemoryServer}. It answers on the calling thread, and its engine must go by the server's clock. */
 @RequiredArgsConstructor
 public final class MemoryStore implements LockStore {
 
     private final MemoryServer server;
     private final BooleanSupplier reachable;
     private final ProcessIdentity process;
-    private final Scheduler scheduler;
     private final StoreEvents events;
 
     @Override
@@ -86,8 +84,7 @@ public final class MemoryStore implements LockStore {
                 return Ownership.NOT_OURS;
             } else if (purpose != Purpose.CHECK) {
                 LeaseId id = purpose == Purpose.DOWNGRADE ? lease : holder.id();
-                key.holders.put(
-                        lease.holder(), new Holder(this, id, holder.since(), onTheServersClock(request.until())));
+                key.holders.put(lease.holder(), new Holder(this, id, holder.since(), request.until()));
             }
             if (purpose == Purpose.DOWNGRADE || purpose == Purpose.LEAVE_TO_EXPIRE) {
                 MemoryServer.wake(lease.key(), key, afterwards);
@@ -121,12 +118,12 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
-        long askedAt = onTheServersClock(request.askedAt());
+
         return release(
                 request.key(),
                 request.requestId(),
                 holder -> holder.mode().isMutex()
-                        && (holder.id().equals(request.ours()) || holder.since() - askedAt <= 0));
+                        && (holder.id().equals(request.ours()) || holder.since() <= request.askedAt()));
     }
 
     @Override
@@ -210,10 +207,6 @@ public final class MemoryStore implements LockStore {
         if (reachable.getAsBoolean()) {
             events.mayBeLost(name);
         }
-    }
-
-    private long onTheServersClock(long instant) {
-        return System.nanoTime() + instant - scheduler.now();
     }
 
     private CompletableFuture<Ownership> release(String name, String owner, Predicate<Holder> meant) {
