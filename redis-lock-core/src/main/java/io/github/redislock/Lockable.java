@@ -28,6 +28,14 @@ public interface Lockable {
      */
     Lockable holdingAtLeast(Duration minHold);
 
+    /**
+     * Returns this lock such that work which throws gives up its minimum hold, so that it can be tried again at once. A
+     * handle has no work, and always keeps its minimum hold.
+     */
+    default Lockable releasingOnFailure() {
+        return this;
+    }
+
     /** Returns this lock such that a holder loses it, and is told, after {@code maxHold}. It overrides the setting. */
     Lockable holdingAtMost(Duration maxHold);
 

@@ -56,6 +56,11 @@ public final class MethodLock {
                         ? owner.lendTo(() -> work.apply(new MethodLock(lease)))
                         : ifNotAcquired.apply(Futures.cause(failure)))
                 .thenCompose(CompletionStage::toCompletableFuture)
+                .whenComplete((value, failure) -> {
+                    if (failure != null) {
+                        owner.workFailed();
+                    }
+                })
                 .whenComplete((value, failure) -> Futures.closeIfAcquired(handle)
                         .whenComplete((released, loss) -> {
                             if (failure != null) {

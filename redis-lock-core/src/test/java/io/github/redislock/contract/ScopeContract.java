@@ -3,6 +3,7 @@ package io.github.redislock.contract;
 import static io.github.redislock.testkit.Threads.inParallel;
 import static io.github.redislock.testkit.Threads.inThread;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +14,8 @@ import io.github.redislock.LockBusyException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
+import io.github.redislock.Lockable;
+import io.github.redislock.LockedAction;
 import io.github.redislock.support.Rig;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,6 +26,28 @@ import java.util.concurrent.locks.Lock;
 import org.junit.jupiter.api.Test;
 
 interface ScopeContract extends Fleet {
+
+    @Test
+    default void onlyTheFailureOfItsOwnWorkGivesUpAMinimumHold() {
+        String key = key();
+        Lockable once = a().mutex(key).holdingAtLeast(ofSeconds(30)).releasingOnFailure();
+        LockedAction<IOException> failing = lease -> {
+            throw new IOException();
+        };
+
+        assertThatThrownBy(() -> once.run(Rig.LONG, failing)).isInstanceOf(IOException.class);
+        assertThat(exists(key)).isFalse();
+
+        once.run(
+                Rig.LONG,
+                lease -> assertThatThrownBy(() -> once.run(Rig.LONG, failing)).isInstanceOf(IOException.class));
+        assertThat(exists(key)).isTrue();
+
+        String other = key();
+        assertThatThrownBy(() -> a().mutex(other).holdingAtLeast(ofSeconds(30)).run(Rig.LONG, failing))
+                .isInstanceOf(IOException.class);
+        assertThat(exists(other)).isTrue();
+    }
 
     @Test
     default void scopesReenterWithTheOuterLease() {

@@ -61,6 +61,7 @@ public final class ReactiveScope {
         }));
         return Mono.fromFuture(handle)
                 .flatMapMany(lease -> this.<T>untilLost(owner.lendTo(() -> work.apply(lease)), lease))
+                .doOnError(failure -> owner.workFailed())
                 .onErrorResume(failure -> release.onErrorMap(loss -> Futures.withSuppressed(failure, loss))
                         .then(Mono.error(failure)))
                 .concatWith(release.then(Mono.empty()))

@@ -175,6 +175,11 @@ public final class LeaseHandle implements LockHandle, RenewingLease.Holder {
         }
     }
 
+    /** The work for which it was taken has failed. */
+    public synchronized void workFailed() {
+        options = options.releasesOnFailure() ? options.withMinHoldNanos(0) : options;
+    }
+
     /** Says that only this thread can release it. */
     public synchronized void belongsTo(Thread thread) {
         onlyCloser = thread;

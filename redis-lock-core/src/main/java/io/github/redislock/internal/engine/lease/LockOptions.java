@@ -18,6 +18,7 @@ public record LockOptions(
         long leaseMillis,
         boolean renewing,
         long minHoldNanos,
+        boolean releasesOnFailure,
         long maxHoldNanos,
         String name,
         boolean scoped,
@@ -28,7 +29,7 @@ public record LockOptions(
     public static final String UNNAMED = "unnamed";
 
     public static LockOptions of(Mode mode, long leaseMillis) {
-        return new LockOptions(mode, leaseMillis, true, 0, 0, UNNAMED, false, true, true);
+        return new LockOptions(mode, leaseMillis, true, 0, false, 0, UNNAMED, false, true, true);
     }
 
     /** Tells whether one grant from the store would satisfy either. */

@@ -66,6 +66,11 @@ public record KeyedLockable(
     }
 
     @Override
+    public Lockable releasingOnFailure() {
+        return with(options.withReleasesOnFailure(true));
+    }
+
+    @Override
     public Lockable holdingAtMost(Duration maxHold) {
         return with(options.withMaxHoldNanos(Limits.period("maxHold", maxHold).toNanos()));
     }
@@ -104,7 +109,12 @@ public record KeyedLockable(
         Limits.present("work", work);
         try (Scope scope = enter(maxWait)) {
             scope.keepFor(transactions.get());
-            return work.apply(scope.lease());
+            try {
+                return work.apply(scope.lease());
+            } catch (Throwable failure) {
+                scope.workFailed();
+                throw failure;
+            }
         }
     }
 

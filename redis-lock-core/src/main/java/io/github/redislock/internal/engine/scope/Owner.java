@@ -3,6 +3,7 @@ package io.github.redislock.internal.engine.scope;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
+import io.github.redislock.internal.engine.lease.LeaseHandle;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +35,9 @@ public final class Owner {
 
     @GuardedBy("this")
     private @Nullable Scope latest;
+
+    @GuardedBy("this")
+    private @Nullable Scope first;
 
     /** Set, on one thread, while {@link #enterAsync} calls the lock. */
     private boolean asking;
@@ -103,6 +107,17 @@ public final class Owner {
         return latest;
     }
 
+    /** The work of an asynchronous call has failed. Its scope is the first that was opened, and so is not always the latest. */
+    public void workFailed() {
+        Scope scope;
+        synchronized (this) {
+            scope = first;
+        }
+        if (scope != null) {
+            scope.workFailed();
+        }
+    }
+
     public synchronized boolean holdsAnything() {
         return !keys.isEmpty() || !open.isEmpty();
     }
@@ -146,10 +161,11 @@ public final class Owner {
     }
 
     /** The scope takes over one use of each key. */
-    synchronized Scope open(List<HeldKey> held, HoldType holdType) {
-        Scope scope = new Scope(keys, held, holdType, this::closed);
+    synchronized Scope open(List<HeldKey> held, List<LeaseHandle> acquired, HoldType holdType) {
+        Scope scope = new Scope(keys, held, acquired, holdType, this::closed);
         open.add(scope);
         latest = scope;
+        first = first == null && asynchronous ? scope : first;
         return scope;
     }
 

@@ -30,6 +30,10 @@ public final class Scope implements LockHandle {
 
     private final HeldKeys ofOwner;
     private final List<HeldKey> keys;
+
+    /** The leases that were taken for this scope, and not re-entered. */
+    private final List<LeaseHandle> acquired;
+
     private final HoldType holdType;
     private final Consumer<Scope> onLeave;
     private final LockHandle lease;
@@ -45,8 +49,14 @@ public final class Scope implements LockHandle {
     private boolean left;
 
     /** Takes over one use of each key. */
-    Scope(HeldKeys ofOwner, List<HeldKey> keys, HoldType holdType, Consumer<Scope> onLeave) {
+    Scope(
+            HeldKeys ofOwner,
+            List<HeldKey> keys,
+            List<LeaseHandle> acquired,
+            HoldType holdType,
+            Consumer<Scope> onLeave) {
         this.ofOwner = ofOwner;
+        this.acquired = acquired;
         this.onLeave = onLeave;
         this.keys = keys;
         this.holdType = holdType;
@@ -87,6 +97,11 @@ public final class Scope implements LockHandle {
     /** Has a transaction that began under this scope keep its keys, without making them its own. */
     public void lendTo(Enlistment transaction) {
         transaction.keep(ofOwner, keys, holdType, false);
+    }
+
+    /** To be called before it is closed. */
+    public void workFailed() {
+        acquired.forEach(LeaseHandle::workFailed);
     }
 
     /** Tells whether a transaction has committed changes under this scope. */

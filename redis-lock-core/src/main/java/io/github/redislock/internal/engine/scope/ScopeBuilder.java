@@ -47,7 +47,7 @@ final class ScopeBuilder {
         if (mixed) {
             keys.sort(Comparator.comparing(key -> key.name.key()));
         }
-        return owner.open(keys, holdType);
+        return owner.open(keys, acquired, holdType);
     }
 
     void cancel() {
