@@ -70,6 +70,15 @@ public interface LockAdmin {
      */
     boolean forceRelease(String key);
 
+    /**
+     * Returns the last run of each job, by its name. It finds the jobs as {@link #list} finds locks, within the same bounds.
+     *
+     * @throws LockUnavailableException if Redis did not answer or refused
+     */
+    default Map<String, JobRun> jobs() {
+        return Map.of();
+    }
+
     /** Returns how many leases this process holds, one a key. The calls that name their own owner are not counted. */
     int holders();
 

@@ -45,4 +45,7 @@ public interface LockListener {
      * @param absent up to ten of the processes that did not answer the roll call
      */
     default void recoveryEnded(Duration length, List<LockAdmin.Party> absent) {}
+
+    /** A run of a job has ended in this process, or this process has found that the one before its own was abandoned. */
+    default void jobEnded(String job, JobRun run) {}
 }

@@ -107,6 +107,21 @@ public interface RedisLock extends AutoCloseable {
     Leadership lead(String key, LockedAction<?> work);
 
     /**
+     * Spreads 1 to 1,000 keys evenly over the processes, up to 100, that make this call with the same group and keys. For
+     * each key that falls to this process, it holds the mutex and runs {@code work} on a thread of its own, again and
+     * again. {@link Lease#key} says which. The work is interrupted when its key is lost or is to move, and the key moves
+     * once the work has ended. The lease is a handle's, so the work cannot re-enter it.
+     */
+    default SharedLeadership leadEvenly(String group, Collection<String> keys, LockedAction<?> work) {
+        return delegate("leadEvenly").leadEvenly(group, keys, work);
+    }
+
+    /** Returns the job with this name, which is also the key of the mutex that its runs hold. */
+    default Job job(String name) {
+        return delegate("job").job(name);
+    }
+
+    /**
      * Returns the mutexes on 1 to 1,000 keys as one lock: all or none, free of deadlock in any order. Duplicates are
      * ignored.
      */

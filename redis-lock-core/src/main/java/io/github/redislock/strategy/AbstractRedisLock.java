@@ -2,6 +2,8 @@ package io.github.redislock.strategy;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.redislock.Job;
+import io.github.redislock.JobRun;
 import io.github.redislock.Leadership;
 import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
@@ -11,6 +13,7 @@ import io.github.redislock.LockSettings;
 import io.github.redislock.Lockable;
 import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
+import io.github.redislock.SharedLeadership;
 import io.github.redislock.internal.concurrent.Futures;
 import io.github.redislock.internal.concurrent.LockThreads;
 import io.github.redislock.internal.concurrent.Scheduler;
@@ -24,6 +27,7 @@ import io.github.redislock.internal.engine.named.NamedLocks;
 import io.github.redislock.internal.engine.scope.KeyedLockable;
 import io.github.redislock.internal.engine.waiting.KeyQueues;
 import io.github.redislock.internal.recipe.Candidacies;
+import io.github.redislock.internal.recipe.Jobs;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.LockStore;
 import io.github.redislock.internal.store.Mode;
@@ -34,6 +38,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -62,6 +67,7 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
     private final KeyQueues queues;
     private final NamedLocks namedLocks;
     private final HealthProbe health;
+    private final Jobs jobs;
 
     /**
      * Connects, and returns once the first lock can be expected to succeed.
@@ -80,6 +86,12 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
         this.queues = new KeyQueues(settings, process, store, scheduler, leases, callbacks);
         this.namedLocks = new NamedLocks(store, process, releases, leases, callbacks, scheduler, clock);
         this.health = new HealthProbe(settings, store, queues, process);
+        this.jobs = new Jobs(
+                this,
+                ProcessIdentity.party(process.name() + '|'),
+                scheduler::now,
+                candidacies::areStopped,
+                (job, run) -> callbacks.tell(listener -> listener.jobEnded(job, run)));
         try {
             store.connect();
         } catch (LockException refusal) {
@@ -142,7 +154,22 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
 
     @Override
     public Leadership lead(String key, LockedAction<?> work) {
-        return candidacies.add(this, key, work);
+        return candidacies.lead(this, key, work);
+    }
+
+    @Override
+    public SharedLeadership leadEvenly(String group, Collection<String> keys, LockedAction<?> work) {
+        return candidacies.leadEvenly(this, group, keys, work);
+    }
+
+    @Override
+    public Job job(String name) {
+        return jobs.named(name);
+    }
+
+    @Override
+    public Map<String, JobRun> jobs() {
+        return jobs.among(list(MAX_LISTED).locks());
     }
 
     @Override

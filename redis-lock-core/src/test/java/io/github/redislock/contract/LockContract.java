@@ -29,7 +29,9 @@ abstract class LockContract
                 AdminContract,
                 LeaseControlContract,
                 DeadlockContract,
-                LeadershipContract {
+                LeadershipContract,
+                SharedLeadershipContract,
+                JobContract {
 
     final Rig rig = new Rig();
 

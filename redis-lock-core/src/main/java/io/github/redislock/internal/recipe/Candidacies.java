@@ -8,6 +8,8 @@ import io.github.redislock.Leadership;
 import io.github.redislock.Limits;
 import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
+import io.github.redislock.SharedLeadership;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,19 +26,27 @@ public final class Candidacies {
     private final BiFunction<String, Runnable, Thread> threads;
 
     @GuardedBy("this")
-    private final Set<Candidacy> open = new HashSet<>();
+    private final Set<Stoppable> open = new HashSet<>();
 
     @GuardedBy("this")
     private boolean stopped;
 
-    public synchronized Leadership add(RedisLock lock, String key, LockedAction<?> work) {
-        Candidacy candidacy =
-                new Candidacy(lock, Limits.text("key", key), Limits.present("work", work), threads, this::remove);
-        open.add(candidacy);
-        if (!stopped) {
-            candidacy.stand();
-        }
-        return candidacy;
+    public Leadership lead(RedisLock lock, String key, LockedAction<?> work) {
+        return add(new Candidacy(lock, Limits.text("key", key), Limits.present("work", work), threads, this::remove));
+    }
+
+    public SharedLeadership leadEvenly(RedisLock lock, String group, Collection<String> keys, LockedAction<?> work) {
+        return add(new EvenShare(
+                lock,
+                Membership.checked(group),
+                Limits.sortedKeys(keys),
+                Limits.present("work", work),
+                threads,
+                this::remove));
+    }
+
+    public synchronized boolean areStopped() {
+        return stopped;
     }
 
     /** Interrupts each leader's work, and returns the threads that must now end. */
@@ -47,7 +57,7 @@ public final class Candidacies {
 
     public synchronized void start() {
         stopped = false;
-        open.forEach(Candidacy::stand);
+        open.forEach(Stoppable::stand);
     }
 
     /** Gives them a moment, so that work which heeds its interrupt hands over before the connections close. */
@@ -64,7 +74,15 @@ public final class Candidacies {
         }
     }
 
-    private synchronized void remove(Candidacy candidacy) {
+    private synchronized <T extends Stoppable> T add(T candidacy) {
+        open.add(candidacy);
+        if (!stopped) {
+            candidacy.stand();
+        }
+        return candidacy;
+    }
+
+    private synchronized void remove(Stoppable candidacy) {
         open.remove(candidacy);
     }
 }

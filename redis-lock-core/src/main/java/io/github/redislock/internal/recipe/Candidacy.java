@@ -3,7 +3,6 @@ package io.github.redislock.internal.recipe;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.Leadership;
 import io.github.redislock.Lease;
-import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockLostException;
@@ -12,6 +11,7 @@ import io.github.redislock.Lockable;
 import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
@@ -23,20 +23,15 @@ import org.jspecify.annotations.Nullable;
 /** Leadership as a loop on one thread: wait for the mutex, run the work under it, pause, and wait again. */
 @Slf4j
 @RequiredArgsConstructor
-final class Candidacy implements Leadership {
+final class Candidacy implements Leadership, Stoppable {
 
     private static final Duration WAIT = Duration.ofHours(1);
-
-    /** Work that ends at once would otherwise spin on Redis. */
-    private static final long PAUSE_MILLIS = 100;
-
-    private static final long PAUSE_AFTER_FAILURE_MILLIS = 1000;
 
     private final RedisLock lock;
     private final String key;
     private final LockedAction<?> work;
     private final BiFunction<String, Runnable, Thread> threads;
-    private final Consumer<Candidacy> onClose;
+    private final Consumer<Stoppable> onClose;
 
     /** The thread that stands now. One that finds another here, or none, has been withdrawn. */
     @GuardedBy("this")
@@ -70,10 +65,11 @@ final class Candidacy implements Leadership {
             closed = true;
         }
         onClose.accept(this);
-        Candidacies.awaitEnd(withdraw().stream().toList());
+        Candidacies.awaitEnd(withdraw());
     }
 
-    synchronized void stand() {
+    @Override
+    public synchronized void stand() {
         if (standing == null && !closed) {
             Thread thread = threads.apply("redis-lock-leader-" + key, this::keepStanding);
             standing = thread;
@@ -81,18 +77,18 @@ final class Candidacy implements Leadership {
         }
     }
 
-    /** Returns the thread that must now end. */
-    synchronized Optional<Thread> withdraw() {
+    @Override
+    public synchronized List<Thread> withdraw() {
         Optional<Thread> thread = Optional.ofNullable(standing);
         standing = null;
         Optional.ofNullable(term).ifPresent(Term::withdraw);
         term = null;
         thread.ifPresent(Thread::interrupt);
-        return thread;
+        return thread.stream().toList();
     }
 
     private void keepStanding() {
-        Lockable leadership = lock.mutex(key).holdingAtMost(Limits.MAX_PERIOD).named("leader");
+        Lockable leadership = Term.forALeader(lock.mutex(key));
         while (isStanding()) {
             AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
             try {
@@ -105,14 +101,12 @@ final class Candidacy implements Leadership {
             if (failure.get() != null && isStanding()) {
                 log.error("Leading '{}' failed. This process will stand again", key, failure.get());
             }
-            rest(failure.get() == null ? PAUSE_MILLIS : PAUSE_AFTER_FAILURE_MILLIS);
+            Term.rest(!isStanding() ? 0 : failure.get() == null ? Term.PAUSE_MILLIS : Term.PAUSE_AFTER_FAILURE_MILLIS);
         }
     }
 
-    /** Returns what the work failed with, unless that only says that its term is over. */
     private @Nullable Throwable serve(Lease lease) {
-        Term ours =
-                new Term(lease, task -> threads.apply("redis-lock-loss", task).start());
+        Term ours = new Term(lease, threads);
         synchronized (this) {
             if (!isStanding()) {
                 return null;
@@ -121,12 +115,7 @@ final class Candidacy implements Leadership {
         }
         lease.onLost(() -> depose(ours));
         try {
-            work.run(ours);
-            return null;
-        } catch (Throwable failure) {
-            return failure instanceof InterruptedException || (failure instanceof LockLostException && !ours.isHeld())
-                    ? null
-                    : failure;
+            return ours.serve(work);
         } finally {
             synchronized (this) {
                 term = term == ours ? null : term;
@@ -142,14 +131,5 @@ final class Candidacy implements Leadership {
 
     private synchronized boolean isStanding() {
         return standing == Thread.currentThread();
-    }
-
-    /** Also clears an interrupt that was meant for the last term. */
-    private void rest(long millis) {
-        try {
-            Thread.sleep(isStanding() ? millis : 0);
-        } catch (InterruptedException deposedOrWithdrawn) {
-            log.trace("The pause after leading '{}' was cut short", key);
-        }
     }
 }
