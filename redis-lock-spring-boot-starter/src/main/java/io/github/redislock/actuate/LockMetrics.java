@@ -1,14 +1,22 @@
 package io.github.redislock.actuate;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.redislock.JobRun;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockListener;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
@@ -17,8 +25,14 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor(access = AccessLevel.PRIVATE)
 public final class LockMetrics implements LockListener {
 
+    /** There may be a job for each tenant. Those beyond this many series share one name. */
+    private static final int MAX_JOB_SERIES = 200;
+
     private final MeterRegistry registry;
     private final AtomicInteger begunMinusEnded = new AtomicInteger();
+
+    /** When each job last ended here in each way, in epoch seconds. */
+    private final Map<Tags, AtomicLong> jobEnds = new ConcurrentHashMap<>();
 
     public static void bind(List<LockAdmin> locks, MeterRegistry registry) {
         Gauge.builder(
@@ -77,6 +91,18 @@ public final class LockMetrics implements LockListener {
     @Override
     public void renewalFailed(String name) {
         registry.counter("redis.lock.renewal.failures", "name", name).increment();
+    }
+
+    @Override
+    public void jobEnded(String job, JobRun run) {
+        Tags own = Tags.of("name", job, "outcome", run.outcome().name().toLowerCase(Locale.ROOT));
+        Tags tags = jobEnds.size() < MAX_JOB_SERIES || jobEnds.containsKey(own) ? own : own.and("name", "other");
+        Instant end = run.ended().orElse(run.began());
+        registry.timer("redis.lock.job", tags)
+                .record(Duration.between(run.began(), end).abs());
+        jobEnds.computeIfAbsent(
+                        tags, unused -> requireNonNull(registry.gauge("redis.lock.job.last", tags, new AtomicLong())))
+                .set(end.getEpochSecond());
     }
 
     @Override

@@ -1,7 +1,10 @@
 package io.github.redislock.actuate;
 
+import io.github.redislock.JobRun;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.RedisLock;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.BeanFactory;
@@ -27,22 +30,35 @@ public class RedisLocksEndpoint {
      */
     public record Release(String key, boolean released) {}
 
+    /**
+     * The held locks, and the last run of each job.
+     *
+     * @param truncated whether the listing stopped at a bound, so that there may be more of either
+     */
+    public record Overview(List<LockAdmin.HeldLock> locks, boolean truncated, Map<String, JobRun> jobs) {}
+
     private final BeanFactory beans;
     private final boolean forceReleaseEnabled;
 
     /**
-     * Lists the held locks.
+     * Lists the held locks and the jobs.
      *
-     * @param key the one key to look up, in place of a scan
+     * @param key the one key or job to look up, in place of a scan
      * @param lock the name of the {@link RedisLock} bean, if there are several
      */
     @ReadOperation
-    public LockAdmin.Listing locks(@Nullable String key, @Nullable String lock) {
-        return ask(
-                lock,
-                admin -> key == null
-                        ? admin.list(LIMIT)
-                        : new LockAdmin.Listing(admin.describe(key).stream().toList(), false));
+    public Overview locks(@Nullable String key, @Nullable String lock) {
+        return ask(lock, chosen -> {
+            if (key == null) {
+                LockAdmin.Listing held = chosen.admin().list(LIMIT);
+                return new Overview(
+                        held.locks(), held.truncated(), chosen.admin().jobs());
+            }
+            return new Overview(
+                    chosen.admin().describe(key).stream().toList(),
+                    false,
+                    chosen.job(key).lastRun().map(run -> Map.of(key, run)).orElse(Map.of()));
+        });
     }
 
     @DeleteOperation
@@ -50,13 +66,12 @@ public class RedisLocksEndpoint {
         if (!forceReleaseEnabled) {
             throw invalid("Forced release is off. Set lock.endpoint.force-release=true to allow it");
         }
-        return new Release(key, ask(lock, admin -> admin.forceRelease(key)));
+        return new Release(key, ask(lock, chosen -> chosen.admin().forceRelease(key)));
     }
 
-    private <T> T ask(@Nullable String lock, Function<LockAdmin, T> question) {
+    private <T> T ask(@Nullable String lock, Function<RedisLock, T> question) {
         try {
-            return question.apply(
-                    (lock == null ? beans.getBean(RedisLock.class) : beans.getBean(lock, RedisLock.class)).admin());
+            return question.apply(lock == null ? beans.getBean(RedisLock.class) : beans.getBean(lock, RedisLock.class));
         } catch (NoSuchBeanDefinitionException | BeanNotOfRequiredTypeException e) {
             throw invalid("Give the name of one RedisLock bean as the parameter 'lock'");
         } catch (IllegalArgumentException | UnsupportedOperationException e) {

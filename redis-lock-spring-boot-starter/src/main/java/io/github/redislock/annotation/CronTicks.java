@@ -1,6 +1,7 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Limits;
+import io.github.redislock.RedisLock;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,8 +34,11 @@ final class CronTicks implements Ticks {
     /** A scheduler sleeps by another clock than the time of day, and can wake a little early. */
     private static final Duration EARLY = Duration.ofMillis(250);
 
-    /** How long a mark outlives its tick, and so how far clocks may differ. */
-    private static final Duration SKEW = Duration.ofMinutes(5);
+    /** How far apart instances may be. */
+    static final Duration SKEW = Duration.ofMinutes(5);
+
+    /** The id of a mark. One of 0.2.0 has another. */
+    private static final String MARK = "recorded";
 
     private static final long LOOK_BACK_SECONDS = Limits.MAX_PERIOD.toSeconds();
 
@@ -42,16 +46,21 @@ final class CronTicks implements Ticks {
     private final Clock clock;
 
     @Override
-    public Tick now() {
+    public boolean runIfDue(Arrival arrival) {
         Instant now = clock.instant().plus(EARLY);
         Instant due = lastDue(now);
-        if (due == null) {
-            return (lock, key) -> true; // The schedule is turned off, so this call came from somewhere else.
+        if (due == null) { // The schedule is turned off, so this call came from somewhere else.
+            return arrival.run(arrival.newTick(), Duration.ZERO, () -> true, () -> {});
         }
-        Duration life = Duration.between(now, Objects.requireNonNullElse(nextDue(now), now))
-                .plus(SKEW);
-        long millis = Math.min(life.toMillis(), Limits.MAX_PERIOD.toMillis());
-        return (lock, key) -> lock.tryLock(key + ":tick:" + due.getEpochSecond(), "done", millis);
+        Duration untilTheNext = Duration.between(now, Objects.requireNonNullElse(nextDue(now), now));
+        String key = arrival.name() + ":tick:" + due.getEpochSecond();
+        long millis = Math.min(untilTheNext.plus(SKEW).toMillis(), Limits.MAX_PERIOD.toMillis());
+        RedisLock lock = arrival.lock();
+        return arrival.run(
+                due,
+                untilTheNext,
+                () -> lock.tryLock(key, MARK, millis) || lock.extendLock(key, MARK, millis),
+                () -> {});
     }
 
     /** A cron expression only looks forward, so this bisects for the latest second from which it finds a tick by now. */

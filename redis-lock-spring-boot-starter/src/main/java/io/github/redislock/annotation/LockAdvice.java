@@ -1,6 +1,5 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.Lockable;
 import java.time.Duration;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -27,12 +26,12 @@ final class LockAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         LockedMethod method = methods.of(invocation);
         ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
-        Lockable lockable = method.lockable(invocation.getArguments());
-        if (lockable == null) {
+        LockedCall call = method.call(proxied, defaultWait);
+        if (call == null) {
             proxied.setUserAttribute(LockedCall.ATTRIBUTE, LockedCall.NO_LOCK);
             return invocation.proceed();
         }
-        LockedCall call = new LockedCall(method, proxied, lockable, method.maxWait(defaultWait));
+
         return switch (method.style) {
             case BLOCKING, FUTURE_ON_ASYNC_THREAD -> call.blocking();
             case STAGE -> call.stage(false);

@@ -18,6 +18,7 @@ final class LockRequest {
     private final RedisLocked.Kind kind;
     private final int permits;
     private final boolean freshReads;
+    private final boolean releaseOnFailure;
     private final @Nullable Duration lease;
     private final @Nullable Duration minHold;
     private final @Nullable Duration maxHold;
@@ -35,6 +36,8 @@ final class LockRequest {
         Assert.isTrue(kind == RedisLocked.Kind.MUTEX || keys.size() < 2, "only a mutex can have several keys");
         this.permits = permits(kind, placeholders.apply(annotation.permits()).strip());
         this.minHold = duration("minHold", placeholders.apply(annotation.minHold()));
+        this.releaseOnFailure = annotation.releaseOnFailure();
+        Assert.isTrue(!releaseOnFailure || minHold != null, "releaseOnFailure needs a minHold");
         this.lease = period("lease", placeholders.apply(annotation.lease()));
         this.maxHold = period("maxHold", placeholders.apply(annotation.maxHold()));
     }
@@ -55,8 +58,7 @@ final class LockRequest {
         return value;
     }
 
-    Lockable lockable(LockChoice choice, @Nullable Object[] arguments) {
-        RedisLock lock = choice.get();
+    List<String> keys(@Nullable Object[] arguments) {
         List<String> keys = templates.size() == 1
                 ? templates.get(0).keys(arguments)
                 : templates.stream()
@@ -65,6 +67,11 @@ final class LockRequest {
                         .toList();
         Assert.isTrue(
                 kind == RedisLocked.Kind.MUTEX || keys.size() == 1, () -> "'" + name + "' must give exactly one key");
+        return keys;
+    }
+
+    Lockable lockable(LockChoice choice, List<String> keys) {
+        RedisLock lock = choice.get();
         Lockable lockable = choice.real(
                 switch (kind) {
                     case MUTEX -> keys.size() == 1 ? lock.mutex(keys.get(0)) : lock.allOf(keys);
@@ -73,6 +80,7 @@ final class LockRequest {
                 });
         lockable = lease == null ? lockable : choice.real(lockable.renewing(lease));
         lockable = minHold == null ? lockable : choice.real(lockable.holdingAtLeast(minHold));
+        lockable = releaseOnFailure ? choice.real(lockable.releasingOnFailure()) : lockable;
         lockable = maxHold == null ? lockable : choice.real(lockable.holdingAtMost(maxHold));
         lockable = freshReads ? lockable : choice.real(lockable.withoutFreshReads());
         return choice.real(lockable.named(name));

@@ -6,6 +6,8 @@ import io.github.redislock.LockBusyException;
 import io.github.redislock.Lockable;
 import io.github.redislock.transaction.MethodLock;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /** One call of an annotated method, with the lock that it needs. */
-record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockable lockable, Duration maxWait) {
+record LockedCall(
+        LockedMethod method, ProxyMethodInvocation invocation, List<String> keys, Lockable lockable, Duration maxWait) {
 
     /** The attribute in which the advice around a call gives the advice at its body the {@link MethodLock}. */
     static final String ATTRIBUTE = MethodLock.class.getName();
@@ -28,12 +31,27 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
 
     @Nullable
     Object blocking() {
+        Ticks ticks = method.ticks();
+        if (ticks == null) {
+            return underTheLock();
+        }
+        // The job takes the lock, and the body re-enters it.
+        ticks.runIfDue(new Arrival(
+                method.lock.get(),
+                Collections.min(keys),
+                lockable,
+                maxWait,
+                this::underTheLock,
+                after -> method.callAgain(invocation, after)));
+        return null;
+    }
+
+    private @Nullable Object underTheLock() {
         AtomicBoolean entered = new AtomicBoolean();
-        Ticks.Tick tick = method.tick();
         try {
             Optional<Object> result = MethodLock.call(lockable, maxWait, lock -> {
                 entered.set(true);
-                return Optional.ofNullable(tick == null ? proceed(lock) : proceedOnce(tick, lock));
+                return Optional.ofNullable(proceed(lock));
             });
             if (!entered.get()) {
                 throw method.lock.mocked();
@@ -68,17 +86,6 @@ record LockedCall(LockedMethod method, ProxyMethodInvocation invocation, Lockabl
                 ? CompletableFuture.failedFuture(failure)
                 : (CompletionStage<?>)
                         requireResult(caller.call(() -> whenBusy.result(invocation, (LockBusyException) failure)));
-    }
-
-    private @Nullable Object proceedOnce(Ticks.Tick tick, MethodLock lock) {
-        if (!tick.claim(method.lock.get(), lock.lease().key())) {
-            return null;
-        }
-        try {
-            return proceed(lock);
-        } finally {
-            tick.ended(method.lock.get(), lock.lease().key());
-        }
     }
 
     /** A clone, because advice further out may retry, and the original would then skip what it had passed. */

@@ -1,13 +1,16 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.Lockable;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.util.Assert;
@@ -35,6 +38,11 @@ final class LockedMethod {
     /** Read late, because a schedule may refer to beans. */
     private final @Nullable SingletonSupplier<Ticks> ticks;
 
+    /** The key that names its job, before any expression in it is evaluated; or empty. */
+    private final String job;
+
+    private final ConfigurableListableBeanFactory beans;
+
     /** Throws an {@link IllegalStateException} that names the method if anything is wrong with it. */
     LockedMethod(Method method, Class<?> type, Placement placement, ConfigurableListableBeanFactory beans) {
         RedisLocked annotation = placement.annotation();
@@ -44,6 +52,7 @@ final class LockedMethod {
                 (Proxy.isProxyClass(type) ? declared.getDeclaringClass() : type).getName() + "." + method.getName();
         this.method = method;
         this.type = type;
+        this.beans = beans;
         this.onType = placement.onType();
         this.suspending = KotlinDetector.isSuspendingFunction(declared);
         this.description = "@RedisLocked on " + defaultKey;
@@ -59,12 +68,23 @@ final class LockedMethod {
             this.condition = when.isEmpty() ? null : LockCondition.parse(when, parameters);
             if (annotation.oncePerTick()) {
                 require(!Ticks.schedulesOf(method).isEmpty(), "oncePerTick needs @Scheduled");
+                require(
+                        annotation.value().length > 0,
+                        "oncePerTick needs a name, so that renaming the method does not start a second job. To go on with the job that it has had, give it value = \""
+                                + defaultKey + "\"");
                 require(method.getReturnType() == void.class, "oncePerTick needs a void method that does not suspend");
                 require(
                         annotation.kind() == RedisLocked.Kind.MUTEX
                                 && annotation.minHold().isEmpty(),
                         "oncePerTick needs a mutex with no minHold");
             }
+            this.job = annotation.oncePerTick()
+                    ? Stream.of(annotation.value())
+                            .map(placeholders)
+                            .sorted()
+                            .findFirst()
+                            .orElseThrow()
+                    : "";
             this.ticks = annotation.oncePerTick() ? SingletonSupplier.of(() -> Ticks.of(method, beans)) : null;
             this.whenBusy = WhenBusy.of(declared, type, style, skip, annotation.fallback());
             Duration given = LockRequest.duration("maxWait", placeholders.apply(annotation.maxWait()));
@@ -79,7 +99,7 @@ final class LockedMethod {
     void checkBeans() {
         lock.get();
         try {
-            tick();
+            Optional.ofNullable(ticks).ifPresent(SingletonSupplier::obtain);
         } catch (IllegalArgumentException e) {
             throw new IllegalStateException(description + ": " + e.getMessage(), e);
         }
@@ -93,19 +113,30 @@ final class LockedMethod {
         return suspending || style == ResultStyle.FLOW;
     }
 
-    Duration maxWait(Duration configured) {
-        return maxWait != null ? maxWait : configured;
+    /** Returns what is equal for two methods that would take each other's ticks. */
+    Optional<List<Object>> job() {
+        return job.isEmpty() ? Optional.empty() : Optional.of(List.of(lock.get(), job));
     }
 
-    Ticks.@Nullable Tick tick() {
-        return ticks == null ? null : ticks.obtain().now();
+    @Nullable
+    Ticks ticks() {
+        return ticks == null ? null : ticks.obtain();
+    }
+
+    void callAgain(ProxyMethodInvocation call, Duration after) {
+        beans.getBean(RepeatedCalls.class).repeat(this, call, after);
     }
 
     /** Returns null if the condition says that this call needs no lock. */
     @Nullable
-    Lockable lockable(@Nullable Object[] arguments) {
+    LockedCall call(ProxyMethodInvocation invocation, Duration defaultWait) {
         try {
-            return condition == null || condition.holds(arguments) ? request.lockable(lock, arguments) : null;
+            if (condition != null && !condition.holds(invocation.getArguments())) {
+                return null;
+            }
+            List<String> keys = request.keys(invocation.getArguments());
+            return new LockedCall(
+                    this, invocation, keys, request.lockable(lock, keys), maxWait != null ? maxWait : defaultWait);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(description + ": " + e.getMessage(), e);
         }

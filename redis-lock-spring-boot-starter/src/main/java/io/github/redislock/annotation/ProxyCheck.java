@@ -1,13 +1,16 @@
 package io.github.redislock.annotation;
 
 import java.lang.reflect.Method;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -22,6 +25,8 @@ import org.springframework.util.ClassUtils;
 @RequiredArgsConstructor
 final class ProxyCheck
         implements BeanPostProcessor, SmartInitializingSingleton, ApplicationListener<ContextRefreshedEvent> {
+
+    private record Use(String name, Object bean, LockedMethod method) {}
 
     private final LockedMethods methods;
     private final ConfigurableListableBeanFactory beans;
@@ -60,6 +65,7 @@ final class ProxyCheck
     }
 
     private void checkAll(ConfigurableListableBeanFactory factory) {
+        Map<List<Object>, Use> jobs = new HashMap<>();
         for (String name : factory.getSingletonNames()) {
             Object bean = factory.getSingleton(name);
             if (bean != null && !(bean instanceof FactoryBean) && !isMock(bean)) {
@@ -67,6 +73,7 @@ final class ProxyCheck
                 checkClass(type, name, factory).forEach(method -> {
                     checkProxy(method, bean, name);
                     method.checkBeans();
+                    method.job().ifPresent(job -> checkJob(jobs, job, new Use(name, bean, method)));
                 });
             }
         }
@@ -88,6 +95,18 @@ final class ProxyCheck
                     method, factory.containsBeanDefinition(name) ? factory.getMergedBeanDefinition(name) : null);
         }
         return found;
+    }
+
+    private static void checkJob(Map<List<Object>, Use> jobs, List<Object> job, Use use) {
+        Use other = ScopedProxyUtils.isScopedTarget(use.name()) ? null : jobs.putIfAbsent(job, use);
+        if (other != null && (other.bean() != use.bean() || !other.method().equals(use.method()))) {
+            throw use.method()
+                    .problem("in the bean '" + use.name() + "' it is the same job as "
+                            + other.method().method.getName() + " in the bean '"
+                            + other.name()
+                            + "', and each would take the other's ticks. Give each job a name of its own. To keep two from overlapping, "
+                            + "have both take one more lock in their bodies");
+        }
     }
 
     private static void checkProxy(LockedMethod method, Object bean, String name) {

@@ -54,6 +54,9 @@ public @interface RedisLocked {
     /** Keeps the lock this long after it was taken, even if the method returns sooner. No thread waits for that. */
     String minHold() default "";
 
+    /** Makes a call that throws, or whose result fails, give up its {@link #minHold}. It can then be tried again at once. */
+    boolean releaseOnFailure() default false;
+
     /** How long the method may hold the lock before it loses it. The default is {@code lock.max-hold}. */
     String maxHold() default "";
 
@@ -74,7 +77,7 @@ public @interface RedisLocked {
 
     /**
      * Gives a void {@code @Scheduled} method one run for each cron tick, or for each period of its fixed rate or delay,
-     * across all instances. A tick that comes during a run is skipped.
+     * across all instances. Its key, which must be given, names its {@link io.github.redislock.Job}. A tick that comes during a run is skipped.
      */
     boolean oncePerTick() default false;
 

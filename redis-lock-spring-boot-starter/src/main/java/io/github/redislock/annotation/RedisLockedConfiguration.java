@@ -9,6 +9,7 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -44,6 +45,12 @@ public class RedisLockedConfiguration {
             register(registry, "io.github.redislock.lockAdvisor", LockAdvisor.class);
             register(registry, "io.github.redislock.bodyAdvisor", BodyAdvisor.class);
         };
+    }
+
+    @Bean("io.github.redislock.repeatedCalls")
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static RepeatedCalls repeatedCalls(ApplicationContext context) {
+        return new RepeatedCalls(context);
     }
 
     @Bean("io.github.redislock.proxyCheck")

@@ -1,10 +1,10 @@
 package io.github.redislock.annotation;
 
-import io.github.redislock.Limits;
-import io.github.redislock.RedisLock;
 import java.lang.reflect.Method;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -12,66 +12,65 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.beans.factory.config.EmbeddedValueResolver;
-import org.springframework.boot.convert.DurationStyle;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.format.annotation.DurationFormat;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 
 /**
- * Lets a scheduled method run once for each tick, across instances. The first to arrive marks the tick with a key that
- * it does not release. This is asked under the method's own lock, so runs never overlap.
+ * Says which tick of its job a call of a scheduled method is for.
+ *
+ * <p>A run also leaves a mark, which is a named lock. Marks measure periods by Redis's clock, and are all that an instance
+ * of 0.2.0 reads or writes.
  */
 interface Ticks {
 
-    /** One arrival of the scheduler. */
-    interface Tick {
-
-        /** Returns false if it has had its run. */
-        boolean claim(RedisLock lock, String key);
-
-        default void ended(RedisLock lock, String key) {}
-    }
-
-    /** Called as the scheduler arrives, before any wait for the lock. */
-    Tick now();
+    /** Returns whether the method ran. */
+    boolean runIfDue(Arrival arrival);
 
     static Set<Scheduled> schedulesOf(Method method) {
         return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class, Schedules.class);
     }
 
-    /** Reads the schedule as Spring does. */
+    /** Reads the schedules as Spring does. Nothing tells which of them has made a call, so it is for the first that is due. */
     static Ticks of(Method method, ConfigurableBeanFactory beans) {
         EmbeddedValueResolver resolver = new EmbeddedValueResolver(beans);
         UnaryOperator<String> resolve =
                 text -> Objects.toString(resolver.resolveStringValue(text), "").strip();
-        Set<Scheduled> schedules = schedulesOf(method);
-        if (schedules.stream()
-                .noneMatch(schedule -> resolve.apply(schedule.cron()).isEmpty())) {
-            return new CronTicks(
-                    schedules.stream()
-                            .filter(schedule -> !resolve.apply(schedule.cron()).equals(Scheduled.CRON_DISABLED))
-                            .map(schedule ->
-                                    CronTicks.Cron.of(resolve.apply(schedule.cron()), resolve.apply(schedule.zone())))
-                            .toList(),
-                    Clock.systemUTC());
-        } else if (schedules.size() > 1) {
-            throw new IllegalArgumentException("oncePerTick needs cron schedules only, or one fixed rate or delay");
+        List<CronTicks.Cron> crons = new ArrayList<>();
+        List<Ticks> all = new ArrayList<>();
+        for (Scheduled schedule : schedulesOf(method)) {
+            String cron = resolve.apply(schedule.cron());
+            if (cron.isEmpty()) {
+                all.add(periodic(schedule, resolve, all.isEmpty() ? ":tick" : ":tick+" + all.size()));
+            } else if (!cron.equals(Scheduled.CRON_DISABLED)) {
+                crons.add(CronTicks.Cron.of(cron, resolve.apply(schedule.zone())));
+            }
         }
-        Scheduled schedule = schedules.iterator().next();
+        if (!crons.isEmpty() || all.isEmpty()) {
+            all.add(0, new CronTicks(crons, Clock.systemUTC()));
+        }
+        return arrival -> all.stream().anyMatch(ticks -> ticks.runIfDue(arrival));
+    }
+
+    private static Ticks periodic(Scheduled schedule, UnaryOperator<String> resolve, String suffix) {
         Duration rate = period(schedule.fixedRate(), resolve.apply(schedule.fixedRateString()), schedule.timeUnit());
-        Duration period = rate != null
-                ? rate
-                : period(schedule.fixedDelay(), resolve.apply(schedule.fixedDelayString()), schedule.timeUnit());
-        if (period == null) {
-            throw new IllegalArgumentException("oncePerTick needs a cron, a fixed rate or a fixed delay");
+        Duration delay = period(schedule.fixedDelay(), resolve.apply(schedule.fixedDelayString()), schedule.timeUnit());
+        if (rate != null) {
+            return new PeriodicTicks(PeriodicTicks.Kind.RATE, rate, suffix);
         }
-        return new PeriodicTicks(Limits.period("the period of a oncePerTick method", period), rate == null);
+        return delay != null
+                ? new PeriodicTicks(PeriodicTicks.Kind.DELAY, delay, suffix)
+                : new PeriodicTicks(PeriodicTicks.Kind.ONCE, CronTicks.SKEW, suffix);
     }
 
     private static @Nullable Duration period(long number, String text, TimeUnit unit) {
         if (number >= 0) {
             return Duration.of(number, unit.toChronoUnit());
         }
-        return text.isEmpty() ? null : DurationStyle.detectAndParse(text, unit.toChronoUnit());
+        return text.isEmpty()
+                ? null
+                : DurationFormatterUtils.detectAndParse(text, DurationFormat.Unit.fromChronoUnit(unit.toChronoUnit()));
     }
 }

@@ -11,7 +11,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 /**
  * For a test class: turns {@code @RedisLocked} on in a slice such as {@code @DataJpaTest}, and makes the
  * {@code RedisLock} bean an {@link io.github.redislock.strategy.InMemoryRedisLock}, whatever {@code lock.strategy} says.
- * A lock bean of the application's own is kept, and the settings bean has {@code lock.assume-new-redis} on unless it is set.
+ * It is reset after each test. A lock bean of the application's own is kept, and the settings bean has {@code lock.assume-new-redis} on unless it is set.
  */
 @Documented
 @Inherited

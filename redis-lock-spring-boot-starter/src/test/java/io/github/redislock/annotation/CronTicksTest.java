@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.redislock.strategy.InMemoryRedisLock;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -35,7 +36,6 @@ class CronTicksTest {
 
     private boolean claims(String cron, Instant itsTime) {
         return new CronTicks(List.of(CronTicks.Cron.of(cron, "Europe/Paris")), Clock.fixed(itsTime, ZoneOffset.UTC))
-                .now()
-                .claim(lock, "job");
+                .runIfDue(new Arrival(lock, "job", lock.mutex("job"), Duration.ZERO, () -> {}, after -> {}));
     }
 }

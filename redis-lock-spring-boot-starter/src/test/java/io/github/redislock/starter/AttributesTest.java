@@ -167,12 +167,17 @@ class AttributesTest extends StarterTestBase {
         public void m() {}
     }
 
+    static class NothingToRelease {
+        @RedisLocked(releaseOnFailure = true)
+        public void m() {}
+    }
+
     static class NotScheduled {
         @RedisLocked(oncePerTick = true)
         public void m() {}
     }
 
-    static class RunsOnce {
+    static class JobWithNoName {
         @Scheduled(initialDelay = 1000)
         @RedisLocked(oncePerTick = true)
         public void m() {}
@@ -184,7 +189,8 @@ class AttributesTest extends StarterTestBase {
         "WrongCondition, unknown parameter guarded",
         "MaxHoldWithNoUnit, no unit",
         "NotScheduled, needs @Scheduled",
-        "RunsOnce, needs a cron"
+        "JobWithNoName, needs a name",
+        "NothingToRelease, releaseOnFailure needs a minHold"
     })
     void aMistakeStopsStartUp(String type, String words) throws Exception {
         assertStartFails(app.withBean(Class.forName(getClass().getName() + "$" + type)), type + ".m", words);
