@@ -1,6 +1,7 @@
 package io.github.redislock.strategy;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.script.Protocol;
 import java.time.Clock;
 import java.util.function.UnaryOperator;
