@@ -120,6 +120,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-test</artifactId>
       <scope>test</scope>
@@ -263,7 +268,9 @@
               <exclude>io.github.redislock.persistence.HibernateFreshReads#refresh(java.lang.Object[])</exclude>
               <exclude>io.github.redislock.persistence.HibernateFreshReads#waitStarted(java.lang.String)</exclude>
               <exclude>io.github.redislock.persistence.MyBatisFreshReads#waitStarted(java.lang.String)</exclude>
-              <!-- No break: japicmp overlooks that this new attribute has a default. -->
+              <exclude>io.github.redislock.actuate.RedisLocksEndpoint#locks(java.lang.String,java.lang.String)</exclude>
+              <!-- No break: japicmp overlooks that these new attributes have defaults. -->
+              <exclude>io.github.redislock.annotation.RedisLocked#releaseOnFailure()</exclude>
               <exclude>io.github.redislock.annotation.RedisLocked#freshReads()</exclude>
             </excludes>
           </parameter>

@@ -3,8 +3,8 @@ package io.github.redislock.strategy;
 import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.script.Protocol;
-import io.github.redislock.internal.transaction.BlockingTransactions;
 import java.time.Clock;
+import java.util.function.UnaryOperator;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /**
@@ -28,6 +28,6 @@ public final class TimestampRedisLock extends AbstractRedisLock {
     }
 
     TimestampRedisLock(StringRedisTemplate template, LockSettings settings, Clock clock) {
-        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), BlockingTransactions::current, clock);
+        super(settings, Stores.inRedis(Protocol.TIMESTAMP, template, settings), UnaryOperator.identity(), clock);
     }
 }
