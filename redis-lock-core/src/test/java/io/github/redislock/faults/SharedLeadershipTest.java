@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -36,6 +37,7 @@ class SharedLeadershipTest {
     final Workers work = new Workers();
 
     @Test
+    @Tag("thorough")
     void ofAThousandKeysOnTwentyProcessesOnlyThoseMoveThatMust() {
         List<String> keys = keys(1000);
         List<SharedLeadership> members = new ArrayList<>();

@@ -48,7 +48,7 @@ import reactor.core.publisher.Mono;
 class DocExamplesTest {
 
     private static final String EXAMPLES =
-            ".*/src/.*/(DocExamplesTest|Housekeeping|OrdersSliceTest|CoroutinesTest|recipes/\\w+)\\.(java|kt)";
+            ".*/src/.*/(DocExamplesTest|Housekeeping|Edits|OrdersSliceTest|CoroutinesTest|recipes/\\w+)\\.(java|kt)";
 
     @AutoClose
     static final RedisServer server = RedisServer.start();
@@ -183,6 +183,9 @@ class DocExamplesTest {
             eventually(context.getBean(Housekeeping.class)::leads);
             context.getBean(Housekeeping.class).report();
             assertThat((List<?>) server.call("KEYS", "lock:report:tick:*")).hasSize(1);
+            eventually(() -> context.getBean(Housekeeping.class).partitions().size() == 4);
+            context.getBean(Housekeeping.class).bill();
+            assertThat(lock.admin().jobs()).containsKeys("report", "bill:north", "bill:south");
         }
     }
 

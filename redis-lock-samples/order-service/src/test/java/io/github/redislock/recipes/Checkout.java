@@ -14,7 +14,7 @@ class Checkout {
     }
 
     @PostMapping("/carts/{cart}/checkout")
-    @RedisLocked(value = "checkout:#{#cart}", maxWait = "0", minHold = "30s")
+    @RedisLocked(value = "checkout:#{#cart}", maxWait = "0", minHold = "30s", releaseOnFailure = true)
     public void submit(@PathVariable long cart) {
         payments.charge(cart);
     }

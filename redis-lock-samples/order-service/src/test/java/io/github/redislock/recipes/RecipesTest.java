@@ -90,8 +90,8 @@ class RecipesTest {
     }
 
     @Test
-    void aSubmitThatFailedKeepsItsKeyToo() throws Exception {
-        assertThat(List.of(submit(0, DECLINED_CART), submit(1, DECLINED_CART))).containsExactly(500, 409);
+    void aSubmitThatFailedCanBeTriedAgainAtOnce() throws Exception {
+        assertThat(List.of(submit(0, DECLINED_CART), submit(1, DECLINED_CART))).containsExactly(500, 500);
     }
 
     @Test
