@@ -40,6 +40,12 @@ enum Contender {
     OURS_EMPTY_SESSION("No entity"),
     OURS_FULL_SESSION("5,000 entities"),
     OURS_BESIDE_BARE("redis-lock and bare commands together"),
+    OURS_TICK_OVER("runOnce, for a tick that has run"),
+    OURS_TICK_NEW("runOnce, for a new tick"),
+    OURS_LAST_RUN("lastRun"),
+    OURS_HOLDER_OF("holderOf"),
+    OURS_EXTEND("extendLock"),
+    BARE_GET("One GET"),
     BARE("Bare commands"),
     REDISSON("Redisson"),
     REDISSON_FAIR("Redisson, fair"),
@@ -80,6 +86,12 @@ enum Contender {
             case OURS_FULL_SESSION -> OpenSession.holding(5000, site, ours(site, defaults));
             case OURS_BESIDE_BARE ->
                 client == 0 ? Locker.scoped(ours(site, defaults.withKeyPrefix(""))::mutex) : bare(site.lettuce());
+            case OURS_TICK_OVER -> NamedCalls.tickThatHasRun(ours(site, defaults));
+            case OURS_TICK_NEW -> NamedCalls.newTick(ours(site, defaults));
+            case OURS_LAST_RUN -> NamedCalls.lastRun(ours(site, defaults));
+            case OURS_HOLDER_OF -> NamedCalls.holderOf(ours(site, defaults));
+            case OURS_EXTEND -> NamedCalls.extendLock(ours(site, defaults));
+            case BARE_GET -> NamedCalls.get(site.lettuce());
             case BARE -> bare(site.lettuce());
             case REDISSON -> prefixed("r:", site.redisson()::getLock);
             case REDISSON_FAIR -> prefixed("f:", site.redisson()::getFairLock);

@@ -1,6 +1,7 @@
 package io.github.redislock.benchmark;
 
 import static io.github.redislock.benchmark.Contender.BARE;
+import static io.github.redislock.benchmark.Contender.BARE_GET;
 import static io.github.redislock.benchmark.Contender.OURS;
 import static io.github.redislock.benchmark.Contender.OURS_ALL_OF;
 import static io.github.redislock.benchmark.Contender.OURS_ANNOTATION;
@@ -8,14 +9,19 @@ import static io.github.redislock.benchmark.Contender.OURS_ASYNC;
 import static io.github.redislock.benchmark.Contender.OURS_BESIDE_BARE;
 import static io.github.redislock.benchmark.Contender.OURS_CURRENT_LEASE;
 import static io.github.redislock.benchmark.Contender.OURS_EMPTY_SESSION;
+import static io.github.redislock.benchmark.Contender.OURS_EXTEND;
 import static io.github.redislock.benchmark.Contender.OURS_FULL_SESSION;
+import static io.github.redislock.benchmark.Contender.OURS_HOLDER_OF;
 import static io.github.redislock.benchmark.Contender.OURS_JEDIS;
 import static io.github.redislock.benchmark.Contender.OURS_JPA;
+import static io.github.redislock.benchmark.Contender.OURS_LAST_RUN;
 import static io.github.redislock.benchmark.Contender.OURS_MONO;
 import static io.github.redislock.benchmark.Contender.OURS_NO_WAIT;
 import static io.github.redislock.benchmark.Contender.OURS_PORTABLE;
 import static io.github.redislock.benchmark.Contender.OURS_SEMAPHORE;
 import static io.github.redislock.benchmark.Contender.OURS_SHARED;
+import static io.github.redislock.benchmark.Contender.OURS_TICK_NEW;
+import static io.github.redislock.benchmark.Contender.OURS_TICK_OVER;
 import static io.github.redislock.benchmark.Contender.OURS_TIMESTAMP;
 import static io.github.redislock.benchmark.Contender.OURS_TRY_LOCK;
 import static io.github.redislock.benchmark.Contender.REDISSON;
@@ -152,6 +158,32 @@ enum Workload {
             0,
             OURS_EMPTY_SESSION,
             OURS_FULL_SESSION),
+    JOBS_1(
+            "Jobs and edit locks, one thread, one name",
+            Deployment.SINGLE,
+            1,
+            1,
+            Keys.OWN,
+            0,
+            BARE_GET,
+            OURS_TICK_OVER,
+            OURS_TICK_NEW,
+            OURS_LAST_RUN,
+            OURS_HOLDER_OF,
+            OURS_EXTEND),
+    JOBS_1000(
+            "Jobs and edit locks, one thread, 1,000 names",
+            Deployment.SINGLE,
+            1,
+            1,
+            Keys.SKEWED,
+            0,
+            BARE_GET,
+            OURS_TICK_OVER,
+            OURS_TICK_NEW,
+            OURS_LAST_RUN,
+            OURS_HOLDER_OF,
+            OURS_EXTEND),
     HAND_WRITTEN(
             "One key with hand-written lock code, one thread each, 5 ms of work",
             Deployment.SINGLE,
