@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.RedisLock;
 import io.github.redislock.SharedLeadership;
+import io.github.redislock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -15,7 +16,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.springframework.data.redis.connection.RedisServer;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 
 /** How long {@code leadEvenly} takes to spread its keys again, when its oldest member leaves and when that comes back. */

@@ -2,8 +2,8 @@ package io.github.redislock.benchmark.recovery;
 
 import static io.github.redislock.testkit.Threads.inParallel;
 
+import io.github.redislock.testkit.RedisServer;
 import java.util.Locale;
-import org.springframework.data.redis.connection.RedisServer;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 
 /** How many leases a process loses while its own threads keep every core busy. */
