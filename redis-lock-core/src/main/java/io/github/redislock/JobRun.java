@@ -14,9 +14,9 @@ public record JobRun(Instant tick, LockAdmin.Party ranBy, Instant began, Optiona
     public enum Outcome {
         RUNNING,
         SUCCEEDED,
-        /** The work threw. */
+        /** The work threw, or its lease was lost. */
         FAILED,
-        /** Its process died or lost the lock, and has not said how it ended. */
+        /** Its process died, or lost the lock and could not say how it ended. */
         ABANDONED
     }
 }

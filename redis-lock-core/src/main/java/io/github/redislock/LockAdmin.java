@@ -48,7 +48,7 @@ public interface LockAdmin {
 
     /**
      * Lists up to {@code limit} (1 to 1,000) locks that this library holds in any process. It uses SCAN, and visits
-     * about 100,000 keys a server at most.
+     * about 100,000 keys a server at most. The records of jobs are left out.
      *
      * @throws LockUnavailableException if Redis did not answer or refused
      */
@@ -71,7 +71,7 @@ public interface LockAdmin {
     boolean forceRelease(String key);
 
     /**
-     * Returns the last run of each job, by its name. It finds the jobs as {@link #list} finds locks, within the same bounds.
+     * Returns the last run of each job, by its name. It finds up to 1,000 jobs, as {@link #list} finds locks.
      *
      * @throws LockUnavailableException if Redis did not answer or refused
      */

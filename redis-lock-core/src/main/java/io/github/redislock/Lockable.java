@@ -1,6 +1,7 @@
 package io.github.redislock;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
@@ -53,6 +54,11 @@ public interface Lockable {
      * {@link #asLock} or for its transaction. A handle belongs to no thread, and does not count.
      */
     boolean isHeldByCurrentThread();
+
+    /** Returns its keys, in order. A lock that wraps another and does not pass this call on gives none. */
+    default List<String> keys() {
+        return List.of();
+    }
 
     /** Returns this lock under a name for metrics and traces. Use a few fixed names, never the key. */
     Lockable named(String name);

@@ -43,7 +43,7 @@ public interface RedisLock extends AutoCloseable {
      * @throws LockException if the key holds something that is not a lock
      */
     default boolean extendLock(String key, String requestId, long expireMillis) {
-        return delegate("extendLock").extendLock(key, requestId, expireMillis);
+        throw missing("extendLock");
     }
 
     /**
@@ -53,7 +53,7 @@ public interface RedisLock extends AutoCloseable {
      * @throws LockUnavailableException if Redis did not answer or refused
      */
     default Optional<String> holderOf(String key) {
-        return delegate("holderOf").holderOf(key);
+        throw missing("holderOf");
     }
 
     /**
@@ -113,12 +113,12 @@ public interface RedisLock extends AutoCloseable {
      * once the work has ended. The lease is a handle's, so the work cannot re-enter it.
      */
     default SharedLeadership leadEvenly(String group, Collection<String> keys, LockedAction<?> work) {
-        return delegate("leadEvenly").leadEvenly(group, keys, work);
+        throw missing("leadEvenly");
     }
 
     /** Returns the job with this name, which is also the key of the mutex that its runs hold. */
     default Job job(String name) {
-        return delegate("job").job(name);
+        throw missing("job");
     }
 
     /**
@@ -137,7 +137,7 @@ public interface RedisLock extends AutoCloseable {
         if (this instanceof LockAdmin admin) {
             return admin;
         }
-        throw new UnsupportedOperationException(getClass().getName() + " does not implement admin()");
+        throw missing("admin");
     }
 
     /**
@@ -147,11 +147,8 @@ public interface RedisLock extends AutoCloseable {
     @Override
     void close();
 
-    /** A decorator gives its delegate's {@link #admin}, so it needs to override only the calls that it wants to see. */
-    private RedisLock delegate(String method) {
-        if (admin() instanceof RedisLock delegate && delegate != this) {
-            return delegate;
-        }
-        throw new UnsupportedOperationException(getClass().getName() + " does not implement " + method + "()");
+    /** To pass such a call on by itself would go round whatever a decorator does, such as to change keys. */
+    private UnsupportedOperationException missing(String method) {
+        return new UnsupportedOperationException(getClass().getName() + " does not implement " + method + "()");
     }
 }

@@ -169,7 +169,7 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
 
     @Override
     public Map<String, JobRun> jobs() {
-        return jobs.among(list(MAX_LISTED).locks());
+        return jobs.among(store.list(2 * MAX_LISTED, Jobs::isRecord).locks());
     }
 
     @Override
@@ -187,7 +187,7 @@ abstract class AbstractRedisLock implements RedisLock, LockAdmin {
         if (limit < 1 || limit > MAX_LISTED) {
             throw new IllegalArgumentException("limit must be from 1 to " + MAX_LISTED + ", but is " + limit);
         }
-        return store.list(limit);
+        return store.list(limit, key -> !Jobs.isRecord(key));
     }
 
     @Override

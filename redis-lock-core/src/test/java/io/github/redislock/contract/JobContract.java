@@ -79,7 +79,8 @@ interface JobContract extends Fleet {
     default void aTickThatComesDuringARunIsSkipped() {
         String name = key();
         Job job = a().job(name)
-                .on(new Job.Terms(a().mutex(name).renewing(ofMillis(1500)), Duration.ZERO, Job.PATIENCE, () -> true));
+                .on(new Job.Terms(
+                        a().mutex(name).renewing(ofMillis(1500)), Duration.ZERO, Job.PATIENCE, () -> true, busy -> {}));
 
         job.runOnce(
                 TICK,
@@ -122,7 +123,7 @@ interface JobContract extends Fleet {
                 .hasMessageContaining("4 KiB");
         assertThatThrownBy(() -> a().job(name).runOnce(null, lease -> {})).hasMessageContaining("tick");
         assertThatThrownBy(() -> a().job(name)
-                        .on(new Job.Terms(a().mutex(key()), Duration.ZERO, Duration.ZERO, () -> true))
+                        .on(new Job.Terms(a().mutex(key()), Duration.ZERO, Duration.ZERO, () -> true, busy -> {}))
                         .runOnce(TICK, lease -> {}))
                 .hasMessageContaining("must include");
 

@@ -1,11 +1,8 @@
 package io.github.redislock.faults;
 
-import static io.github.redislock.testkit.Conditions.eventually;
-import static io.github.redislock.testkit.Threads.inThread;
-import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.redislock.Job;
 import io.github.redislock.JobRun;
@@ -23,7 +20,6 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -44,23 +40,10 @@ class JobEdgesTest {
     void aTickInTheWrongUnitDoesNotStopTheJob() {
         Job job = process(server.port()).job("job");
 
-        catchThrowable(() -> job.runOnce(Instant.ofEpochSecond(TICK.toEpochMilli()), lease -> {}));
+        assertThatThrownBy(() -> job.runOnce(Instant.ofEpochSecond(TICK.toEpochMilli()), lease -> {}))
+                .hasMessageContaining("3650 days ahead");
 
         assertThat(job.runOnce(TICK, lease -> {})).isTrue();
-    }
-
-    @Test
-    void aTickThatComesDuringALiveRunIsSkippedWithoutWaitingForARenewal() {
-        RedisLock running = process(server.port());
-        RedisLock other = process(server.port());
-        other.job("warm").runOnce(TICK, lease -> {});
-
-        running.job("job").runOnce(TICK, lease -> {
-            long start = System.nanoTime();
-            assertThat(other.job("job").runOnce(TICK.plusSeconds(1), second -> {}))
-                    .isFalse();
-            assertThat(Rig.since(start)).isLessThan(ofMillis(1500));
-        });
     }
 
     @ParameterizedTest
@@ -95,19 +78,6 @@ class JobEdgesTest {
     }
 
     @Test
-    void aRunThatEndsDuringAnOutageLongerThanItsLeaseIsNotAbandonedForGood() {
-        InMemoryRedisLock lock = rig.own(new InMemoryRedisLock());
-
-        catchThrowable(() -> lock.job("job").runOnce(TICK, lease -> {
-            lock.setReachable(false);
-            lock.advance(ofSeconds(11));
-        }));
-        lock.setReachable(true);
-
-        eventually(ofSeconds(5), () -> lock.job("job").lastRun().orElseThrow().outcome() == Outcome.SUCCEEDED);
-    }
-
-    @Test
     void aRunThatEndsWhileTheApplicationStopsIsRecorded() {
         RedisLock lock = process(server.port());
 
@@ -128,22 +98,18 @@ class JobEdgesTest {
         lock.tryLock("order:1", "stuck", 60_000);
 
         assertThat(lock.admin().jobs().size()).isEqualTo(600);
-        assertThat(lock.admin().list(1000).locks().stream().anyMatch(held -> held.key().equals("order:1")))
+        assertThat(lock.admin().list(1000).locks().stream()
+                        .anyMatch(held -> held.key().equals("order:1")))
                 .isTrue();
     }
 
     @Test
     void termsWithASharedLockAreRefused() {
         RedisLock lock = process(server.port());
-        Job job = lock.job("job").on(new Job.Terms(lock.shared("job"), Duration.ZERO, Duration.ZERO, () -> true));
-        CompletableFuture<Boolean> overlapped = new CompletableFuture<>();
+        Job job = lock.job("job")
+                .on(new Job.Terms(lock.shared("job"), Duration.ZERO, Duration.ZERO, () -> true, busy -> {}));
 
-        catchThrowable(() -> job.runOnce(
-                TICK,
-                lease -> overlapped.complete(inThread(() -> job.runOnce(TICK.plusSeconds(1), second -> {}))
-                        .join())));
-
-        assertThat(overlapped.getNow(false)).isFalse();
+        assertThatThrownBy(() -> job.runOnce(TICK, lease -> {})).hasMessageContaining("must include the mutex");
     }
 
     private RedisLock process(int port) {

@@ -82,9 +82,9 @@ class JobFaultTest {
                 .returns(TICK.plusSeconds(1), JobRun::tick)
                 .returns(Outcome.SUCCEEDED, JobRun::outcome);
         assertThat(run(first, TICK.plusSeconds(2))).isTrue();
-        assertThat(first.admin().list(10).locks())
-                .isNotEmpty()
-                .allMatch(record -> record.millisLeft() <= ofDays(400).toMillis() + 1);
+        assertThat(List.of("job:job:began", "job:job:ended"))
+                .allMatch(key -> first.admin().describe(key).orElseThrow().millisLeft()
+                        <= ofDays(400).toMillis() + 1);
     }
 
     @ParameterizedTest
@@ -121,7 +121,8 @@ class JobFaultTest {
                     relay.refuse();
                     assertThat(run(survivor, TICK)).isFalse();
                     CompletableFuture<Boolean> next = inThread(() -> survivor.job("job")
-                            .on(new Job.Terms(survivor.mutex("job"), Duration.ZERO, Job.PATIENCE, () -> true))
+                            .on(new Job.Terms(
+                                    survivor.mutex("job"), Duration.ZERO, Job.PATIENCE, () -> true, busy -> {}))
                             .runOnce(TICK.plusSeconds(1), second -> {}));
                     assertThat(next.join()).isTrue();
                     assertThat(told).containsExactly(Outcome.ABANDONED, Outcome.SUCCEEDED);
@@ -140,10 +141,11 @@ class JobFaultTest {
                     lock.admin().forceRelease("job");
                     assertThat(lock.job("job").lastRun().orElseThrow().outcome())
                             .isEqualTo(Outcome.ABANDONED);
+                    eventually(() -> !lease.isHeld());
                 }))
                 .isInstanceOf(LockLostException.class);
 
-        assertThat(lock.job("job").lastRun().orElseThrow().outcome()).isEqualTo(Outcome.SUCCEEDED);
+        assertThat(lock.job("job").lastRun().orElseThrow().outcome()).isEqualTo(Outcome.FAILED);
     }
 
     @Test
@@ -161,7 +163,8 @@ class JobFaultTest {
     void itGivesUpWhenItsPatienceEndsOrTheApplicationStops() {
         RedisLock lock = process(Stack.TOKEN_LETTUCE, relay.port());
         relay.refuse();
-        Job impatient = lock.job("job").on(new Job.Terms(lock.mutex("job"), Duration.ZERO, ofMillis(300), () -> true));
+        Job impatient = lock.job("job")
+                .on(new Job.Terms(lock.mutex("job"), Duration.ZERO, ofMillis(300), () -> true, busy -> {}));
         CompletableFuture<Boolean> patient = inThread(() -> run(lock, TICK));
 
         assertThatThrownBy(() -> impatient.runOnce(TICK, lease -> {})).isInstanceOf(LockUnavailableException.class);

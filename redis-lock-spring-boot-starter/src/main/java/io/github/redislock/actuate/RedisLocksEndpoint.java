@@ -57,7 +57,11 @@ public class RedisLocksEndpoint {
             return new Overview(
                     chosen.admin().describe(key).stream().toList(),
                     false,
-                    chosen.job(key).lastRun().map(run -> Map.of(key, run)).orElse(Map.of()));
+                    (chosen.admin() instanceof RedisLock real ? real : chosen)
+                            .job(key)
+                            .lastRun()
+                            .map(run -> Map.of(key, run))
+                            .orElse(Map.of()));
         });
     }
 

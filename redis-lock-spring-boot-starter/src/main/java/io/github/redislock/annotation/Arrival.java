@@ -1,6 +1,7 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Job;
+import io.github.redislock.LockBusyException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
@@ -23,6 +24,7 @@ record Arrival(
         Lockable lockable,
         Duration maxWait,
         Runnable body,
+        Consumer<LockBusyException> ifSkipped,
         Consumer<Duration> comeBackAfter) {
 
     /**
@@ -33,7 +35,7 @@ record Arrival(
     boolean run(Instant tick, Duration untilTheNext, BooleanSupplier condition, Runnable afterwards) {
         Duration patience = Collections.min(List.of(untilTheNext, Job.PATIENCE));
         return lock.job(name)
-                .on(new Job.Terms(lockable, maxWait, patience, condition))
+                .on(new Job.Terms(lockable, maxWait, patience, condition, ifSkipped))
                 .runOnce(tick, lease -> {
                     try {
                         body.run();

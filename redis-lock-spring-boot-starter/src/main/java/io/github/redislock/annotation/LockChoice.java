@@ -30,6 +30,14 @@ final class LockChoice {
         return lock;
     }
 
+    /** Returns the lock behind any decorators, which they need not have been written to pass jobs on to. */
+    RedisLock undecorated() {
+        if (get().admin() instanceof RedisLock lock) {
+            return lock;
+        }
+        throw mocked();
+    }
+
     Lockable real(@Nullable Lockable lockable) {
         if (lockable == null) {
             throw mocked();

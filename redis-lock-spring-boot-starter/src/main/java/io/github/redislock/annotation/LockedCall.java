@@ -35,13 +35,15 @@ record LockedCall(
         if (ticks == null) {
             return underTheLock();
         }
-        // The job takes the lock, and the body re-enters it.
+        // A decorator may change keys, so the job goes by those that its lock really has. The body re-enters that lock.
+        String name = Collections.min(lockable.keys().isEmpty() ? keys : lockable.keys());
         ticks.runIfDue(new Arrival(
-                method.lock.get(),
-                Collections.min(keys),
+                method.lock.undecorated(),
+                name,
                 lockable,
                 maxWait,
                 this::underTheLock,
+                busy -> requireNonNull(method.whenBusy).result(invocation, busy),
                 after -> method.callAgain(invocation, after)));
         return null;
     }

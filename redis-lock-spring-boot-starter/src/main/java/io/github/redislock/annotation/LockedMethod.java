@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.Job;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -18,9 +19,6 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** One use of {@link RedisLocked}, parsed and checked. */
 final class LockedMethod {
-
-    /** Another instance may hold the lock for a moment, only to find that its tick has had its run. */
-    private static final Duration WAIT_FOR_A_TICK = Duration.ofMillis(250);
 
     final Method method;
     final Class<?> type;
@@ -89,7 +87,7 @@ final class LockedMethod {
             this.whenBusy = WhenBusy.of(declared, type, style, skip, annotation.fallback());
             Duration given = LockRequest.duration("maxWait", placeholders.apply(annotation.maxWait()));
             // A job that waited would outlast the other instance's minimum hold, and run the same tick again.
-            this.maxWait = given != null || !skip ? given : annotation.oncePerTick() ? WAIT_FOR_A_TICK : Duration.ZERO;
+            this.maxWait = given != null || !skip ? given : annotation.oncePerTick() ? Job.MAX_WAIT : Duration.ZERO;
         } catch (RuntimeException e) {
             throw new IllegalStateException(description + ": " + e.getMessage(), e);
         }

@@ -1,21 +1,27 @@
 package io.github.redislock.annotation;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.github.redislock.Limits;
+import io.github.redislock.LockAdmin;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Instances with a fixed rate or delay are out of step, so a tick is due once the last run's mark, which lasts for one period,
- * has expired. A call that comes too early is made again at that time, in case no other instance is there then. The
- * instance that made the mark may replace it a little early, or its own jitter would put off every run.
+ * Instances with a fixed rate or delay are out of step, so a tick is due once the last run's mark is one period old. A mark's
+ * id says how long it lasts, so Redis's clock tells its age. A call that comes too early is made again when the tick is due,
+ * in case no other instance is there then.
  */
 @Slf4j
+@RequiredArgsConstructor
 final class PeriodicTicks implements Ticks {
 
     enum Kind {
@@ -26,62 +32,68 @@ final class PeriodicTicks implements Ticks {
         ONCE
     }
 
-    private record Mark(String id, long madeAt) {}
+    /** @param millisToGo until the next tick is due */
+    private record Mark(String id, long millisToGo) {}
 
-    /** A mark must outlast the round trip that makes it. The instance that made it need not wait for that long. */
-    private static final long SHORTEST_MILLIS = 100;
+    private static final Pattern LIFE = Pattern.compile("(\\d{1,12}) ms ");
+
+    /** A mark must outlast the round trip that makes it. */
+    private static final long SHORTEST_LIFE_MILLIS = 100;
+
+    /** An instance may be this early for the tick after its own, or its scheduler's jitter would put off every run. */
+    private static final long JITTER_MILLIS = 250;
 
     private final Kind kind;
     private final Duration period;
-    private final long ownNanos;
     private final String suffix;
-    private volatile @Nullable Mark own;
-
-    PeriodicTicks(Kind kind, Duration period, String suffix) {
-        this.kind = kind;
-        this.period =
-                Duration.ofMillis(Math.max(SHORTEST_MILLIS, Math.min(period.toMillis(), Limits.MAX_PERIOD.toMillis())));
-        this.ownNanos = Limits.nanos("period", period) / 5 * 4;
-        this.suffix = suffix;
-    }
+    private volatile String own = "";
 
     @Override
     public boolean runIfDue(Arrival arrival) {
         RedisLock lock = arrival.lock();
         String key = arrival.name() + suffix;
-        String id = UUID.randomUUID().toString();
-        Optional<Duration> left = ownMarkIfNearlyOver() != null ? Optional.empty() : timeLeft(lock, key);
-        if (left.isEmpty()
+        String id = lifeMillis() + " ms " + UUID.randomUUID();
+        Optional<Duration> early = timeToGo(lock, key);
+        if (early.isEmpty()
                 && arrival.run(arrival.newTick(), period, () -> claim(lock, key, id), () -> ended(lock, key, id))) {
             return true;
         } else if (kind != Kind.ONCE) {
-            left.or(() -> timeLeft(lock, key)).ifPresent(arrival.comeBackAfter());
+            early.or(() -> timeToGo(lock, key)).ifPresent(arrival.comeBackAfter());
         }
         return false;
     }
 
-    /** Returns nothing if there is no mark, or Redis cannot say. One from a longer period is cut down to this. */
-    private Optional<Duration> timeLeft(RedisLock lock, String key) {
+    /** Returns nothing if a tick is due, or Redis cannot say. */
+    private Optional<Duration> timeToGo(RedisLock lock, String key) {
         try {
-            Optional<Duration> left = lock.admin().describe(key).map(mark -> Duration.ofMillis(mark.millisLeft() - 1));
-            if (left.filter(time -> time.compareTo(period) > 0).isEmpty()) {
-                return left.map(time -> time.plusMillis(1));
-            }
-            lock.holderOf(key).ifPresent(id -> lock.extendLock(key, id, period.toMillis()));
-            return Optional.of(period);
+            return read(lock, key)
+                    .map(Mark::millisToGo)
+                    .filter(millis -> millis > 0)
+                    .map(Duration::ofMillis);
         } catch (LockUnavailableException triedAgainByTheJob) {
             return Optional.empty();
         }
     }
 
-    private @Nullable Mark ownMarkIfNearlyOver() {
-        Mark mark = own;
-        long age = mark == null ? -1 : System.nanoTime() - mark.madeAt();
-        return age >= ownNanos && age < period.toNanos() / 5 * 6 ? mark : null;
+    private Optional<Mark> read(RedisLock lock, String key) {
+        return lock.holderOf(key).map(id -> {
+            long left = lock.admin()
+                    .describe(key)
+                    .map(LockAdmin.HeldLock::millisLeft)
+                    .orElse(0L);
+            Matcher life = LIFE.matcher(id);
+            if (!life.lookingAt()) { // It is 0.2.0's. Its age is not known, so at most it counts from now.
+                boolean cut = left > lifeMillis() + 1 && lock.extendLock(key, id, lifeMillis());
+                return new Mark(id, cut ? lifeMillis() : left);
+            }
+            long age = Long.parseLong(life.group(1)) - left;
+            return new Mark(
+                    id, periodMillis() - age - (id.equals(own) ? Math.min(JITTER_MILLIS, periodMillis() / 5) : 0));
+        });
     }
 
     private boolean claim(RedisLock lock, String key, String id) {
-        Optional.ofNullable(ownMarkIfNearlyOver()).ifPresent(old -> lock.releaseLock(key, old.id()));
+        read(lock, key).filter(last -> last.millisToGo() <= 0).ifPresent(last -> lock.releaseLock(key, last.id()));
         return mark(lock, key, id);
     }
 
@@ -97,13 +109,16 @@ final class PeriodicTicks implements Ticks {
     }
 
     private boolean mark(RedisLock lock, String key, String id) {
-        long now = System.nanoTime();
-
-        long millis = period.toMillis();
-        boolean marked = lock.tryLock(key, id, millis) || lock.extendLock(key, id, millis);
-        if (marked) {
-            own = new Mark(id, now);
-        }
+        boolean marked = lock.tryLock(key, id, lifeMillis()) || lock.extendLock(key, id, lifeMillis());
+        own = marked ? id : own;
         return marked;
+    }
+
+    private long periodMillis() {
+        return NANOSECONDS.toMillis(Limits.nanos("period", period));
+    }
+
+    private long lifeMillis() {
+        return Math.max(SHORTEST_LIFE_MILLIS, periodMillis());
     }
 }

@@ -1,47 +1,52 @@
 package io.github.redislock.annotation;
 
-import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.task.TaskRejectedException;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
-import org.springframework.scheduling.config.TaskSchedulerRouter;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.SchedulingConfigurer;
+import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
 /** Has the application's own scheduler call a scheduled method once more. Each method has one such call waiting at most. */
 @Slf4j
-final class RepeatedCalls implements ApplicationListener<ContextClosedEvent>, DisposableBean {
+@RequiredArgsConstructor
+final class RepeatedCalls implements SchedulingConfigurer, ApplicationListener<ContextClosedEvent> {
 
     private final ApplicationContext context;
-    private final TaskSchedulerRouter schedulers = new TaskSchedulerRouter();
     private final Map<LockedMethod, Future<?>> waiting = new ConcurrentHashMap<>();
 
-    RepeatedCalls(ApplicationContext context) {
-        this.context = context;
-        schedulers.setBeanFactory(context.getAutowireCapableBeanFactory());
+    /** Null where scheduling is off, as in a test slice. */
+    private volatile @Nullable ScheduledTaskRegistrar tasks;
+
+    @Override
+    public void configureTasks(ScheduledTaskRegistrar registrar) {
+        tasks = registrar;
     }
 
-    /** Does nothing where scheduling is off, as in a test slice. */
     void repeat(LockedMethod method, ProxyMethodInvocation call, Duration after) {
-        if (!context.containsLocalBean(TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+        ScheduledTaskRegistrar registrar = tasks;
+        TaskScheduler scheduler = registrar == null ? null : registrar.getScheduler();
+        if (registrar == null || scheduler == null) {
             return;
         }
-        String scheduler = Ticks.schedulesOf(method.method).iterator().next().scheduler();
+        String qualifier = Ticks.schedulesOf(method.method).iterator().next().scheduler();
         Runnable task = new ScheduledMethodRunnable(
-                call.getProxy(), call.getMethod(), scheduler, () -> ObservationRegistry.NOOP);
+                call.getProxy(), call.getMethod(), qualifier, registrar::getObservationRegistry);
         try {
             Optional.ofNullable(waiting.put(
-                            method, schedulers.schedule(task, Instant.now().plus(after))))
+                            method, scheduler.schedule(task, Instant.now().plus(after))))
                     .ifPresent(earlier -> earlier.cancel(false));
         } catch (TaskRejectedException stopping) {
             log.debug("The scheduler takes no more calls", stopping);
@@ -54,10 +59,5 @@ final class RepeatedCalls implements ApplicationListener<ContextClosedEvent>, Di
         if (event.getApplicationContext().equals(context)) {
             waiting.values().forEach(call -> call.cancel(false));
         }
-    }
-
-    @Override
-    public void destroy() {
-        schedulers.destroy();
     }
 }

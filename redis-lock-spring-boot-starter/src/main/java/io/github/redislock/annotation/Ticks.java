@@ -3,11 +3,13 @@ package io.github.redislock.annotation;
 import java.lang.reflect.Method;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
@@ -26,7 +28,7 @@ import org.springframework.scheduling.annotation.Schedules;
  */
 interface Ticks {
 
-    /** Returns whether the method ran. */
+    /** Returns whether the call was for this schedule, so that it must not count for another too. */
     boolean runIfDue(Arrival arrival);
 
     static Set<Scheduled> schedulesOf(Method method) {
@@ -40,29 +42,49 @@ interface Ticks {
                 text -> Objects.toString(resolver.resolveStringValue(text), "").strip();
         List<CronTicks.Cron> crons = new ArrayList<>();
         List<Ticks> all = new ArrayList<>();
-        for (Scheduled schedule : schedulesOf(method)) {
+        Set<Scheduled> schedules = schedulesOf(method);
+        for (Scheduled schedule : schedules) {
             String cron = resolve.apply(schedule.cron());
             if (cron.isEmpty()) {
-                all.add(periodic(schedule, resolve, all.isEmpty() ? ":tick" : ":tick+" + all.size()));
+                all.add(periodic(
+                        schedule, resolve, all.isEmpty() ? ":tick" : ":tick+" + all.size(), schedules.size() > 1));
             } else if (!cron.equals(Scheduled.CRON_DISABLED)) {
                 crons.add(CronTicks.Cron.of(cron, resolve.apply(schedule.zone())));
             }
         }
         if (!crons.isEmpty() || all.isEmpty()) {
-            all.add(0, new CronTicks(crons, Clock.systemUTC()));
+            all.add(new CronTicks(crons, Clock.systemUTC()));
         }
         return arrival -> all.stream().anyMatch(ticks -> ticks.runIfDue(arrival));
     }
 
-    private static Ticks periodic(Scheduled schedule, UnaryOperator<String> resolve, String suffix) {
+    private static Ticks periodic(
+            Scheduled schedule, UnaryOperator<String> resolve, String suffix, boolean besideOthers) {
         Duration rate = period(schedule.fixedRate(), resolve.apply(schedule.fixedRateString()), schedule.timeUnit());
         Duration delay = period(schedule.fixedDelay(), resolve.apply(schedule.fixedDelayString()), schedule.timeUnit());
         if (rate != null) {
             return new PeriodicTicks(PeriodicTicks.Kind.RATE, rate, suffix);
         }
-        return delay != null
-                ? new PeriodicTicks(PeriodicTicks.Kind.DELAY, delay, suffix)
-                : new PeriodicTicks(PeriodicTicks.Kind.ONCE, CronTicks.SKEW, suffix);
+        if (delay != null) {
+            return new PeriodicTicks(PeriodicTicks.Kind.DELAY, delay, suffix);
+        }
+        Ticks once = new PeriodicTicks(PeriodicTicks.Kind.ONCE, CronTicks.SKEW, suffix);
+        Duration wait =
+                period(schedule.initialDelay(), resolve.apply(schedule.initialDelayString()), schedule.timeUnit());
+        return besideOthers ? forTheFirstCallAfter(Objects.requireNonNullElse(wait, Duration.ZERO), once) : once;
+    }
+
+    /** Its mark soon expires, and every later call for another schedule would then count for it too. */
+    private static Ticks forTheFirstCallAfter(Duration wait, Ticks once) {
+        Instant due = Instant.now().plus(wait);
+        AtomicBoolean called = new AtomicBoolean();
+        return arrival -> {
+            boolean ours = !Instant.now().isBefore(due) && called.compareAndSet(false, true);
+            if (ours) {
+                once.runIfDue(arrival);
+            }
+            return ours;
+        };
     }
 
     private static @Nullable Duration period(long number, String text, TimeUnit unit) {

@@ -36,6 +36,7 @@ class CronTicksTest {
 
     private boolean claims(String cron, Instant itsTime) {
         return new CronTicks(List.of(CronTicks.Cron.of(cron, "Europe/Paris")), Clock.fixed(itsTime, ZoneOffset.UTC))
-                .runIfDue(new Arrival(lock, "job", lock.mutex("job"), Duration.ZERO, () -> {}, after -> {}));
+                .runIfDue(
+                        new Arrival(lock, "job", lock.mutex("job"), Duration.ZERO, () -> {}, busy -> {}, after -> {}));
     }
 }

@@ -32,6 +32,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,6 +46,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 
 /** Ticks beside the other things that an application has. Scheduling is off where a test calls the method itself. */
+@Tag("thorough")
 class TickEdgesTest extends StarterTestBase {
 
     @RequiredArgsConstructor
@@ -80,7 +82,9 @@ class TickEdgesTest extends StarterTestBase {
 
         @Async
         @Scheduled(cron = "* * * * * *")
-        @RedisLocked(value = {"job", "also"}, oncePerTick = true)
+        @RedisLocked(
+                value = {"job", "also"},
+                oncePerTick = true)
         public void run() {
             body.run();
         }
@@ -93,8 +97,8 @@ class TickEdgesTest extends StarterTestBase {
     @Test
     void aCronTickRunsOnceThoughTheMethodHasASecondSchedule() {
         List<Long> ticks = new CopyOnWriteArrayList<>();
-        ApplicationContextRunner instance = app.withBean(Scheduling.class)
-                .withBean(AfterStartAndOften.class, (Runnable) () -> ticks.add((System.currentTimeMillis() + 250) / 2000));
+        ApplicationContextRunner instance = app.withBean(Scheduling.class).withBean(AfterStartAndOften.class, (Runnable)
+                () -> ticks.add((System.currentTimeMillis() + 250) / 2000));
 
         instance.run(one -> instance.run(other -> {
             int before = ticks.size();
@@ -109,7 +113,11 @@ class TickEdgesTest extends StarterTestBase {
         ApplicationContextRunner instance = app.withBean("job", AtStartAndDaily.class, body);
 
         instance.run(one -> instance.run(other -> {
-            // The deploy was hours ago, so its mark has expired. Now it is three o'clock.
+            Stream.of(one, other)
+                    .forEach(starting -> starting.getBean("job", Runnable.class).run());
+            // Hours later, the marks and the record are as good as gone, and it is three o'clock.
+            server.call("DEL", "lock:job:tick", "lock:job:job:began", "lock:job:job:ended");
+            runs.clear();
             one.getBean("job", Runnable.class).run();
             other.getBean("job", Runnable.class).run();
         }));
@@ -206,9 +214,12 @@ class TickEdgesTest extends StarterTestBase {
         app.withBean("job", WithFallback.class, body)
                 .run(context -> context.getBean(RedisLock.class)
                         .mutex("job")
-                        .run(LONG, lease -> CompletableFuture.runAsync(
-                                        context.getBean("job", Runnable.class), task -> new Thread(task).start())
-                                .join()));
+                        .run(
+                                LONG,
+                                lease -> CompletableFuture.runAsync(
+                                                context.getBean("job", Runnable.class),
+                                                task -> new Thread(task).start())
+                                        .join()));
 
         assertThat(runs).as("calls of the fallback").hasSize(1);
     }
@@ -216,8 +227,8 @@ class TickEdgesTest extends StarterTestBase {
     @Test
     void anAsynchronousJobWithTwoKeysRunsEachTickOnce() {
         List<Long> seconds = new CopyOnWriteArrayList<>();
-        ApplicationContextRunner instance = app.withBean(Scheduling.class)
-                .withBean(Asynchronous.class, (Runnable) () -> seconds.add((System.currentTimeMillis() + 250) / 1000));
+        ApplicationContextRunner instance = app.withBean(Scheduling.class).withBean(Asynchronous.class, (Runnable)
+                () -> seconds.add((System.currentTimeMillis() + 250) / 1000));
 
         instance.run(one -> instance.run(other -> {
             int before = seconds.size();
@@ -227,9 +238,9 @@ class TickEdgesTest extends StarterTestBase {
         assertThat(seconds).doesNotHaveDuplicates();
     }
 
-    /** The lease runs out during the work, which then returns. In code, such a run has succeeded. */
+    /** The lease runs out during the work, which then returns.  */
     @Test
-    void aRunThatLostItsLockEndsAsItDoesInCode() {
+    void aRunThatLostItsLockHasFailed() {
         CompletableFuture<InMemoryRedisLock> lock = new CompletableFuture<>();
         app.withPropertyValues("lock.strategy=in-memory")
                 .withBean("job", Daily.class, (Runnable) () -> lock.join().revoke("job"))
@@ -238,7 +249,7 @@ class TickEdgesTest extends StarterTestBase {
                     assertThatThrownBy(context.getBean("job", Runnable.class)::run);
 
                     assertThat(lock.join().job("job").lastRun().orElseThrow().outcome())
-                            .isEqualTo(JobRun.Outcome.SUCCEEDED);
+                            .isEqualTo(JobRun.Outcome.FAILED);
                 });
     }
 
@@ -289,10 +300,17 @@ class TickEdgesTest extends StarterTestBase {
             Instant tick = Instant.parse("2026-01-01T00:00:00Z");
             lock.job("done").runOnce(tick, lease -> {});
 
-            lock.job("running").runOnce(tick, lease -> assertThat(HttpClient.newHttpClient()
-                            .send(request, HttpResponse.BodyHandlers.ofString())
-                            .body())
-                    .contains("\"tick\":\"2026-01-01T00:00:00Z\"", "\"ended\":\"2", "RUNNING", "SUCCEEDED"));
+            lock.job("running")
+                    .runOnce(
+                            tick,
+                            lease -> assertThat(HttpClient.newHttpClient()
+                                            .send(request, HttpResponse.BodyHandlers.ofString())
+                                            .body())
+                                    .contains(
+                                            "\"tick\":\"2026-01-01T00:00:00Z\"",
+                                            "\"ended\":\"2",
+                                            "RUNNING",
+                                            "SUCCEEDED"));
         }
     }
 }

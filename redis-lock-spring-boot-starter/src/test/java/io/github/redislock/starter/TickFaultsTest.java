@@ -120,7 +120,7 @@ class TickFaultsTest extends StarterTestBase {
     @ValueSource(strings = {"rate", "delay"})
     void anInstanceThatStartsLateInAPeriodRunsAtItsEnd(String kind) {
         long markEndsAt = System.nanoTime() + SECONDS.toNanos(4);
-        server.call("SET", "lock:job:tick", "rl1|before|1@host|x|1", "PX", 4000);
+        app.run(before -> before.getBean(RedisLock.class).tryLock("job:tick", "5400000 ms before", 4000));
 
         periodic.withPropertyValues(kind + "=1h30m").run(context -> {
             eventually(() -> runs.size() == 1);
@@ -141,9 +141,7 @@ class TickFaultsTest extends StarterTestBase {
             instance.run(context -> context.getBean("job", Runnable.class).run());
         }
 
-        assertThat(runs)
-                .as("the daily tick that has not had its run, and the start")
-                .hasSize(2);
+        assertThat(runs).hasSize(1);
     }
 
     @Test

@@ -189,8 +189,9 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public Listing list(int limit) {
+    public Listing list(int limit, Predicate<String> wanted) {
         List<HeldLock> locks = Futures.join(ifReachable(server::names)).stream()
+                .filter(wanted)
                 .flatMap(name -> Futures.join(describe(name)).stream())
                 .limit(limit + 1L)
                 .toList();

@@ -26,7 +26,7 @@ public final class Candidacies {
     private final BiFunction<String, Runnable, Thread> threads;
 
     @GuardedBy("this")
-    private final Set<Stoppable> open = new HashSet<>();
+    private final Set<Campaign> open = new HashSet<>();
 
     @GuardedBy("this")
     private boolean stopped;
@@ -38,7 +38,7 @@ public final class Candidacies {
     public SharedLeadership leadEvenly(RedisLock lock, String group, Collection<String> keys, LockedAction<?> work) {
         return add(new EvenShare(
                 lock,
-                Membership.checked(group),
+                Limits.text("group", group),
                 Limits.sortedKeys(keys),
                 Limits.present("work", work),
                 threads,
@@ -57,7 +57,7 @@ public final class Candidacies {
 
     public synchronized void start() {
         stopped = false;
-        open.forEach(Stoppable::stand);
+        open.forEach(Campaign::stand);
     }
 
     /** Gives them a moment, so that work which heeds its interrupt hands over before the connections close. */
@@ -74,7 +74,7 @@ public final class Candidacies {
         }
     }
 
-    private synchronized <T extends Stoppable> T add(T candidacy) {
+    private synchronized <T extends Campaign> T add(T candidacy) {
         open.add(candidacy);
         if (!stopped) {
             candidacy.stand();
@@ -82,7 +82,7 @@ public final class Candidacies {
         return candidacy;
     }
 
-    private synchronized void remove(Stoppable candidacy) {
+    private synchronized void remove(Campaign candidacy) {
         open.remove(candidacy);
     }
 }

@@ -16,32 +16,33 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /** Leadership as a loop on one thread: wait for the mutex, run the work under it, pause, and wait again. */
 @Slf4j
-@RequiredArgsConstructor
-final class Candidacy implements Leadership, Stoppable {
+final class Candidacy extends Campaign implements Leadership {
 
     private static final Duration WAIT = Duration.ofHours(1);
 
     private final RedisLock lock;
     private final String key;
     private final LockedAction<?> work;
-    private final BiFunction<String, Runnable, Thread> threads;
-    private final Consumer<Stoppable> onClose;
-
-    /** The thread that stands now. One that finds another here, or none, has been withdrawn. */
-    @GuardedBy("this")
-    private @Nullable Thread standing;
 
     @GuardedBy("this")
     private @Nullable Term term;
 
-    @GuardedBy("this")
-    private boolean closed;
+    Candidacy(
+            RedisLock lock,
+            String key,
+            LockedAction<?> work,
+            BiFunction<String, Runnable, Thread> threads,
+            Consumer<Campaign> onClose) {
+        super("redis-lock-leader-" + key, threads, onClose);
+        this.lock = lock;
+        this.key = key;
+        this.work = work;
+    }
 
     @Override
     public boolean isLeader() {
@@ -60,34 +61,14 @@ final class Candidacy implements Leadership, Stoppable {
     }
 
     @Override
-    public void close() {
-        synchronized (this) {
-            closed = true;
-        }
-        onClose.accept(this);
-        Candidacies.awaitEnd(withdraw());
-    }
-
-    @Override
-    public synchronized void stand() {
-        if (standing == null && !closed) {
-            Thread thread = threads.apply("redis-lock-leader-" + key, this::keepStanding);
-            standing = thread;
-            thread.start();
-        }
-    }
-
-    @Override
-    public synchronized List<Thread> withdraw() {
-        Optional<Thread> thread = Optional.ofNullable(standing);
-        standing = null;
-        Optional.ofNullable(term).ifPresent(Term::withdraw);
+    synchronized List<Thread> endTerms() {
+        Optional.ofNullable(term).ifPresent(Term::end);
         term = null;
-        thread.ifPresent(Thread::interrupt);
-        return thread.stream().toList();
+        return List.of();
     }
 
-    private void keepStanding() {
+    @Override
+    void keepStanding() {
         Lockable leadership = Term.forALeader(lock.mutex(key));
         while (isStanding()) {
             AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
@@ -113,7 +94,8 @@ final class Candidacy implements Leadership, Stoppable {
             }
             term = ours;
         }
-        lease.onLost(() -> depose(ours));
+        Thread leader = Thread.currentThread();
+        lease.onLost(() -> depose(ours, leader));
         try {
             return ours.serve(work);
         } finally {
@@ -123,13 +105,10 @@ final class Candidacy implements Leadership, Stoppable {
         }
     }
 
-    private synchronized void depose(Term lost) {
-        if (term == lost && standing != null) {
-            standing.interrupt();
+    private synchronized void depose(Term lost, Thread leader) {
+        lost.end();
+        if (term == lost) {
+            leader.interrupt();
         }
-    }
-
-    private synchronized boolean isStanding() {
-        return standing == Thread.currentThread();
     }
 }

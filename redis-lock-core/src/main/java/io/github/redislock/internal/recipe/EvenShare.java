@@ -1,6 +1,5 @@
 package io.github.redislock.internal.recipe;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockBusyException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockUnavailableException;
@@ -19,41 +18,48 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps this process at its share of a group's keys: it stops workers while it has too many, and takes free keys while it
  * has too few. Each key's mutex keeps it to one worker, whatever the members believe their shares to be.
  */
 @Slf4j
-@RequiredArgsConstructor
-final class EvenShare implements SharedLeadership, Stoppable {
+final class EvenShare extends Campaign implements SharedLeadership {
 
     private static final Duration ROUND = Duration.ofMillis(250);
 
-    /** While none of the keys that it lacks comes free, it looks for them only in one of this many rounds. */
-    private static final int MOST_IDLE_ROUNDS = 4;
+    /** While none of the keys that it lacks comes free, it waits one round longer after each this many. */
+    private static final int ROUNDS_A_STEP = 12;
+
+    private static final int MOST_IDLE_ROUNDS = 20;
 
     /** It tries this many more at once than it needs. Those that it wins and does not need, others may miss. */
     private static final int SPARE_TRIES = 32;
 
     private final RedisLock lock;
     private final String group;
+    private final String locksOfTheGroup;
     private final List<String> keys;
     private final LockedAction<?> work;
-    private final BiFunction<String, Runnable, Thread> threads;
-    private final Consumer<Stoppable> onClose;
 
     /** A worker stays here until its work has ended, even if it has lost its key. */
     private final Map<String, KeyWorker> workers = new ConcurrentHashMap<>();
 
-    @GuardedBy("this")
-    private @Nullable Thread standing;
-
-    @GuardedBy("this")
-    private boolean closed;
+    EvenShare(
+            RedisLock lock,
+            String group,
+            List<String> keys,
+            LockedAction<?> work,
+            BiFunction<String, Runnable, Thread> threads,
+            Consumer<Campaign> onClose) {
+        super("redis-lock-group-" + group, threads, onClose);
+        this.lock = lock;
+        this.group = group;
+        this.keys = keys;
+        this.work = work;
+        this.locksOfTheGroup = Membership.locksOf(group, keys);
+    }
 
     @Override
     public Set<String> keys() {
@@ -64,46 +70,21 @@ final class EvenShare implements SharedLeadership, Stoppable {
     }
 
     @Override
-    public void close() {
-        synchronized (this) {
-            closed = true;
-        }
-        onClose.accept(this);
-        Candidacies.awaitEnd(withdraw());
+    List<Thread> endTerms() {
+        List<KeyWorker> all = List.copyOf(workers.values());
+        all.forEach(KeyWorker::stop);
+        return all.stream().map(worker -> worker.thread).toList();
     }
 
     @Override
-    public synchronized void stand() {
-        if (standing == null && !closed) {
-            Thread thread = threads.apply("redis-lock-group-" + group, this::keepBalancing);
-            standing = thread;
-            thread.start();
-        }
-    }
-
-    @Override
-    public synchronized List<Thread> withdraw() {
-        List<Thread> ending = new ArrayList<>();
-        for (KeyWorker worker : workers.values()) {
-            worker.stop();
-            ending.add(worker.thread);
-        }
-        if (standing != null) {
-            standing.interrupt();
-            ending.add(standing);
-        }
-        standing = null;
-        return ending;
-    }
-
-    private void keepBalancing() {
-        try (Membership membership = new Membership(lock, group)) {
+    void keepStanding() {
+        try (Membership membership = new Membership(lock, locksOfTheGroup)) {
             for (int share = -1, fruitless = 0; isStanding(); ) {
                 try {
                     int next = membership.shareOf(keys.size());
-                    fruitless = next == share ? fruitless + 1 : 0;
+                    fruitless = next == share && keys().size() < share ? fruitless + 1 : 0;
                     share = next;
-                    if ((fruitless < 3 * MOST_IDLE_ROUNDS || fruitless % MOST_IDLE_ROUNDS == 0) && balance(share)) {
+                    if (fruitless % Math.min(MOST_IDLE_ROUNDS, 1 + fruitless / ROUNDS_A_STEP) == 0 && balance(share)) {
                         fruitless = 0;
                     }
                     membership.awaitChange(ROUND);
@@ -162,9 +143,5 @@ final class EvenShare implements SharedLeadership, Stoppable {
         workers.put(handle.key(), worker);
         worker.thread.start();
         return true;
-    }
-
-    private synchronized boolean isStanding() {
-        return standing == Thread.currentThread();
     }
 }

@@ -33,8 +33,9 @@ final class JobRecords {
     /** Returns the job that a key is a record of, if any. */
     static Optional<String> jobOf(String key) {
         return Stream.of(BEGAN, ENDED)
-                .filter(suffix -> key.endsWith(suffix) && key.length() > suffix.length())
+                .filter(suffix -> key.endsWith(suffix))
                 .map(suffix -> key.substring(0, key.length() - suffix.length()))
+                .filter(name -> !name.isBlank())
                 .findAny();
     }
 

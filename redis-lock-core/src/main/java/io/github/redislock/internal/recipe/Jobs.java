@@ -6,7 +6,6 @@ import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockedAction;
 import io.github.redislock.RedisLock;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -21,14 +20,13 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 public final class Jobs {
 
-    /** Another process may hold the mutex for a moment, only to find that its tick has had its run. */
-    private static final Duration USUAL_WAIT = Duration.ofMillis(250);
-
     private record NamedJob(Jobs jobs, String name, JobRecords records, Job.Terms terms) implements Job {
         @Override
         public <E extends Exception> boolean runOnce(Instant tick, LockedAction<E> work) throws E {
-            return new TickRun(jobs, name, records, terms, Limits.present("tick", tick))
-                    .run(Limits.present("work", work));
+            if (Limits.present("tick", tick).isAfter(Instant.now().plus(Limits.MAX_PERIOD))) {
+                throw new IllegalArgumentException("tick must be at most 3650 days ahead, but is " + tick);
+            }
+            return new TickRun(jobs, name, records, terms, tick).run(Limits.present("work", work));
         }
 
         @Override
@@ -54,7 +52,11 @@ public final class Jobs {
                 this,
                 name,
                 records,
-                new Job.Terms(lock.mutex(name).named("job"), USUAL_WAIT, Job.PATIENCE, () -> true));
+                new Job.Terms(lock.mutex(name).named("job"), Job.MAX_WAIT, Job.PATIENCE, () -> true, busy -> {}));
+    }
+
+    public static boolean isRecord(String key) {
+        return JobRecords.jobOf(key).isPresent();
     }
 
     /** Returns the last run of each job that has a record among these locks. */
@@ -62,7 +64,6 @@ public final class Jobs {
         Map<String, JobRun> runs = new TreeMap<>();
         locks.stream()
                 .flatMap(held -> JobRecords.jobOf(held.key()).stream())
-                .filter(name -> !name.isBlank())
                 .distinct()
                 .forEach(name -> named(name).lastRun().ifPresent(run -> runs.put(name, run)));
         return runs;

@@ -7,6 +7,7 @@ import io.github.redislock.LockHandle;
 import io.github.redislock.Lockable;
 import io.github.redislock.RedisLock;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -19,11 +20,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Membership implements AutoCloseable {
 
-    private static final String MEMBERS = ":group:members";
+    private static final String MEMBERS = "members";
     private static final Duration WAIT = Duration.ofHours(1);
 
     private final RedisLock lock;
+
+    /** As {@link #locksOf} gives it. */
     private final String group;
+
     private @Nullable LockHandle presence;
     private @Nullable LockHandle ranked;
     private @Nullable CompletableFuture<LockHandle> promotion;
@@ -34,9 +38,14 @@ final class Membership implements AutoCloseable {
         this.group = group;
     }
 
-    static String checked(String group) {
-        Limits.text("group, with '" + MEMBERS + "' after it,", Limits.text("group", group) + MEMBERS);
-        return group;
+    /**
+     * Returns the start of the names of a group's locks. Processes with other keys, as in a deploy that adds some, are
+     * counted apart. Otherwise their shares would not add up to either list, and some keys would have no worker.
+     */
+    static String locksOf(String group, List<String> keys) {
+        String start = group + ":group:" + Integer.toHexString(keys.hashCode()) + ":";
+        Limits.text("group, with the names of its locks after it,", start + MEMBERS);
+        return start;
     }
 
     /** Gives up a handle, whether or not it was lost. */
@@ -109,6 +118,6 @@ final class Membership implements AutoCloseable {
     }
 
     private Lockable mutexOfRank(int number) {
-        return Term.forALeader(lock.mutex(group + ":group:" + number));
+        return Term.forALeader(lock.mutex(group + number));
     }
 }

@@ -7,14 +7,13 @@ import io.github.redislock.Lockable;
 import io.github.redislock.LockedAction;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One spell of leadership. It ends as soon as the candidacy is withdrawn, so that work which ignores interrupts can
+ * One spell of leadership. It is ended as soon as its lease is lost or its work is to stop, so that work which ignores interrupts can
  * see that. The key itself is kept until the work has ended.
  */
 @Slf4j
@@ -28,7 +27,7 @@ final class Term implements Lease {
 
     private final Lease lease;
     private final BiFunction<String, Runnable, Thread> threads;
-    private final CompletableFuture<Void> withdrawn = new CompletableFuture<>();
+    private final CompletableFuture<Void> over = new CompletableFuture<>();
 
     static Lockable forALeader(Lockable lockable) {
         return lockable.holdingAtMost(Limits.MAX_PERIOD).named("leader");
@@ -56,8 +55,8 @@ final class Term implements Lease {
         }
     }
 
-    void withdraw() {
-        withdrawn.complete(null);
+    void end() {
+        over.complete(null);
     }
 
     @Override
@@ -72,13 +71,13 @@ final class Term implements Lease {
 
     @Override
     public boolean isHeld() {
-        return !withdrawn.isDone() && lease.isHeld();
+        return !over.isDone() && lease.isHeld();
     }
 
     @Override
     public void ensureHeld() {
         lease.ensureHeld();
-        if (withdrawn.isDone()) {
+        if (over.isDone()) {
             throw new LockLostException(
                     "Lock '" + key() + "' was lost: its leadership was closed or stopped", List.of(key()));
         }
@@ -87,16 +86,8 @@ final class Term implements Lease {
     @Override
     public void onLost(Runnable callback) {
         Limits.present("callback", callback);
-        AtomicBoolean told = new AtomicBoolean();
-        Runnable once = () -> {
-            if (told.compareAndSet(false, true)) {
-                callback.run();
-            }
-        };
-        lease.onLost(once);
-        withdrawn
-                .thenRunAsync(
-                        once, task -> threads.apply("redis-lock-loss", task).start())
+        over.thenRunAsync(
+                        callback, task -> threads.apply("redis-lock-loss", task).start())
                 .exceptionally(failure -> {
                     log.error("A lock callback failed", failure);
                     return null;

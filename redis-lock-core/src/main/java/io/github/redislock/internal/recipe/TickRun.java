@@ -1,5 +1,6 @@
 package io.github.redislock.internal.recipe;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.Job;
@@ -8,6 +9,7 @@ import io.github.redislock.Lease;
 import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockBusyException;
+import io.github.redislock.LockDeadlockException;
 import io.github.redislock.LockException;
 import io.github.redislock.LockLostException;
 import io.github.redislock.LockUnavailableException;
@@ -19,6 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call's attempt to run a tick. The tick is recorded before its work begins, so it never runs twice. Until that, the
@@ -40,53 +43,75 @@ final class TickRun {
     private final Instant tick;
     private final String call = Long.toHexString(ThreadLocalRandom.current().nextLong());
 
+    /** Why the first wait for the lock ran out, if it did. */
+    private @Nullable LockBusyException busy;
+
+    private long millisLeft = Long.MAX_VALUE;
+
     /** The call whose run had begun and not ended when the wait for the lock ran out; or empty. */
     private String inTheWay = "";
 
+    private boolean cameDuringARun;
     private long giveUpAt;
     private boolean begun;
 
     <E extends Exception> boolean run(LockedAction<E> work) throws E {
         giveUpAt = jobs.nanoTime.getAsLong() + Limits.nanos("patience", terms.patience());
-        long millisLeft = Long.MAX_VALUE;
-        for (boolean busy = false; ; pause()) {
+        for (; ; pause()) {
             try {
                 if (isTaken(records.began())) {
                     return false;
-                } else if (busy) {
-                    long before = millisLeft;
-                    millisLeft = millisLeftOfTheLock();
-                    if (millisLeft > before && before > 0) {
-                        return false; // Its holder has renewed it, and so is alive.
-                    }
+                } else if (busy != null && holderHasRenewed()) {
+                    break;
                 }
-                return terms.lock().call(busy ? Duration.ZERO : terms.maxWait(), lease -> runUnlessTaken(lease, work));
+                if (terms.lock()
+                        .call(busy == null ? terms.maxWait() : Duration.ZERO, lease -> runUnlessTaken(lease, work))) {
+                    return true;
+                } else if (!cameDuringARun) {
+                    return false;
+                }
+                break;
             } catch (LockBusyException | LockUnavailableException | LockLostException obstacle) {
                 boolean over = jobs.nanoTime.getAsLong() >= giveUpAt || jobs.stopping.getAsBoolean();
-                if (begun || (over && !(obstacle instanceof LockBusyException))) {
+                if (begun
+                        || obstacle instanceof LockDeadlockException
+                        || (over && !(obstacle instanceof LockBusyException))) {
                     throw obstacle;
-                } else if (over) {
-                    return false;
-                } else if (obstacle instanceof LockBusyException && !busy) {
-                    busy = true;
+                } else if (busy == null && obstacle instanceof LockBusyException first) {
+                    busy = first;
                     noteTheRunInTheWay();
+                } else if (over) {
+                    break;
                 }
             }
         }
+        log.info(
+                "Job '{}' skips its tick of {}: {}",
+                name,
+                tick,
+                requireNonNull(busy).getMessage());
+        terms.ifSkipped().accept(busy);
+        return false;
     }
 
     private <E extends Exception> boolean runUnlessTaken(Lease lease, LockedAction<E> work) throws E {
-        if (!lease.fencingTokens().containsKey(name)) {
-            throw new IllegalArgumentException("The lock of job '" + name + "' must include the key '" + name + "'");
+        if (!lease.fencingTokens().containsKey(name)
+                || jobs.lock
+                        .admin()
+                        .describe(name)
+                        .filter(held -> !held.kind().equals("mutex"))
+                        .isPresent()) {
+            throw new IllegalArgumentException("The lock of job '" + name + "' must include the mutex '" + name + "'");
         }
         Optional<RunRecord> began = records.began();
         Optional<RunRecord> ended = records.ended();
-        if (isTaken(began)
-                || isTaken(ended)
-                || ended.filter(last -> last.call().equals(inTheWay)
-                                && last.run().ended().isPresent())
-                        .isPresent()
-                || !terms.condition().getAsBoolean()) {
+        if (isTaken(began) || isTaken(ended)) {
+            return false;
+        }
+        cameDuringARun = ended.filter(last ->
+                        last.call().equals(inTheWay) && last.run().ended().isPresent())
+                .isPresent();
+        if (cameDuringARun || !terms.condition().getAsBoolean()) {
             return false;
         }
         Optional<RunRecord> abandoned = began.filter(last -> !last.call().equals(call) && !hasEnded(last, ended))
@@ -103,7 +128,7 @@ final class TickRun {
         JobRun.Outcome outcome = JobRun.Outcome.FAILED;
         try {
             work.run(lease);
-            outcome = JobRun.Outcome.SUCCEEDED;
+            outcome = lease.isHeld() ? JobRun.Outcome.SUCCEEDED : JobRun.Outcome.FAILED;
             return true;
         } finally {
             recordEnd(ours.ended(outcome, Optional.of(Instant.now())), lease);
@@ -120,12 +145,15 @@ final class TickRun {
         return ended.filter(last -> last.reaches(began.run().tick())).isPresent();
     }
 
-    private long millisLeftOfTheLock() {
-        return jobs.lock
+    /** Nothing else tells a holder that is alive from one that has just died. */
+    private boolean holderHasRenewed() {
+        long before = millisLeft;
+        millisLeft = jobs.lock
                 .admin()
                 .describe(name)
                 .map(LockAdmin.HeldLock::millisLeft)
-                .orElse(0L);
+                .orElse(Long.MAX_VALUE);
+        return millisLeft > before && millisLeft != Long.MAX_VALUE;
     }
 
     private void noteTheRunInTheWay() {

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The store in Redis: each command is a call of the lock script. */
@@ -169,11 +170,12 @@ public final class ScriptedStore implements LockStore {
     }
 
     @Override
-    public Listing list(int limit) {
+    public Listing list(int limit, Predicate<String> wanted) {
         Map<String, HeldLock> found = new TreeMap<>();
         boolean complete = transport().scan(names.pattern(), page -> {
             List<CompletableFuture<Optional<HeldLock>>> answers = page.stream()
                     .flatMap(key -> names.nameIn(key).stream())
+                    .filter(wanted)
                     .map(this::describe)
                     .toList();
             answers.forEach(answer -> Futures.join(answer).ifPresent(lock -> found.put(lock.key(), lock)));

@@ -6,6 +6,7 @@ import io.github.redislock.LockAdmin.Listing;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,8 +61,8 @@ public interface LockStore {
     /** Says what is known without asking the store. */
     LockAdmin.Status status();
 
-    /** Blocks. */
-    Listing list(int limit);
+    /** Lists the locks on the keys that are wanted. Blocks. */
+    Listing list(int limit, Predicate<String> wanted);
 
     /** Runs {@code commands}, which must not block, so that what it sends may share one round trip. */
     default void together(Runnable commands) {

@@ -18,6 +18,7 @@ import io.github.redislock.internal.store.ProcessIdentity;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /** A base for stores that test the queues, which use none of these commands. */
 abstract class LeaseOnlyStore implements LockStore {
@@ -65,7 +66,7 @@ abstract class LeaseOnlyStore implements LockStore {
     }
 
     @Override
-    public Listing list(int limit) {
+    public Listing list(int limit, Predicate<String> wanted) {
         throw new UnsupportedOperationException();
     }
 
