@@ -1,0 +1,203 @@
+package io.github.redislock.faults;
+
+import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inThread;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.github.redislock.LockSettings;
+import io.github.redislock.LockUnavailableException;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import io.github.redislock.testkit.Relay;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Extensions of a named lock that meet a lost reply, a release that is on its way, or a process that has gone. */
+class ExtensionRacesTest {
+
+    private static final long MINUTE = 60_000;
+    private static final long HOUR = 60 * MINUTE;
+    private static final LockSettings PATIENT = Rig.ENDLESS_GRACE.withCommandTimeout(Rig.LONG);
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final RedisServer server = rig.server();
+    final Relay takersLink = rig.relay(server);
+    final Relay extendersLink = rig.relay(server);
+
+    @Test
+    void aReleaseThatIsRetriedSparesALockThatWasExtendedSince() {
+        RedisLock taker = process(takersLink.port(), Rig.ENDLESS_GRACE);
+        RedisLock other = process(server.port(), PATIENT);
+        assertThat(taker.tryLock("k", "ann", HOUR)).isTrue();
+        takersLink.refuse();
+        assertThatThrownBy(() -> taker.releaseLock("k", "ann")).isInstanceOf(LockUnavailableException.class);
+        assertThat(other.extendLock("k", "ann", HOUR) || other.tryLock("k", "ann", HOUR))
+                .isTrue();
+
+        takersLink.heal();
+        awaitRecovery(taker);
+
+        throughout(ofSeconds(2), () -> !other.tryLock("k", "bob", HOUR));
+    }
+
+    @Test
+    void soDoesTheSecondReleaseAfterARecovery() {
+        RedisLock taker = process(takersLink.port(), Rig.ENDLESS_GRACE);
+        RedisLock extender = process(extendersLink.port(), PATIENT);
+        taker.tryLock("k", "ann", MINUTE);
+        extender.extendLock("k", "ann", HOUR);
+        extendersLink.refuse();
+        server.restart();
+        eventually(() -> server.call("EXISTS", "lock:k").equals(1L));
+        assertThat(taker.releaseLock("k", "ann")).isTrue();
+        throughout(ofSeconds(2), () -> server.call("EXISTS", "lock:k").equals(0L)); // The taker answers the roll call.
+        takersLink.refuse();
+        extendersLink.heal();
+        assertThat(extender.extendLock("k", "ann", HOUR) || extender.tryLock("k", "ann", HOUR))
+                .isTrue();
+
+        takersLink.heal();
+        awaitRecovery(taker);
+
+        throughout(ofSeconds(2), () -> !extender.tryLock("k", "bob", HOUR));
+    }
+
+    @Test
+    void anExtensionThatGotNoAnswerLeavesEitherExpiryThroughARestart() {
+        RedisLock taker = process(takersLink.port(), Rig.ENDLESS_GRACE);
+        RedisLock other = process(server.port(), PATIENT);
+        taker.tryLock("k", "ann", MINUTE);
+        assertThat(taker.extendLock("k", "ann", 10 * MINUTE)).isTrue();
+        CompletableFuture<Boolean> unanswered = extendUnanswered(taker, takersLink);
+        takersLink.refuse();
+        assertThat(catchThrowable(unanswered::join)).hasCauseInstanceOf(LockUnavailableException.class);
+        server.call("SAVE");
+
+        server.restartFromSnapshot();
+        takersLink.heal();
+        awaitRecovery(other);
+
+        assertThat(other.tryLock("k", "bob", HOUR)).isFalse();
+    }
+
+    @Test
+    void anExtensionThatWasSentAgainAfterAnotherSurvivesARestart() {
+        RedisLock extender = process(extendersLink.port(), PATIENT);
+        RedisLock taker = process(server.port(), PATIENT);
+        taker.tryLock("k", "ann", MINUTE);
+        CompletableFuture<Boolean> sentTwice = extendUnanswered(extender, extendersLink);
+        assertThat(taker.extendLock("k", "ann", HOUR)).isTrue();
+        extendersLink.cut();
+        extendersLink.heal();
+        assertThat(sentTwice.join()).isTrue();
+
+        server.restart();
+        awaitRecovery(taker);
+
+        assertThat(taker.tryLock("k", "bob", HOUR)).isFalse();
+    }
+
+    @Test
+    void aLockThatItsExtenderReleasedBeforeClosingDoesNotComeBack() {
+        RedisLock taker = process(server.port(), Rig.DEFAULTS);
+        RedisLock extender = process(server.port(), Rig.DEFAULTS);
+        List<String> plain = IntStream.range(0, 20).mapToObj(i -> "plain" + i).toList();
+        List<String> extended = IntStream.range(0, 20).mapToObj(i -> "k" + i).toList();
+        List<String> all = Stream.concat(plain.stream(), extended.stream()).toList();
+        all.forEach(key -> taker.tryLock(key, "ann", HOUR));
+        extended.forEach(key -> extender.extendLock(key, "ann", HOUR));
+        assertThat(all).allMatch(key -> extender.releaseLock(key, "ann"));
+        extender.close();
+        throughout(ofSeconds(1), () -> server.call("EXISTS", "lock:k0").equals(0L)); // Time for any message to arrive.
+
+        server.restart();
+        awaitRecovery(taker);
+
+        assertThat(plain).allMatch(key -> taker.holderOf(key).isEmpty());
+        assertThat(extended).allMatch(key -> taker.holderOf(key).isEmpty());
+    }
+
+    @Test
+    void norDoesOneThatItsTakerReleasedInARecoveryBeforeClosing() {
+        RedisLock taker = process(server.port(), Rig.ENDLESS_GRACE);
+        RedisLock extender = process(extendersLink.port(), PATIENT);
+        taker.tryLock("k", "ann", MINUTE);
+        extender.extendLock("k", "ann", HOUR);
+        extendersLink.refuse();
+        server.restart();
+        eventually(() -> server.call("EXISTS", "lock:k").equals(1L));
+        assertThat(taker.releaseLock("k", "ann")).isTrue();
+        throughout(ofSeconds(2), () -> server.call("EXISTS", "lock:k").equals(0L)); // The taker answers the roll call.
+        taker.close();
+
+        extendersLink.heal();
+        awaitRecovery(extender);
+
+        assertThat(extender.holderOf("k")).isEmpty();
+    }
+
+    @Test
+    @Tag("thorough")
+    void anExtenderThatMissedTheRecoveryUndoesNoLaterExtension() {
+        RedisLock taker = missedByTheExtender();
+        assertThat(taker.extendLock("k", "ann", HOUR)).isTrue();
+
+        extendersLink.heal();
+
+        throughout(ofSeconds(8), () -> (Long) server.call("PTTL", "lock:k") > HOUR - MINUTE);
+    }
+
+    @Test
+    @Tag("thorough")
+    void norALaterRelease() {
+        RedisLock taker = missedByTheExtender();
+        assertThat(taker.releaseLock("k", "ann")).isTrue();
+
+        extendersLink.heal();
+
+        throughout(ofSeconds(8), () -> server.call("EXISTS", "lock:k").equals(0L));
+    }
+
+    /** Returns the taker, once it has put its lock back and the grace has run out. */
+    private RedisLock missedByTheExtender() {
+        RedisLock taker = process(server.port(), Rig.DEFAULTS.withCommandTimeout(Rig.LONG));
+        RedisLock extender = process(extendersLink.port(), Rig.DEFAULTS.withCommandTimeout(Rig.LONG));
+        taker.tryLock("k", "ann", 2 * MINUTE);
+        extender.extendLock("k", "ann", 2 * MINUTE);
+        extender.extendLock("k", "ann", 2 * MINUTE);
+        extendersLink.refuse();
+        server.restart();
+        awaitRecovery(taker);
+        return taker;
+    }
+
+    /** Returns once Redis has made it last for an hour. The link then holds the reply back. */
+    private CompletableFuture<Boolean> extendUnanswered(RedisLock lock, Relay link) {
+        link.stallReplies();
+        CompletableFuture<Boolean> answer = inThread(() -> lock.extendLock("k", "ann", HOUR));
+        eventually(() -> (Long) server.call("PTTL", "lock:k") > HOUR - MINUTE);
+        return answer;
+    }
+
+    private static void awaitRecovery(RedisLock lock) {
+        lock.mutex("new").run(Rig.LONG, lease -> {});
+    }
+
+    private RedisLock process(int port, LockSettings settings) {
+        return rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(port), settings);
+    }
+}
