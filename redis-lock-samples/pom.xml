@@ -19,6 +19,7 @@
 
   <properties>
     <spring-boot.version>${newest-boot.version}</spring-boot.version>
+    <shedlock.version>7.10.1</shedlock.version>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <gpg.skip>true</gpg.skip>

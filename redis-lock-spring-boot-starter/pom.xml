@@ -12,6 +12,10 @@
   <name>redis-lock-spring-boot-starter</name>
   <description>Adds RedisLock and its annotation to a Spring Boot application</description>
 
+  <properties>
+    <shedlock.version>6.10.0</shedlock.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.redislock</groupId>
@@ -62,6 +66,23 @@
       <artifactId>mybatis-spring</artifactId>
       <version>${mybatis-spring.version}</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-core</artifactId>
+      <version>${shedlock.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>${shedlock.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
@@ -365,6 +386,8 @@
                 <exclude>org.hibernate.orm:hibernate-core</exclude>
                 <exclude>org.springframework:spring-orm</exclude>
                 <exclude>org.mybatis:*</exclude>
+                <exclude>org.springframework.integration:*</exclude>
+                <exclude>net.javacrumbs.shedlock:*</exclude>
                 <exclude>org.springframework:spring-web</exclude>
                 <exclude>org.springframework:spring-webmvc</exclude>
                 <exclude>org.springframework:spring-webflux</exclude>

@@ -221,6 +221,17 @@
       <version>4.1.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>${shedlock.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -239,11 +250,12 @@
           <dependenciesToScan>
             <dependency>io.github.redislock:*:test-jar</dependency>
           </dependenciesToScan>
-          <!-- Where Boot 4 differs most: wiring, health, the web, retries, Hibernate and the clients. -->
+          <!-- Where Boot 4 differs most: wiring, health, the web, retries, Spring Integration, Hibernate and the clients. -->
           <includes>
             <include>**/AutoConfigurationTest.java</include>
             <include>**/CredentialsTest.java</include>
             <include>**/FrameworkRetryTest.java</include>
+            <include>**/IntegrationLockRegistryTest.java</include>
             <include>**/JpaOnH2Test.java</include>
             <include>**/OperationsTest.java</include>
             <include>**/WebTest.java</include>
