@@ -33,6 +33,7 @@
       </activation>
       <modules>
         <module>boot4-tests</module>
+        <module>migration-tests</module>
         <module>flash-sale</module>
         <module>order-service</module>
         <module>benchmark</module>

@@ -48,7 +48,7 @@ import reactor.core.publisher.Mono;
 class DocExamplesTest {
 
     private static final String EXAMPLES =
-            ".*/src/.*/(DocExamplesTest|Housekeeping|Edits|OrdersSliceTest|CoroutinesTest|recipes/\\w+)\\.(java|kt)";
+            ".*/src/.*/(DocExamplesTest|Housekeeping|Edits|OrdersSliceTest|CoroutinesTest|RollingDeployTest|recipes/\\w+)\\.(java|kt)";
 
     @AutoClose
     static final RedisServer server = RedisServer.start();
@@ -66,6 +66,7 @@ class DocExamplesTest {
         "jobs.md, java",
         "testing.md, java",
         "configuration.md, java",
+        "migration.md, java",
         "annotation.md, java",
         "annotation.md, kotlin"
     })
