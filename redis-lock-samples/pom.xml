@@ -19,6 +19,7 @@
 
   <properties>
     <spring-boot.version>${newest-boot.version}</spring-boot.version>
+    <shedlock.version>7.10.1</shedlock.version>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <gpg.skip>true</gpg.skip>
@@ -32,6 +33,7 @@
       </activation>
       <modules>
         <module>boot4-tests</module>
+        <module>migration-tests</module>
         <module>flash-sale</module>
         <module>order-service</module>
         <module>benchmark</module>
