@@ -103,7 +103,7 @@ public interface Lockable {
 
     /**
      * Returns a thread-owned, re-entrant view. Its {@code unlock} releases at once, even in a transaction, and throws
-     * {@link LockLostException} if the lease was lost. It has no conditions.
+     * {@link LockLostException} if the lease was lost. To lock it again after a loss takes a new lease. It has no conditions.
      */
     Lock asLock();
 }

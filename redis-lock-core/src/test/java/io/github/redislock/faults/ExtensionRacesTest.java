@@ -16,6 +16,7 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -54,8 +55,27 @@ class ExtensionRacesTest {
         throughout(ofSeconds(2), () -> !other.tryLock("k", "bob", HOUR));
     }
 
+    /** Both are held back by a recovery, and then reach Redis in one script. */
     @Test
-    void soDoesTheSecondReleaseAfterARecovery() {
+    void aReleaseThatIsSentForTheFirstTimeFreesWhatWasExtendedJustBefore() {
+        RedisLock lock = process(server.port(), PATIENT);
+        process(takersLink.port(), PATIENT).tryLock("k", "ann", HOUR);
+        takersLink.refuse();
+        server.restart();
+        eventually(() -> lock.admin().status().obstacle().orElse("").contains("recovering"));
+        CompletableFuture<Boolean> extended = inThread(() -> lock.extendLock("k", "ann", HOUR));
+        throughout(Duration.ofMillis(300), () -> !extended.isDone());
+        CompletableFuture<Boolean> released = inThread(() -> lock.releaseLock("k", "ann"));
+        throughout(Duration.ofMillis(300), () -> !released.isDone());
+
+        takersLink.heal();
+
+        assertThat(List.of(extended.join(), released.join())).containsOnly(true);
+        assertThat(lock.holderOf("k")).isEmpty();
+    }
+
+    @Test
+    void theSecondReleaseAfterARecoverySparesALaterExtension() {
         RedisLock taker = process(takersLink.port(), Rig.ENDLESS_GRACE);
         RedisLock extender = process(extendersLink.port(), PATIENT);
         taker.tryLock("k", "ann", MINUTE);
@@ -132,25 +152,6 @@ class ExtensionRacesTest {
     }
 
     @Test
-    void norDoesOneThatItsTakerReleasedInARecoveryBeforeClosing() {
-        RedisLock taker = process(server.port(), Rig.ENDLESS_GRACE);
-        RedisLock extender = process(extendersLink.port(), PATIENT);
-        taker.tryLock("k", "ann", MINUTE);
-        extender.extendLock("k", "ann", HOUR);
-        extendersLink.refuse();
-        server.restart();
-        eventually(() -> server.call("EXISTS", "lock:k").equals(1L));
-        assertThat(taker.releaseLock("k", "ann")).isTrue();
-        throughout(ofSeconds(2), () -> server.call("EXISTS", "lock:k").equals(0L)); // The taker answers the roll call.
-        taker.close();
-
-        extendersLink.heal();
-        awaitRecovery(extender);
-
-        assertThat(extender.holderOf("k")).isEmpty();
-    }
-
-    @Test
     @Tag("thorough")
     void anExtenderThatMissedTheRecoveryUndoesNoLaterExtension() {
         RedisLock taker = missedByTheExtender();
@@ -159,17 +160,6 @@ class ExtensionRacesTest {
         extendersLink.heal();
 
         throughout(ofSeconds(8), () -> (Long) server.call("PTTL", "lock:k") > HOUR - MINUTE);
-    }
-
-    @Test
-    @Tag("thorough")
-    void norALaterRelease() {
-        RedisLock taker = missedByTheExtender();
-        assertThat(taker.releaseLock("k", "ann")).isTrue();
-
-        extendersLink.heal();
-
-        throughout(ofSeconds(8), () -> server.call("EXISTS", "lock:k").equals(0L));
     }
 
     /** Returns the taker, once it has put its lock back and the grace has run out. */

@@ -90,7 +90,7 @@ public final class LockThreads implements Scheduler, AutoCloseable {
         completions.close();
     }
 
-    static void runGuarded(Runnable task) {
+    public static void runGuarded(Runnable task) {
         try {
             task.run();
         } catch (Throwable failure) {

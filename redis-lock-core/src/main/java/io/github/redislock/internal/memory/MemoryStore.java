@@ -123,7 +123,9 @@ public final class MemoryStore implements LockStore {
                 request.key(),
                 request.requestId(),
                 holder -> holder.mode().isMutex()
-                        && (holder.id().equals(request.ours()) || holder.since() <= request.askedAt()));
+                        && (!request.repeated()
+                                || holder.id().equals(request.ours())
+                                || holder.since() <= request.askedAt()));
     }
 
     @Override
@@ -134,9 +136,8 @@ public final class MemoryStore implements LockStore {
                 return Ownership.NOT_OURS;
             }
             key.holders.put(
-                    successor.holder(),
-                    new Holder(this, successor, holder.since(), now + MILLISECONDS.toNanos(leaseMillis)));
-            MemoryServer.wake(successor.key(), key, afterwards);
+                    successor.holder(), new Holder(this, successor, now, now + MILLISECONDS.toNanos(leaseMillis)));
+
             return Ownership.OURS;
         });
     }

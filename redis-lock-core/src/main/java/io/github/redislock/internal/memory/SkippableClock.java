@@ -1,6 +1,7 @@
 package io.github.redislock.internal.memory;
 
 import io.github.redislock.Limits;
+import io.github.redislock.internal.concurrent.LockThreads;
 import io.github.redislock.internal.concurrent.Scheduler;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -34,7 +35,7 @@ public final class SkippableClock {
         void run() {
             synchronized (SkippableClock.this) {
                 if (tasks.remove(this)) {
-                    work.run();
+                    LockThreads.runGuarded(work);
                 }
             }
         }
@@ -54,6 +55,9 @@ public final class SkippableClock {
     private final NavigableSet<Task> tasks = new ConcurrentSkipListSet<>(
             Comparator.<Task>comparingLong(task -> task.due).thenComparingLong(task -> task.number));
 
+    /** Meanwhile tasks get no alarm. Those that are left then get one. */
+    private volatile boolean advancing;
+
     long now() {
         return System.nanoTime() - origin + skipped.get();
     }
@@ -70,7 +74,9 @@ public final class SkippableClock {
             public Timer at(long nanos, Runnable work) {
                 Task task = new Task(nanos, work, real);
                 tasks.add(task);
-                task.setAlarm();
+                if (!advancing) {
+                    task.setAlarm();
+                }
                 return task;
             }
         };
@@ -82,12 +88,14 @@ public final class SkippableClock {
         if (end > MAX_NANOS) {
             throw new IllegalArgumentException("time cannot be advanced by more than 36500 days in all");
         }
+        advancing = true;
         for (Task next = first(); next != null && next.due <= end; next = first()) {
             skipTo(next.due);
             next.run();
             next.cancel();
         }
         skipTo(end);
+        advancing = false;
         tasks.forEach(Task::setAlarm);
     }
 

@@ -82,7 +82,10 @@ final class Operations {
     Operation releaseNamed(NamedRelease request) {
         LeaseId ours = request.ours();
         return on(request.key(), ours == null ? Promise.ON_ALL_LOCKS : Promise.NONE, "release_named", UpTo.RECORD)
-                .with(request.requestId(), new MicrosSince(request.askedAt()), ours == null ? "" : ours.owner());
+                .with(
+                        request.requestId(),
+                        new MicrosSince(request.askedAt(), request.repeated()),
+                        ours == null ? "" : ours.owner());
     }
 
     /** @param known the owner of the lock that this process has under that name, or empty */
@@ -144,8 +147,9 @@ final class Operations {
         return on(key, Promise.REPLAY, "release", UpTo.SHARES).with(ownerPrefix, String.join("\n", stillHeld));
     }
 
-    Operation replayReleaseForAnother(String key, String owner) {
-        return on(key, Promise.REPLAY, "release_for_another", UpTo.RELEASED).with(owner);
+    Operation replayReleaseForAnother(RecentReleases.Release release) {
+        return on(release.key(), Promise.REPLAY, "release_for_another", UpTo.RELEASED)
+                .with(release.owner(), release.before());
     }
 
     private Operation on(String key, Promise promise, String function, UpTo keys) {

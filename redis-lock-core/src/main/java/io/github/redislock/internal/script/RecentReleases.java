@@ -20,8 +20,16 @@ final class RecentReleases {
      *
      * @param owner of the lock, if another process took it; empty for all that this process has had on the key
      * @param until when the lock would have expired anyway
+     * @param before it frees only a lock that counts as taken before this time of the server's, in microseconds
      */
-    record Release(String key, String owner, long until) {}
+    record Release(String key, String owner, long until, long before) {
+        Release and(Release other) {
+            return new Release(key, owner, Math.max(until, other.until), Math.max(before, other.before));
+        }
+    }
+
+    /** Later than any lock was taken, and exact in Lua. */
+    static final long WHENEVER = 1L << 53;
 
     static final long LONG_NANOS = MINUTES.toNanos(1);
     private static final int LIMIT = 10_000;
@@ -37,11 +45,11 @@ final class RecentReleases {
     private final Map<Object, Release> ofLongLocks = new LinkedHashMap<>(16, 0.75f, true);
 
     void own(String key, long until) {
-        remember(key, new Release(key, "", until));
+        remember(key, new Release(key, "", until, WHENEVER));
     }
 
-    void forAnother(String key, String owner, long until) {
-        remember(List.of(owner), new Release(key, owner, until));
+    void forAnother(String key, String owner, long until, long before) {
+        remember(List.of(owner), new Release(key, owner, until, before));
     }
 
     synchronized List<Release> all() {
@@ -55,7 +63,7 @@ final class RecentReleases {
 
     private synchronized void remember(Object name, Release release) {
         Map<Object, Release> some = release.until() - scheduler.now() > LONG_NANOS ? ofLongLocks : ofShortLocks;
-        some.merge(name, release, (old, next) -> old.until() > next.until() ? old : next);
+        some.merge(name, release, Release::and);
         if (some.size() > LIMIT) {
             some.remove(some.keySet().iterator().next());
         }

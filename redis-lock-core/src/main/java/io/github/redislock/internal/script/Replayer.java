@@ -82,7 +82,7 @@ final class Replayer {
                                 .filter(id -> journal.find(id) != null)
                                 .map(LeaseId::owner)
                                 .toList())
-                : operations.replayReleaseForAnother(release.key(), release.owner());
+                : operations.replayReleaseForAnother(release);
         return send(operation, Long.MAX_VALUE, target);
     }
 

@@ -115,7 +115,8 @@ public final class ScriptedStore implements LockStore {
         return runRelease(release, request.ours(), null).thenApply(found -> {
             // This process's own lock is released even during a recovery. One that extended it may yet put it back.
             if (request.ours() != null && !redis.transport.isOpen(release.slot())) {
-                NamedRelease again = new NamedRelease(request.key(), request.requestId(), request.askedAt(), null);
+                NamedRelease again =
+                        new NamedRelease(request.key(), request.requestId(), request.askedAt(), true, null);
                 redis.transport.run(notingWhatItFrees(operations.releaseNamed(again))
                         .lapsingAt(request.askedAt() + NamedRelease.RETRY_NANOS, true));
             }
@@ -130,7 +131,7 @@ public final class ScriptedStore implements LockStore {
         Operation extend = operations
                 .extendNamed(successor, leaseMillis, ours == null ? "" : ours.owner())
                 .onSuccess(results -> {
-                    redis.noteReleases(successor.key(), results);
+                    redis.noteReleases(successor.key(), results, Results.number(results, 0));
                     return grantedNamed(redis, successor, leaseMillis, Results.number(results, 0));
                 });
         return redis.run(extend, Results::ownership);
@@ -236,7 +237,7 @@ public final class ScriptedStore implements LockStore {
     private Operation notingWhatItFrees(Operation release) {
         RedisSession redis = session.get();
         return release.onSuccess(results -> {
-            redis.noteReleases(release.name(), results);
+            redis.noteReleases(release.name(), results, RecentReleases.WHENEVER);
             return results;
         });
     }

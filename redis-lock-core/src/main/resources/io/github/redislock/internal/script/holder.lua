@@ -9,11 +9,13 @@ local function holder()
   elseif type(value) == 'table' then
     error(value.err:find('WRONGTYPE', 1, true) and 'NOTALOCK' or value.err, 0)
   end
-  local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'since', 'until', 'permits', 'sharer')
+  local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'since', 'until', 'permits', 'sharer', 'earlier')
   local ends = tonumber(fields[5])
   local held = {owner = value}
   if fields[1] == value then
-    held = {owner = fields[2], attempt = fields[3], since = tonumber(fields[4]), permits = fields[6], sharer = fields[7]}
+    held = {
+      owner = fields[2], attempt = fields[3], since = tonumber(fields[4]), permits = fields[6], sharer = fields[7], earlier = fields[8]
+    }
     if ends then
       held.left = ends - now + 1
       return held

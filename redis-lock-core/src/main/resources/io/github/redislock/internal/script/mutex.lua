@@ -72,18 +72,19 @@ local function is_named(held)
 end
 
 -- Makes a named lock end `millis` from now. It passes to the caller's `attempt`, so that the caller can replay it, and counts
--- as taken just after the one before, which it so outranks. Whoever took that goes on remembering it, in case the caller dies.
+-- as taken now, so that it outranks the one before. Whoever took that goes on remembering it, in case the caller dies.
 -- Reply: its new `since`. Then, unless the caller `remembers` the one before, the time that it had left and its attempt.
 local function extend_named(write, owner, millis, attempt, remembers)
   local held = live_holder()
   if not held or held.owner ~= owner or not is_named(held) then
     return 0
   end
-  local since = (held.since or micros) + (held.attempt == attempt and 0 or 1)
+  local since = held.attempt == attempt and held.since or math.max(micros, (held.since or 0) + 1)
+  local earlier = channel_of(held.attempt) ~= channel_of(attempt) and held.attempt or held.earlier
   call('DEL', record) -- First, because at maxmemory a script may not start with a write that allocates.
   write(true, decimal(since), owner, millis, attempt, '')
-  if tonumber(millis) < held.left then
-    wake()
+  if earlier then
+    call('HSET', record, 'earlier', earlier)
   end
   return (held.attempt == attempt or held.attempt == remembers) and since or {since, held.left, held.attempt}
 end
@@ -97,7 +98,7 @@ function ops.holder_of()
 end
 
 -- Releases by owner, under either strategy. Callers may reuse an id they named themselves, so a withdrawal names
--- its `attempt`, and a release gives its `age` to spare a lock taken after it was first asked for.
+-- its `attempt`, and a repeated release gives its `age` to spare a lock taken after it was first asked for.
 local function release_mutex(owner, attempt, age)
   local held = holder()
   if not held or held.owner ~= owner then
@@ -139,7 +140,10 @@ ops.pass_on = pass_on
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply
 -- then has the time that was left and the attempt, for the caller to replay the release.
 function ops.release_named(owner, age, remembers)
-  local result, held = release_mutex(owner, nil, age)
+  local result, held = release_mutex(owner, nil, age ~= '' and age)
+  if result == 1 and held.earlier then
+    redis.pcall('PUBLISH', channel_of(held.earlier), 'l' .. lock)
+  end
   if result == 0 or not held.attempt or held.attempt == remembers then
     return result
   end

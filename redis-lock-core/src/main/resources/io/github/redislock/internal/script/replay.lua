@@ -41,12 +41,12 @@ end
 local function replay_mutex(strategy, owner, millis, since, leased, attempt, deadline)
   if ledger or call('EXISTS', lock, shares, released) > 0 then
     local held = live_holder()
-    if call('ZSCORE', released, attempt) then
+    if tonumber(since) < (tonumber(call('ZSCORE', released, attempt)) or 0) then
       return 0
     elseif held and not held.permits and id_of(held) == attempt then
       millis = decimal(math.max(tonumber(millis), held.left - 1))
     elseif held and not gives_way(held, owner, since, leased) then
-      return 0
+      return held.owner == owner and is_named(held) and 1 or 0 -- A later extension, perhaps unanswered, keeps it.
     end
     clear()
   else
@@ -92,7 +92,7 @@ local function free_where(matches)
       end
     end
     cover_shares(held.permits)
-  elseif held and matches(id_of(held)) then
+  elseif held and matches(id_of(held), held.since) then
     clear()
   end
   return 1
@@ -109,11 +109,13 @@ function replays.release(process, still_held)
 end
 
 -- Frees a lock that another process took. That one may not have heard, so its own replay is barred as well.
-function replays.release_for_another(freed)
+-- An extension frees only what was taken `before` it, since the one that it replaced may have been sent again.
+function replays.release_for_another(freed, before)
+  local barred = decimal(math.max(tonumber(before), tonumber(call('ZSCORE', released, freed)) or 0))
   call('ZREM', released, freed) -- First, because at maxmemory a script may not start with a write that allocates.
-  call('ZADD', released, decimal(now), freed)
+  call('ZADD', released, barred, freed)
   call('PEXPIRE', released, '60000')
-  return free_where(function(id) return id == freed end)
+  return free_where(function(id, since) return id == freed and (since or 0) < tonumber(before) end)
 end
 
 -- Does nothing once the roll call has ended. Behind a proxy its record is out of reach, and the deadline must do.

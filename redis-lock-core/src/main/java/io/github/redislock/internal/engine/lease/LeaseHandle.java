@@ -46,6 +46,9 @@ public final class LeaseHandle implements LockHandle, RenewingLease.Holder {
     private boolean closed;
 
     @GuardedBy("this")
+    private boolean failed;
+
+    @GuardedBy("this")
     private @Nullable Thread onlyCloser;
 
     @GuardedBy("this")
@@ -155,7 +158,7 @@ public final class LeaseHandle implements LockHandle, RenewingLease.Holder {
 
     /** Closes, and completes on whichever thread has the answer. It fails if the lease was lost. */
     public CompletableFuture<Void> release() {
-        return release(options().minHoldNanos());
+        return release(minHoldNanos());
     }
 
     /** Gives back a lease that never reached its caller. */
@@ -177,7 +180,14 @@ public final class LeaseHandle implements LockHandle, RenewingLease.Holder {
 
     /** The work for which it was taken has failed. */
     public synchronized void workFailed() {
-        options = options.releasesOnFailure() ? options.withMinHoldNanos(0) : options;
+        failed = options.releasesOnFailure();
+    }
+
+    /** Tells whether work that re-enters it now is another attempt at what has failed, as in one transaction. If so, that counts instead. */
+    public synchronized boolean triedAgain() {
+        boolean had = failed;
+        failed = false;
+        return had;
     }
 
     /** Says that only this thread can release it. */
@@ -257,6 +267,10 @@ public final class LeaseHandle implements LockHandle, RenewingLease.Holder {
                     }
                 });
         return options().awaitsRelease() ? answered : CompletableFuture.completedFuture(null);
+    }
+
+    private synchronized long minHoldNanos() {
+        return failed ? 0 : options.minHoldNanos();
     }
 
     private void noticeLoss() {

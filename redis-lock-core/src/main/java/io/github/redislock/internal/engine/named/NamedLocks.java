@@ -21,6 +21,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 
@@ -101,12 +102,12 @@ public final class NamedLocks {
     private boolean release(String key, String requestId) {
         long askedAt = scheduler.now();
         LeaseId ours = store.findNamed(key, requestId);
-        NamedRelease request = new NamedRelease(key, requestId, askedAt, ours);
+        AtomicBoolean sent = new AtomicBoolean();
         ReleaseRetrier.Release release = new ReleaseRetrier.Release(
                 new Name(key, requestId),
                 askedAt + NamedRelease.RETRY_NANOS,
                 ours != null,
-                () -> store.releaseNamed(request));
+                () -> store.releaseNamed(new NamedRelease(key, requestId, askedAt, sent.getAndSet(true), ours)));
         return await(key, releases.send(release)) == Ownership.OURS;
     }
 

@@ -31,7 +31,7 @@ public final class Scope implements LockHandle {
     private final HeldKeys ofOwner;
     private final List<HeldKey> keys;
 
-    /** The leases that were taken for this scope, and not re-entered. */
+    /** The leases that were taken for this scope's work, or for an attempt at it that failed. */
     private final List<LeaseHandle> acquired;
 
     private final HoldType holdType;

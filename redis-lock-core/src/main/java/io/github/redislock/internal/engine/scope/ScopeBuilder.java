@@ -7,6 +7,7 @@ import io.github.redislock.internal.store.Mode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A scope on its way in: the keys that its owner has already, and those that it must still acquire. */
 final class ScopeBuilder {
@@ -42,12 +43,18 @@ final class ScopeBuilder {
     }
 
     Scope finish(List<LeaseHandle> acquired) {
+        List<LeaseHandle> own = keys.isEmpty()
+                ? acquired
+                : Stream.concat(
+                                acquired.stream(),
+                                keys.stream().map(key -> key.handle).filter(LeaseHandle::triedAgain))
+                        .toList();
         boolean mixed = !keys.isEmpty() && !acquired.isEmpty();
         acquired.forEach(handle -> keys.add(new HeldKey(new HeldKey.Name(lock, handle.key()), handle, holdType)));
         if (mixed) {
             keys.sort(Comparator.comparing(key -> key.name.key()));
         }
-        return owner.open(keys, acquired, holdType);
+        return owner.open(keys, own, holdType);
     }
 
     void cancel() {

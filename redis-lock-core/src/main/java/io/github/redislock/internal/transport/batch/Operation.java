@@ -36,8 +36,8 @@ public final class Operation {
     /** An argument that is sent as the milliseconds then left until an instant, so that a delay does not stretch it. */
     public record MillisUntil(long instant) {}
 
-    /** An argument that is sent as the microseconds that have then passed since an instant. */
-    public record MicrosSince(long instant) {}
+    /** An argument that is sent as the microseconds that have then passed since an instant. It is empty in a first copy, unless the whole operation is {@code repeated}. */
+    public record MicrosSince(long instant, boolean repeated) {}
 
     final SlotKeys keys;
     final Promise promise;
@@ -189,11 +189,12 @@ public final class Operation {
         }
     }
 
-    private static byte[] bytes(Object argument, long now) {
+    private byte[] bytes(Object argument, long now) {
         if (argument instanceof MillisUntil until) {
             return Request.bytes(Math.max(1, NANOSECONDS.toMillis(until.instant() - now + 999_999)));
+        } else if (argument instanceof MicrosSince since) {
+            return Request.bytes(since.repeated() || inDoubt ? NANOSECONDS.toMicros(now - since.instant()) : "");
         }
-        return Request.bytes(
-                argument instanceof MicrosSince since ? NANOSECONDS.toMicros(now - since.instant()) : argument);
+        return Request.bytes(argument);
     }
 }
