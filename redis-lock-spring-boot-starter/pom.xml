@@ -290,6 +290,8 @@
               <exclude>io.github.redislock.persistence.HibernateFreshReads#waitStarted(java.lang.String)</exclude>
               <exclude>io.github.redislock.persistence.MyBatisFreshReads#waitStarted(java.lang.String)</exclude>
               <exclude>io.github.redislock.actuate.RedisLocksEndpoint#locks(java.lang.String,java.lang.String)</exclude>
+              <!-- No break: it was nested in a type that is not public. -->
+              <exclude>io.github.redislock.annotation.Ticks$Tick</exclude>
               <!-- No break: japicmp overlooks that these new attributes have defaults. -->
               <exclude>io.github.redislock.annotation.RedisLocked#releaseOnFailure()</exclude>
               <exclude>io.github.redislock.annotation.RedisLocked#freshReads()</exclude>

@@ -23,8 +23,9 @@ final class NamedCalls {
     }
 
     static Locker tickThatHasRun(RedisLock lock) {
-        Predicate<String> runs = key -> lock.job("over:" + key).runOnce(Instant.EPOCH, lease -> {});
-        return after(runs::test, runs.negate());
+        return after(
+                key -> lock.job("over:" + key).runOnce(Instant.EPOCH, lease -> {}),
+                key -> !lock.job("over:" + key).runOnce(Instant.EPOCH, lease -> {}));
     }
 
     static Locker newTick(RedisLock lock) {
