@@ -115,6 +115,41 @@ class ExtensionRacesTest {
     }
 
     @Test
+    void anUnansweredExtensionKeepsALockThatAnotherHasExtendedBefore() {
+        RedisLock taker = process(takersLink.port(), Rig.ENDLESS_GRACE);
+        RedisLock extender = process(server.port(), PATIENT);
+        taker.tryLock("k", "ann", MINUTE);
+        taker.extendLock("k", "ann", 10 * MINUTE);
+        extender.extendLock("k", "ann", 20 * MINUTE);
+        CompletableFuture<Boolean> unanswered = extendUnanswered(taker, takersLink);
+        takersLink.refuse();
+        assertThat(catchThrowable(unanswered::join)).hasCauseInstanceOf(LockUnavailableException.class);
+        server.call("SAVE");
+
+        server.restartFromSnapshot();
+        eventually(() -> server.call("KEYS", "*}tk") instanceof List<?> barred && !barred.isEmpty());
+        takersLink.heal();
+
+        awaitRecovery(extender);
+        assertThat(extender.tryLock("k", "bob", HOUR)).isFalse();
+    }
+
+    @Test
+    void aLockThatPassesBackAndForthLeavesLittleToReplay() {
+        List<RedisLock> both = List.of(process(server.port(), PATIENT), process(server.port(), PATIENT));
+        both.get(1).tryLock("k", "ann", HOUR);
+        for (int turn = 0; turn < 400; turn++) {
+            both.get(turn % 2).extendLock("k", "ann", HOUR);
+        }
+
+        server.restart();
+
+        awaitRecovery(both.get(0));
+        assertThat(both.get(0).holderOf("k")).contains("ann");
+        assertThat(server.calls("pexpire")).isLessThan(50);
+    }
+
+    @Test
     void anExtensionThatWasSentAgainAfterAnotherSurvivesARestart() {
         RedisLock extender = process(extendersLink.port(), PATIENT);
         RedisLock taker = process(server.port(), PATIENT);

@@ -2,6 +2,7 @@ package io.github.redislock.faults;
 
 import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -31,6 +32,7 @@ import io.github.redislock.testkit.ServerGroup;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.Delay;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -310,6 +312,7 @@ class PortableFaultTest {
     void aReleaseThatTheClientSendsTwiceIsCleanAndOneThatFindsNoKeyIsNot() throws Exception {
         RedisServer server = rig.server();
         AtomicBoolean twice = new AtomicBoolean();
+        AtomicReference<Runnable> inBetween = new AtomicReference<>(() -> {});
         RedisConnectionFactory real =
                 rig.template(Client.LETTUCE, Endpoint.at(server.port())).getRequiredConnectionFactory();
         RedisConnectionFactory repeating = intercepted(
@@ -332,6 +335,13 @@ class PortableFaultTest {
                                                                     .equals("evalSha")) {
                                                         script.getMethod()
                                                                 .invoke(script.getThis(), script.getArguments());
+                                                        if (Arrays.stream((byte[][]) script.getArguments()[3])
+                                                                .anyMatch(text -> new String(text, UTF_8)
+                                                                        .endsWith("release_named"))) {
+                                                            inBetween
+                                                                    .getAndSet(() -> {})
+                                                                    .run();
+                                                        }
                                                     }
                                                     return script.proceed();
                                                 })));
@@ -347,6 +357,14 @@ class PortableFaultTest {
         }
         assertThat(lock.tryLock("k", "id", 10_000) && lock.releaseLock("k", "id"))
                 .isTrue();
+
+        RedisLock other = rig.lock(Stack.TOKEN_JEDIS, server.port());
+        other.tryLock("k", "id", 10_000);
+        inBetween.set(() -> other.tryLock("k", "id", 10_000));
+        assertThat(lock.releaseLock("k", "id")).isTrue();
+        assertThat(other.holderOf("k"))
+                .as("the lock that was taken between the two copies")
+                .contains("id");
     }
 
     @Test

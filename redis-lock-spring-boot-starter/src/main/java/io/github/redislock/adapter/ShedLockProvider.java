@@ -1,5 +1,8 @@
 package io.github.redislock.adapter;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.github.redislock.Limits;
 import io.github.redislock.LockException;
 import io.github.redislock.LockUnavailableException;
@@ -9,6 +12,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import net.javacrumbs.shedlock.core.ClockProvider;
@@ -24,10 +28,13 @@ import org.jspecify.annotations.Nullable;
  * {@code KeepAliveLockProvider} extends it.
  *
  * <p>Any thread may unlock or extend a lock, once: a second call throws {@link IllegalStateException}. An extension that
- * fails does not count. Unlocking logs an expired lock or a Redis failure, so that the task's own outcome is not hidden.
+ * fails does not count. One that finds Redis unavailable is tried for up to 15 s. Unlocking logs an expired lock or a Redis failure, so that the task's own outcome is not hidden.
  */
 @Slf4j
 public final class ShedLockProvider implements ExtensibleLockProvider {
+
+    /** Longer than a recovery that runs in full. */
+    private static final long PATIENCE_NANOS = SECONDS.toNanos(15);
 
     private final RedisLock lock;
     private final @Nullable LockProvider old;
@@ -151,7 +158,7 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 
         private Optional<SimpleLock> extendTo(LockConfiguration next) {
             long millis = millisToHold(next);
-            if (oldExpired || millis == 0 || !lock.extendLock(next.getName(), id, millis)) {
+            if (oldExpired || millis == 0 || !extendThroughAnOutage(next)) {
                 return Optional.empty();
             } else if (oldLock == null) {
                 return Optional.of(new Held(next, id, null));
@@ -159,6 +166,28 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
             Optional<SimpleLock> extended = oldLock.extend(next.getLockAtMostFor(), next.getLockAtLeastFor());
             oldExpired = extended.isEmpty();
             return extended.map(nextOld -> new Held(next, id, nextOld));
+        }
+
+        /** {@code KeepAliveLockProvider} never tries again after an exception, and the lock would expire under its task. */
+        private boolean extendThroughAnOutage(LockConfiguration next) {
+            long giveUpAt = System.nanoTime()
+                    + Math.min(PATIENCE_NANOS, MILLISECONDS.toNanos(millisUntil(terms.getLockAtMostUntil())));
+            while (true) {
+                try {
+                    long millis = millisUntil(next.getLockAtMostUntil());
+                    return millis > 0 && lock.extendLock(next.getName(), id, millis);
+                } catch (LockUnavailableException e) {
+                    if (System.nanoTime() - giveUpAt >= 0
+                            || Thread.currentThread().isInterrupted()) {
+                        log.warn(
+                                "Lock '{}' could not be extended, and may end before its task does: {}",
+                                next.getName(),
+                                e.getMessage());
+                        throw e;
+                    }
+                    LockSupport.parkNanos(MILLISECONDS.toNanos(100));
+                }
+            }
         }
 
         private void spend() {

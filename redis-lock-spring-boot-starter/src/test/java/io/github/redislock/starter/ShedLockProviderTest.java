@@ -1,6 +1,8 @@
 package io.github.redislock.starter;
 
 import static io.github.redislock.testkit.Conditions.eventually;
+import static io.github.redislock.testkit.Conditions.throughout;
+import static io.github.redislock.testkit.Threads.inThread;
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
@@ -235,6 +237,20 @@ class ShedLockProviderTest extends StarterTestBase {
     }
 
     @Test
+    void anExtensionOutlastsAShortOutage() {
+        SimpleLock lock = take(ofMinutes(10), ZERO);
+        here.setReachable(false);
+        CompletableFuture<Optional<SimpleLock>> extended = inThread(() -> lock.extend(ofMinutes(20), ZERO));
+        throughout(Duration.ofMillis(500), () -> !extended.isDone());
+
+        here.setReachable(true);
+
+        assertThat(extended.join()).isPresent();
+        assertEndsAfter(20);
+    }
+
+    @Test
+    @Tag("thorough")
     void anOutageFailsALockAndAnExtensionButNotAnUnlock() {
         SimpleLock lock = take(ofMinutes(10), ofMinutes(5));
         here.setReachable(false);

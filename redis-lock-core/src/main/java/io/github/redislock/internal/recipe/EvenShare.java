@@ -32,7 +32,7 @@ final class EvenShare extends Campaign implements SharedLeadership {
     /** While none of the keys that it lacks comes free, it waits one round longer after each this many. */
     private static final int ROUNDS_A_STEP = 12;
 
-    private static final int MOST_IDLE_ROUNDS = 20;
+    private static final int MOST_IDLE_ROUNDS = 8;
 
     /** It tries this many more at once than it needs. Those that it wins and does not need, others may miss. */
     private static final int SPARE_TRIES = 32;

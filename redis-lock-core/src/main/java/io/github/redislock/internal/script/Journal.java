@@ -2,6 +2,7 @@ package io.github.redislock.internal.script;
 
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.LeaseId;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +31,9 @@ final class Journal {
 
     /** By owner id, or for a named lock by its {@link CallersName}. */
     private final Map<Object, LeaseRecord> records = new ConcurrentHashMap<>();
+
+    /** Extensions that may have replaced a lock, and got no answer. They are not replayed, but must not be freed either. */
+    private final Map<LeaseId, Long> unansweredUntil = new ConcurrentHashMap<>();
 
     private final AtomicInteger unattended = new AtomicInteger();
     private final AtomicBoolean overflowed = new AtomicBoolean();
@@ -72,6 +76,31 @@ final class Journal {
                 old -> old.isValid(scheduler.now()) && admitsOneMore()
                         ? old.withSession(null).withUntil(until)
                         : old.withUntil(Math.min(until, old.until())));
+    }
+
+    /** A named lock's successor is being sent. */
+    void mayHave(LeaseId successor, long until) {
+        unansweredUntil.put(successor, until);
+    }
+
+    void answered(LeaseId successor) {
+        unansweredUntil.remove(successor);
+    }
+
+    /** Whatever has this name is being released. */
+    void unwanted(String key, String requestId) {
+        if (!unansweredUntil.isEmpty()) {
+            unanswered().stream()
+                    .filter(lock -> lock.key().equals(key) && lock.holder().equals(requestId))
+                    .forEach(this::answered);
+        }
+    }
+
+    /** Returns those that got no answer, and may still be in Redis. */
+    List<LeaseId> unanswered() {
+        long now = scheduler.now();
+        unansweredUntil.values().removeIf(until -> now >= until);
+        return List.copyOf(unansweredUntil.keySet());
     }
 
     /** A release is being sent, or the lock has turned out to be gone. If its grant was never heard of, its end is a guess. */

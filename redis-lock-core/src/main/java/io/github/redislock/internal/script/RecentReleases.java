@@ -23,8 +23,9 @@ final class RecentReleases {
      * @param before it frees only a lock that counts as taken before this time of the server's, in microseconds
      */
     record Release(String key, String owner, long until, long before) {
-        Release and(Release other) {
-            return new Release(key, owner, Math.max(until, other.until), Math.max(before, other.before));
+        Release and(Release later) {
+            long limit = owner.equals(later.owner) ? Math.max(before, later.before) : later.before;
+            return new Release(key, later.owner, Math.max(until, later.until), limit);
         }
     }
 
@@ -48,8 +49,11 @@ final class RecentReleases {
         remember(key, new Release(key, "", until, WHENEVER));
     }
 
-    void forAnother(String key, String owner, long until, long before) {
-        remember(List.of(owner), new Release(key, owner, until, before));
+    /** Of the named locks that one process had on a key, the latest will do: that process remembers that it lost the others. */
+    void forAnother(String key, String owner, long until, long before, boolean named) {
+        remember(
+                List.of(key, named ? owner.substring(0, owner.lastIndexOf('|') + 1) : owner),
+                new Release(key, owner, until, before));
     }
 
     synchronized List<Release> all() {

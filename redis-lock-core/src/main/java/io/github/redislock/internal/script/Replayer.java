@@ -19,6 +19,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
@@ -58,11 +59,16 @@ final class Replayer {
             Set<LeaseId> restoredMutexes = ConcurrentHashMap.newKeySet();
             inChunks(held, lock -> replay(lock, restoredMutexes, target));
             Map<String, List<LeaseId>> heldByKey = held.stream().collect(groupingBy(LeaseId::key));
+            Map<String, List<LeaseId>> unanswered =
+                    journal.unanswered().stream().collect(groupingBy(LeaseId::key));
             inChunks(released, release -> {
                 List<LeaseId> own = heldByKey.getOrDefault(release.key(), List.of());
                 // A mutex has replaced whatever else was on its key.
                 boolean needless = release.owner().isEmpty() && own.size() == 1 && restoredMutexes.contains(own.get(0));
-                return needless ? null : replay(release, own, target);
+                Stream<LeaseId> spared = Stream.concat(
+                        own.stream().filter(id -> journal.find(id) != null),
+                        unanswered.getOrDefault(release.key(), List.of()).stream());
+                return needless ? null : replay(release, spared, target);
             });
         } finally {
             steps.incrementAndGet();
@@ -73,15 +79,10 @@ final class Replayer {
         return target.covers(names.of(key).slot());
     }
 
-    private CompletableFuture<?> replay(Release release, List<LeaseId> own, ReplayTarget target) {
+    private CompletableFuture<?> replay(Release release, Stream<LeaseId> spared, ReplayTarget target) {
         Operation operation = release.owner().isEmpty()
                 ? operations.replayReleases(
-                        release.key(),
-                        ownerPrefix,
-                        own.stream()
-                                .filter(id -> journal.find(id) != null)
-                                .map(LeaseId::owner)
-                                .toList())
+                        release.key(), ownerPrefix, spared.map(LeaseId::owner).toList())
                 : operations.replayReleaseForAnother(release);
         return send(operation, Long.MAX_VALUE, target);
     }

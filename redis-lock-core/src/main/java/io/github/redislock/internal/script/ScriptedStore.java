@@ -1,5 +1,7 @@
 package io.github.redislock.internal.script;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.redislock.Limits;
 import io.github.redislock.LockAdmin;
 import io.github.redislock.LockAdmin.HeldLock;
@@ -111,13 +113,16 @@ public final class ScriptedStore implements LockStore {
     @Override
     public CompletableFuture<Ownership> releaseNamed(NamedRelease request) {
         RedisSession redis = session.get();
-        Operation release = notingWhatItFrees(operations.releaseNamed(request));
+        if (!request.repeated()) {
+            redis.journal.unwanted(request.key(), request.requestId());
+        }
+        Operation release = notingWhatItFrees(operations.releaseNamed(request), true);
         return runRelease(release, request.ours(), null).thenApply(found -> {
             // This process's own lock is released even during a recovery. One that extended it may yet put it back.
             if (request.ours() != null && !redis.transport.isOpen(release.slot())) {
                 NamedRelease again =
                         new NamedRelease(request.key(), request.requestId(), request.askedAt(), true, null);
-                redis.transport.run(notingWhatItFrees(operations.releaseNamed(again))
+                redis.transport.run(notingWhatItFrees(operations.releaseNamed(again), true)
                         .lapsingAt(request.askedAt() + NamedRelease.RETRY_NANOS, true));
             }
             return found;
@@ -131,10 +136,15 @@ public final class ScriptedStore implements LockStore {
         Operation extend = operations
                 .extendNamed(successor, leaseMillis, ours == null ? "" : ours.owner())
                 .onSuccess(results -> {
-                    redis.noteReleases(successor.key(), results, Results.number(results, 0));
+                    redis.noteReleases(successor.key(), results, Results.number(results, 0), true);
                     return grantedNamed(redis, successor, leaseMillis, Results.number(results, 0));
                 });
-        return redis.run(extend, Results::ownership);
+        redis.journal.mayHave(successor, scheduler.now() + MILLISECONDS.toNanos(leaseMillis));
+        return redis.run(extend, Results::ownership).whenComplete((found, failure) -> {
+            if (failure == null || !extend.inDoubt()) {
+                redis.journal.answered(successor);
+            }
+        });
     }
 
     @Override
@@ -152,7 +162,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> forceRelease(String key) {
-        return session.get().run(notingWhatItFrees(operations.forceRelease(key)), Results::succeeded);
+        return session.get().run(notingWhatItFrees(operations.forceRelease(key), false), Results::succeeded);
     }
 
     @Override
@@ -234,10 +244,10 @@ public final class ScriptedStore implements LockStore {
         return found;
     }
 
-    private Operation notingWhatItFrees(Operation release) {
+    private Operation notingWhatItFrees(Operation release, boolean named) {
         RedisSession redis = session.get();
         return release.onSuccess(results -> {
-            redis.noteReleases(release.name(), results, RecentReleases.WHENEVER);
+            redis.noteReleases(release.name(), results, RecentReleases.WHENEVER, named);
             return results;
         });
     }

@@ -3,6 +3,7 @@
 -- and then the operation's name. The flags are, in this order:
 --   v  the server must first be verified
 --   g  a release may grant its key to a waiter
+--   o  the last operation is `once`, and its key is also the last of all
 --   u  the keys are undeclared, since they are in several slots of a Cluster node. Their number and they themselves
 --      come before the first header. With a ledger, each operation's keys are followed by the ledger of their slot
 -- Reply: the server time, then a result or an error text for each operation.
@@ -38,6 +39,7 @@ local undeclared = sub(ARGV[3], -1) == 'u'
 if undeclared then
   KEYS, key, arg = ARGV, arg + 1, arg + 1 + ARGV[arg]
 end
+once_key = ARGV[3]:find('o') and KEYS[undeclared and arg - 1 or #KEYS]
 while ARGV[arg] do
   local keys, args = byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48

@@ -9,9 +9,9 @@ local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = math.floor(micros / 1000)
 
--- Answers 2 if this very call has run before. The key lasts until its deadline.
+-- Answers 2 if this very call has run before. The key has the time of the first run, and lasts until its deadline.
 local function once(key)
-  return call('SET', key, '', 'NX', 'PX', ('%.0f'):format(ARGV[1] - now + 1)) and 1 or 2
+  return call('SET', key, ('%.0f'):format(micros), 'NX', 'PX', ('%.0f'):format(ARGV[1] - now + 1)) and 1 or 2
 end
 
 -- Defining the functions below takes longer than a lone release that nobody waits for. batch.lua explains ARGV.
@@ -22,7 +22,7 @@ end
 
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
 local lock, queue, record, fence, shares, waits, released
-local ops
+local ops, once_key
 
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger

@@ -140,7 +140,8 @@ ops.pass_on = pass_on
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply
 -- then has the time that was left and the attempt, for the caller to replay the release.
 function ops.release_named(owner, age, remembers)
-  local result, held = release_mutex(owner, nil, age ~= '' and age)
+  local first_run = once_key and tonumber(call('GET', once_key)) -- A client may send a copy by itself.
+  local result, held = release_mutex(owner, nil, age ~= '' and age or first_run and micros - first_run)
   if result == 1 and held.earlier then
     redis.pcall('PUBLISH', channel_of(held.earlier), 'l' .. lock)
   end

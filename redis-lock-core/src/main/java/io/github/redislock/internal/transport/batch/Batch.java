@@ -120,6 +120,7 @@ final class Batch {
         boolean ofServer = primary.hasServerLedger(setup.eviction());
         int slot = undeclared ? primary.homeSlot() : script.get(0).slot();
         byte[] slotLedger = ofSlot ? names.ledger(slot) : NOTHING;
+        boolean once = detectsRepeats(script);
         boolean verify = false;
         boolean withText = false;
         for (Operation operation : script) {
@@ -131,7 +132,8 @@ final class Batch {
         List<byte[]> arguments = new ArrayList<>(8 + script.size() * 6);
         arguments.add(Request.bytes(expiry));
         arguments.add(Request.bytes(setup.epoch()));
-        arguments.add(Request.bytes((verify ? "v" : "") + (mayGrant ? "g" : "") + (undeclared ? "u" : "")));
+        arguments.add(Request.bytes(
+                (verify ? "v" : "") + (mayGrant ? "g" : "") + (once ? "o" : "") + (undeclared ? "u" : "")));
         if (setup.hasLedger()) {
             boolean anyKey = ofServer && setup.eviction() == ServerState.Eviction.ANY_KEY;
             arguments.addAll(List.of(
@@ -155,16 +157,20 @@ final class Batch {
                 keys.add(names.ledger(operation.slot()));
             }
         }
-        if (detectsRepeats(script)) {
+        if (once) {
             keys.add(names.scratch(
                     slot, Long.toHexString(ThreadLocalRandom.current().nextLong())));
             arguments.add(Request.bytes("10once"));
         }
 
+        int lastUsed = keys.size() - 1;
         if (ofSlot) {
             keys.add(slotLedger);
         } else if (primary.layout == Layout.SINGLE && (ofServer || replays)) {
             keys.addAll(List.of(primary.ledgerKey, primary.recordKey, primary.membersKey));
+        }
+        if (once && lastUsed < keys.size() - 1) {
+            keys.add(keys.get(lastUsed));
         }
         if (undeclared) {
             arguments.addAll(firstHeader, keys);
