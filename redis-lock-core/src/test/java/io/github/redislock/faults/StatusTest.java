@@ -101,4 +101,20 @@ class StatusTest {
                 .containsEntry("restartGrace", "10000 ms");
         assertThat(log).anyMatch(event -> event.getFormattedMessage().contains("restart-grace of 1234 ms is ignored"));
     }
+
+    /** A refused heartbeat also ends its connection, and the next attempt to connect has not failed yet. */
+    @Test
+    void aRefusalIsGivenAsTheReasonAtEveryMoment() {
+        RedisServer refusing = rig.server();
+        LockAdmin admin = rig.lock(Stack.TOKEN_LETTUCE, refusing.port()).admin();
+
+        for (int round = 0; round < 5; round++) {
+            eventually(() -> admin.status().obstacle().isEmpty());
+            refusing.call("CONFIG", "SET", "min-replicas-to-write", 1);
+            for (long start = System.nanoTime(); Rig.since(start).toMillis() < 300; ) {
+                assertThat(admin.status().obstacle().orElseThrow()).contains("NOREPLICAS");
+            }
+            refusing.call("CONFIG", "SET", "min-replicas-to-write", 0);
+        }
+    }
 }

@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -118,6 +119,7 @@ class TickFaultsTest extends StarterTestBase {
     /** The period ends in four seconds. The instance's own second call would come in an hour and a half. */
     @ParameterizedTest
     @ValueSource(strings = {"rate", "delay"})
+    @Tag("thorough")
     void anInstanceThatStartsLateInAPeriodRunsAtItsEnd(String kind) {
         long markEndsAt = System.nanoTime() + SECONDS.toNanos(4);
         app.run(before -> before.getBean(RedisLock.class).tryLock("job:tick", "5400000 ms before", 4000));

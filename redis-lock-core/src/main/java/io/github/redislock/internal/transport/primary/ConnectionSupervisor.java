@@ -17,6 +17,7 @@ import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -77,6 +78,9 @@ public final class ConnectionSupervisor {
     private final AtomicReference<@Nullable Connection> examined = new AtomicReference<>();
 
     private volatile @Nullable String unsuitability;
+
+    /** What the server answered to the last heartbeat, if that was an error. */
+    volatile @Nullable String refusal;
 
     @GuardedBy("this")
     private Target target = Target.at(List.of());
@@ -199,7 +203,7 @@ public final class ConnectionSupervisor {
                         connected && now < clearance.believedUntil()
                                 ? "this process is waiting for the others to acknowledge it. One that was killed or is frozen delays that by up to "
                                         + Timing.GRACE + " ms"
-                                : connector.policy.noAnswer()));
+                                : Objects.requireNonNullElse(refusal, connector.policy.noAnswer())));
     }
 
     /** Has the next heartbeat sent as soon as the session wants it. */

@@ -87,7 +87,9 @@ final class HeartbeatLoop {
         scriptLoaded = !(scriptLoaded && reply.lacksScript() && primary.backends.areIdentified());
         if (!scriptLoaded) {
             return beat();
-        } else if (HeartbeatCall.wasIgnored(reply.orThrow())) {
+        }
+        supervisor.refusal = reply.error() == null ? null : Reply.refusal(reply.error());
+        if (HeartbeatCall.wasIgnored(reply.orThrow())) {
             supervisor.ignored(primary, sent, reply.number(0), answeredAt);
             restUntil = answeredAt + Timing.HURRY;
             return DONE;
