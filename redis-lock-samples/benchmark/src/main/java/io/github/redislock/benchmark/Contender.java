@@ -2,9 +2,12 @@ package io.github.redislock.benchmark;
 
 import io.github.redislock.LockSettings;
 import io.github.redislock.RedisLock;
+import io.github.redislock.adapter.IntegrationLockRegistry;
+import io.github.redislock.adapter.ShedLockProvider;
 import io.github.redislock.strategy.TimestampRedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,6 +16,10 @@ import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
+import net.javacrumbs.shedlock.core.LockConfiguration;
+import net.javacrumbs.shedlock.core.LockProvider;
+import net.javacrumbs.shedlock.core.SimpleLock;
+import net.javacrumbs.shedlock.provider.redis.spring.RedisLockProvider;
 import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -45,6 +52,9 @@ enum Contender {
     OURS_LAST_RUN("lastRun"),
     OURS_HOLDER_OF("holderOf"),
     OURS_EXTEND("extendLock"),
+    OURS_REGISTRY("IntegrationLockRegistry"),
+    OURS_SHEDLOCK("ShedLockProvider"),
+    SHEDLOCK("ShedLock 7.10.1"),
     BARE_GET("One GET"),
     BARE("Bare commands"),
     REDISSON("Redisson"),
@@ -91,6 +101,9 @@ enum Contender {
             case OURS_LAST_RUN -> NamedCalls.lastRun(ours(site, defaults));
             case OURS_HOLDER_OF -> NamedCalls.holderOf(ours(site, defaults));
             case OURS_EXTEND -> NamedCalls.extendLock(ours(site, defaults));
+            case OURS_REGISTRY -> Locker.of(new IntegrationLockRegistry(ours(site, defaults))::obtain);
+            case OURS_SHEDLOCK -> provider(new ShedLockProvider(ours(site, defaults)));
+            case SHEDLOCK -> provider(new RedisLockProvider(site.lettuce().getRequiredConnectionFactory()));
             case BARE_GET -> NamedCalls.get(site.lettuce());
             case BARE -> bare(site.lettuce());
             case REDISSON -> prefixed("r:", site.redisson()::getLock);
@@ -163,6 +176,17 @@ enum Contender {
             }
             work.run();
             release.accept(key, id);
+        };
+    }
+
+    /** A provider does not wait, so this suits only keys that nobody else wants. */
+    private static Locker provider(LockProvider provider) {
+        return (key, work) -> {
+            SimpleLock held = provider.lock(
+                            new LockConfiguration(Instant.now(), key, Duration.ofSeconds(10), Duration.ZERO))
+                    .orElseThrow();
+            work.run();
+            held.unlock();
         };
     }
 

@@ -18,8 +18,10 @@ import static io.github.redislock.benchmark.Contender.OURS_LAST_RUN;
 import static io.github.redislock.benchmark.Contender.OURS_MONO;
 import static io.github.redislock.benchmark.Contender.OURS_NO_WAIT;
 import static io.github.redislock.benchmark.Contender.OURS_PORTABLE;
+import static io.github.redislock.benchmark.Contender.OURS_REGISTRY;
 import static io.github.redislock.benchmark.Contender.OURS_SEMAPHORE;
 import static io.github.redislock.benchmark.Contender.OURS_SHARED;
+import static io.github.redislock.benchmark.Contender.OURS_SHEDLOCK;
 import static io.github.redislock.benchmark.Contender.OURS_TICK_NEW;
 import static io.github.redislock.benchmark.Contender.OURS_TICK_OVER;
 import static io.github.redislock.benchmark.Contender.OURS_TIMESTAMP;
@@ -28,6 +30,7 @@ import static io.github.redislock.benchmark.Contender.REDISSON;
 import static io.github.redislock.benchmark.Contender.REDISSON_ASYNC;
 import static io.github.redislock.benchmark.Contender.REDISSON_FAIR;
 import static io.github.redislock.benchmark.Contender.REDISSON_MULTI;
+import static io.github.redislock.benchmark.Contender.SHEDLOCK;
 import static io.github.redislock.benchmark.Contender.SI_JPA;
 import static io.github.redislock.benchmark.Contender.SI_PUB_SUB;
 import static io.github.redislock.benchmark.Contender.SI_SPIN;
@@ -184,6 +187,28 @@ enum Workload {
             OURS_LAST_RUN,
             OURS_HOLDER_OF,
             OURS_EXTEND),
+    ADAPTERS_1(
+            "Adapters, one thread, 1,000 names",
+            Deployment.SINGLE,
+            1,
+            1,
+            Keys.SKEWED,
+            0,
+            OURS_REGISTRY,
+            SI_SPIN,
+            OURS_SHEDLOCK,
+            SHEDLOCK),
+    ADAPTERS_64(
+            "Adapters, 64 threads, own keys",
+            Deployment.SINGLE,
+            1,
+            64,
+            Keys.OWN,
+            0,
+            OURS_REGISTRY,
+            SI_SPIN,
+            OURS_SHEDLOCK,
+            SHEDLOCK),
     HAND_WRITTEN(
             "One key with hand-written lock code, one thread each, 5 ms of work",
             Deployment.SINGLE,
