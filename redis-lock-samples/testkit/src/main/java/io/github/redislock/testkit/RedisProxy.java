@@ -28,8 +28,7 @@ public final class RedisProxy implements AutoCloseable {
 
     private static final Set<String> KEYED = Set.of("GET", "SET", "DEL", "EXISTS", "ZCARD");
 
-    private final ServerSocket listener =
-            Io.get(() -> new ServerSocket(RedisServer.freePort(), 128, InetAddress.getLoopbackAddress()));
+    private final ServerSocket listener = RedisServer.listenOnFreePort();
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final List<RedisServer> servers;
 

@@ -89,12 +89,29 @@ public final class RedisServer implements AutoCloseable {
     /** Returns a port below the ephemeral range, so that no client takes it during a restart. So is its Cluster bus. */
     public static synchronized int freePort() {
         for (int tries = 0; tries < 1000; tries++) {
-            int port = 12_000 + NEXT_PORT.getAndIncrement() % 10_000;
+            int port = nextPort();
             if (isFree(port) && isFree(port + 10_000)) {
                 return port;
             }
         }
         throw new IllegalStateException("No free port");
+    }
+
+    /** Binds a port of the same range in one step, since one that was found free can be in use a moment later. */
+    public static ServerSocket listenOnFreePort() {
+        IOException last = null;
+        for (int tries = 0; tries < 1000; tries++) {
+            try {
+                return new ServerSocket(nextPort(), 128, InetAddress.getLoopbackAddress());
+            } catch (IOException inUse) {
+                last = inUse;
+            }
+        }
+        throw new IllegalStateException("No free port", last);
+    }
+
+    private static int nextPort() {
+        return 12_000 + NEXT_PORT.getAndIncrement() % 10_000;
     }
 
     public int port() {

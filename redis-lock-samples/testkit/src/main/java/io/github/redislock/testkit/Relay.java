@@ -28,8 +28,7 @@ public final class Relay implements AutoCloseable {
 
     private record Trap(String text, Consumer<Link> action) {}
 
-    private final ServerSocket listener =
-            Io.get(() -> new ServerSocket(RedisServer.freePort(), 128, InetAddress.getLoopbackAddress()));
+    private final ServerSocket listener = RedisServer.listenOnFreePort();
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final AtomicReference<Trap> trap = new AtomicReference<>();
     private final Map<String, AtomicInteger> counts = new ConcurrentHashMap<>();

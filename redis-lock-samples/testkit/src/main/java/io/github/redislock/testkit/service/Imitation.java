@@ -6,7 +6,6 @@ import io.github.redislock.testkit.Io;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Threads;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,8 +23,7 @@ public abstract class Imitation implements Service {
 
     static final String[] VOLATILE_LRU = {"maxmemory 200mb", "maxmemory-policy volatile-lru"};
 
-    private final ServerSocket listener =
-            Io.get(() -> new ServerSocket(RedisServer.freePort(), 128, InetAddress.getLoopbackAddress()));
+    private final ServerSocket listener = RedisServer.listenOnFreePort();
     private final Set<Link> clients = ConcurrentHashMap.newKeySet();
     private final List<RedisServer> shards;
     private volatile boolean down;
