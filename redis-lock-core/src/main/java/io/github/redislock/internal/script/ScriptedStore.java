@@ -247,7 +247,8 @@ public final class ScriptedStore implements LockStore {
     private Operation notingWhatItFrees(Operation release, boolean named) {
         RedisSession redis = session.get();
         return release.onSuccess(results -> {
-            redis.noteReleases(release.name(), results, RecentReleases.WHENEVER, named);
+            long time = Results.number(results, 0); // Just 1, unless it has released a named lock by its name.
+            redis.noteReleases(release.name(), results, named && time > 1 ? time : RecentReleases.WHENEVER, named);
             return results;
         });
     }

@@ -138,7 +138,8 @@ ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would replay it after a restart, so it is
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply
--- then has the time that was left and the attempt, for the caller to replay the release.
+-- then has the time that was left and the attempt, for the caller to replay the release. It starts with the time before
+-- which that attempt counts as released, since a request that is sent again may take or extend a lock under it anew.
 function ops.release_named(owner, age, remembers)
   local first_run = once_key and tonumber(call('GET', once_key)) -- A client may send a copy by itself.
   local result, held = release_mutex(owner, nil, age ~= '' and age or first_run and micros - first_run)
@@ -149,5 +150,5 @@ function ops.release_named(owner, age, remembers)
     return result
   end
   redis.pcall('PUBLISH', channel_of(held.attempt), 'l' .. lock)
-  return {1, held.left, held.attempt}
+  return {is_named(held) and math.max(micros, (held.since or 0) + 1) or 1, held.left, held.attempt}
 end

@@ -109,7 +109,7 @@ function replays.release(process, still_held)
 end
 
 -- Frees a lock that another process took. That one may not have heard, so its own replay is barred as well.
--- An extension frees only what was taken `before` it, since the one that it replaced may have been sent again.
+-- Of a named lock it frees only what was taken `before`, since the request for that lock may have been sent again.
 function replays.release_for_another(freed, before)
   local barred = decimal(math.max(tonumber(before), tonumber(call('ZSCORE', released, freed)) or 0))
   call('ZREM', released, freed) -- First, because at maxmemory a script may not start with a write that allocates.
