@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /** The releases that an older copy of Redis's data would undo. */
 @RequiredArgsConstructor
@@ -49,10 +50,12 @@ final class RecentReleases {
         remember(key, new Release(key, "", until, WHENEVER));
     }
 
-    /** Of the named locks that one process had on a key, the latest will do: that process remembers that it lost the others. */
-    void forAnother(String key, String owner, long until, long before, boolean named) {
+    /** Of the named locks that one process had on a key under one id, the latest will do: it took the place of the others in that process's journal. */
+    void forAnother(String key, String owner, long until, long before, @Nullable String requestId) {
         remember(
-                List.of(key, named ? owner.substring(0, owner.lastIndexOf('|') + 1) : owner),
+                requestId == null
+                        ? List.of(key, owner)
+                        : List.of(key, owner.substring(0, owner.lastIndexOf('|') + 1), requestId),
                 new Release(key, owner, until, before));
     }
 

@@ -120,10 +120,10 @@ final class RedisSession implements Transport.Events {
     }
 
     /** Takes in a reply that, after its result, may have the time that some leases had left when it ended them, and their owners. */
-    void noteReleases(String key, List<?> results, long before, boolean named) {
+    void noteReleases(String key, List<?> results, long before, @Nullable String requestId) {
         for (Object freed : results.subList(Math.min(2, results.size()), results.size())) {
             long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
-            journal.releases.forAnother(key, Reply.asText(freed), until, before, named);
+            journal.releases.forAnother(key, Reply.asText(freed), until, before, requestId);
         }
     }
 

@@ -116,13 +116,13 @@ public final class ScriptedStore implements LockStore {
         if (!request.repeated()) {
             redis.journal.unwanted(request.key(), request.requestId());
         }
-        Operation release = notingWhatItFrees(operations.releaseNamed(request), true);
+        Operation release = notingWhatItFrees(operations.releaseNamed(request), request.requestId());
         return runRelease(release, request.ours(), null).thenApply(found -> {
             // This process's own lock is released even during a recovery. One that extended it may yet put it back.
             if (request.ours() != null && !redis.transport.isOpen(release.slot())) {
                 NamedRelease again =
                         new NamedRelease(request.key(), request.requestId(), request.askedAt(), true, null);
-                redis.transport.run(notingWhatItFrees(operations.releaseNamed(again), true)
+                redis.transport.run(notingWhatItFrees(operations.releaseNamed(again), request.requestId())
                         .lapsingAt(request.askedAt() + NamedRelease.RETRY_NANOS, true));
             }
             return found;
@@ -136,7 +136,7 @@ public final class ScriptedStore implements LockStore {
         Operation extend = operations
                 .extendNamed(successor, leaseMillis, ours == null ? "" : ours.owner())
                 .onSuccess(results -> {
-                    redis.noteReleases(successor.key(), results, Results.number(results, 0), true);
+                    redis.noteReleases(successor.key(), results, Results.number(results, 0), successor.holder());
                     return grantedNamed(redis, successor, leaseMillis, Results.number(results, 0));
                 });
         redis.journal.mayHave(successor, scheduler.now() + MILLISECONDS.toNanos(leaseMillis));
@@ -162,7 +162,7 @@ public final class ScriptedStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> forceRelease(String key) {
-        return session.get().run(notingWhatItFrees(operations.forceRelease(key), false), Results::succeeded);
+        return session.get().run(notingWhatItFrees(operations.forceRelease(key), null), Results::succeeded);
     }
 
     @Override
@@ -244,11 +244,12 @@ public final class ScriptedStore implements LockStore {
         return found;
     }
 
-    private Operation notingWhatItFrees(Operation release, boolean named) {
+    private Operation notingWhatItFrees(Operation release, @Nullable String requestId) {
         RedisSession redis = session.get();
         return release.onSuccess(results -> {
             long time = Results.number(results, 0); // Just 1, unless it has released a named lock by its name.
-            redis.noteReleases(release.name(), results, named && time > 1 ? time : RecentReleases.WHENEVER, named);
+            long before = requestId != null && time > 1 ? time : RecentReleases.WHENEVER;
+            redis.noteReleases(release.name(), results, before, requestId);
             return results;
         });
     }
