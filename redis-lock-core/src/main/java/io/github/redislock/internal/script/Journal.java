@@ -5,6 +5,7 @@ import io.github.redislock.internal.store.LeaseId;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -23,6 +24,8 @@ final class Journal {
 
     private record CallersName(String key, String requestId) {}
 
+    private record Unanswered(long until, Future<?> attempt) {}
+
     static final int MAX_UNATTENDED = 100_000;
     private static final int FIRST_PURGE = 1024;
 
@@ -33,7 +36,7 @@ final class Journal {
     private final Map<Object, LeaseRecord> records = new ConcurrentHashMap<>();
 
     /** Extensions that may have replaced a lock, and got no answer. They are not replayed, but must not be freed either. */
-    private final Map<LeaseId, Long> unansweredUntil = new ConcurrentHashMap<>();
+    private final Map<LeaseId, Unanswered> unanswered = new ConcurrentHashMap<>();
 
     private final AtomicInteger unattended = new AtomicInteger();
     private final AtomicBoolean overflowed = new AtomicBoolean();
@@ -79,28 +82,45 @@ final class Journal {
     }
 
     /** A named lock's successor is being sent. */
-    void mayHave(LeaseId successor, long until) {
-        unansweredUntil.put(successor, until);
+    void mayHave(LeaseId successor, long until, Future<?> attempt) {
+        unanswered.put(successor, new Unanswered(until, attempt));
     }
 
     void answered(LeaseId successor) {
-        unansweredUntil.remove(successor);
+        unanswered.remove(successor);
+    }
+
+    /** Returns the extensions of the same name that can no longer arrive, so that this one is sure to come after them. */
+    List<LeaseId> givenUp(LeaseId successor) {
+        return unanswered.entrySet().stream()
+                .filter(other -> other.getValue().attempt().isDone()
+                        && nameOf(other.getKey()).equals(nameOf(successor)))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** An extension that got no answer is no longer wanted, though an older copy of the data may have it. */
+    void replaced(LeaseId successor) {
+        Unanswered gone = unanswered.remove(successor);
+        if (gone != null) {
+            releases.own(successor.key(), gone.until());
+        }
     }
 
     /** Whatever has this name is being released. */
     void unwanted(String key, String requestId) {
-        if (!unansweredUntil.isEmpty()) {
+        if (!unanswered.isEmpty()) {
             unanswered().stream()
-                    .filter(lock -> lock.key().equals(key) && lock.holder().equals(requestId))
-                    .forEach(this::answered);
+                    .filter(lock -> nameOf(lock).equals(new CallersName(key, requestId)))
+                    .forEach(this::replaced);
         }
     }
 
     /** Returns those that got no answer, and may still be in Redis. */
     List<LeaseId> unanswered() {
         long now = scheduler.now();
-        unansweredUntil.values().removeIf(until -> now >= until);
-        return List.copyOf(unansweredUntil.keySet());
+        unanswered.values().removeIf(extension -> now >= extension.until());
+        return List.copyOf(unanswered.keySet());
     }
 
     /** A release is being sent, or the lock has turned out to be gone. If its grant was never heard of, its end is a guess. */

@@ -34,6 +34,7 @@ final class LockScript {
                 .replace("$PLACE$", "" + Take.PLACE_MILLIS)
                 .replace("$TOKENS_BY_MESSAGE$", "" + Take.TOKENS_BY_MESSAGE)
                 .replace("$MAX_PARTIES$", "" + LockStore.MAX_PARTIES)
+                .replace("$WHENEVER$", "" + RecentReleases.WHENEVER)
                 .replace("$LEAVE$", Operations.code(Take.IfBusy.LEAVE))
                 .replace("$STAY_FOR_A_GRANT$", Operations.code(Take.IfBusy.STAY_FOR_A_GRANT));
     }

@@ -119,11 +119,11 @@ final class RedisSession implements Transport.Events {
         return session;
     }
 
-    /** Takes in a reply that, after its result, may have the time that some leases had left when it ended them, and their owners. */
-    void noteReleases(String key, List<?> results, long before, @Nullable String requestId) {
+    /** Takes in a reply that has ended leases of other processes: the time before which they count as released, the time that they had left, and their owners. */
+    void noteReleases(String key, List<?> results, @Nullable String requestId) {
         for (Object freed : results.subList(Math.min(2, results.size()), results.size())) {
             long until = scheduler.now() + Limits.nanos("expiry", Duration.ofMillis(Results.number(results, 1)));
-            journal.releases.forAnother(key, Reply.asText(freed), until, before, requestId);
+            journal.releases.forAnother(key, Reply.asText(freed), until, Results.number(results, 0), requestId);
         }
     }
 

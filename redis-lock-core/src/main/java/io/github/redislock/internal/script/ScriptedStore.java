@@ -133,13 +133,15 @@ public final class ScriptedStore implements LockStore {
     public CompletableFuture<Ownership> extendNamed(LeaseId successor, long leaseMillis) {
         RedisSession redis = session.get();
         LeaseId ours = redis.journal.findNamed(successor.key(), successor.holder());
+        List<LeaseId> givenUp = redis.journal.givenUp(successor);
         Operation extend = operations
                 .extendNamed(successor, leaseMillis, ours == null ? "" : ours.owner())
                 .onSuccess(results -> {
-                    redis.noteReleases(successor.key(), results, Results.number(results, 0), successor.holder());
+                    redis.noteReleases(successor.key(), results, successor.holder());
+                    givenUp.forEach(redis.journal::replaced);
                     return grantedNamed(redis, successor, leaseMillis, Results.number(results, 0));
                 });
-        redis.journal.mayHave(successor, scheduler.now() + MILLISECONDS.toNanos(leaseMillis));
+        redis.journal.mayHave(successor, scheduler.now() + MILLISECONDS.toNanos(leaseMillis), extend.result);
         return redis.run(extend, Results::ownership).whenComplete((found, failure) -> {
             if (failure == null || !extend.inDoubt()) {
                 redis.journal.answered(successor);
@@ -247,9 +249,7 @@ public final class ScriptedStore implements LockStore {
     private Operation notingWhatItFrees(Operation release, @Nullable String requestId) {
         RedisSession redis = session.get();
         return release.onSuccess(results -> {
-            long time = Results.number(results, 0); // Just 1, unless it has released a named lock by its name.
-            long before = requestId != null && time > 1 ? time : RecentReleases.WHENEVER;
-            redis.noteReleases(release.name(), results, before, requestId);
+            redis.noteReleases(release.name(), results, requestId);
             return results;
         });
     }

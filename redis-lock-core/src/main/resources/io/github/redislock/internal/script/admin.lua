@@ -23,7 +23,7 @@ function ops.describe()
   return {1, held.left, tonumber(held.permits) or -1, holders, waiting('$MAX_PARTIES$')}
 end
 
--- Reply: 1, the time that was left, and the id of each holder, for the caller to replay the release.
+-- Reply: `released_before`, the time that was left, and the id of each holder, for the caller to replay the release.
 function ops.force_release()
   local held, holders = our_holders('-1')
   if not held then
@@ -33,7 +33,7 @@ function ops.force_release()
   if ledger then
     ledger.drop()
   end
-  local reply = {1, held.left}
+  local reply = {released_before(held), held.left}
   for _, id in ipairs(holders) do
     reply[#reply + 1] = id:match('^(.*)/%d+$') or id
     redis.pcall('PUBLISH', channel_of(id), 'l' .. lock)

@@ -71,6 +71,12 @@ local function is_named(held)
   return held.attempt and held.attempt ~= held.owner
 end
 
+-- Returns the time before which a lock that is being freed for another process counts as released. A request that is
+-- sent again may take or extend a named lock anew under the same attempt, and its caller could not be told of a loss.
+local function released_before(held)
+  return is_named(held) and math.max(micros, (held.since or 0) + 1) or $WHENEVER$
+end
+
 -- Makes a named lock end `millis` from now. It passes to the caller's `attempt`, so that the caller can replay it, and counts
 -- as taken now, so that it outranks the one before. Whoever took that goes on remembering it, in case the caller dies.
 -- Reply: its new `since`. Then, unless the caller `remembers` the one before, the time that it had left and its attempt.
@@ -138,8 +144,7 @@ ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would replay it after a restart, so it is
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply
--- then has the time that was left and the attempt, for the caller to replay the release. It starts with the time before
--- which that attempt counts as released, since a request that is sent again may take or extend a lock under it anew.
+-- then has the time that was left and the attempt, for the caller to replay the release. It starts with `released_before`.
 function ops.release_named(owner, age, remembers)
   local first_run = once_key and tonumber(call('GET', once_key)) -- A client may send a copy by itself.
   local result, held = release_mutex(owner, nil, age ~= '' and age or first_run and micros - first_run)
@@ -150,5 +155,5 @@ function ops.release_named(owner, age, remembers)
     return result
   end
   redis.pcall('PUBLISH', channel_of(held.attempt), 'l' .. lock)
-  return {is_named(held) and math.max(micros, (held.since or 0) + 1) or 1, held.left, held.attempt}
+  return {released_before(held), held.left, held.attempt}
 end
