@@ -47,7 +47,9 @@ while ARGV[arg] do
   keys = undeclared and ledger and keys + 1 or keys
   count = count + 1
   -- Redis checks declared keys before it starts. Otherwise an operation could take a key that has moved for one that is gone.
-  if undeclared and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
+  -- It refuses to look for an absent key in a slot that is moving, so to find no queue is usually proof enough.
+  no_queue, no_record = undeclared and queue and redis.pcall('EXISTS', queue) == 0, false
+  if undeclared and not no_queue and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
     replies[count] = 'UNDECLARED'
   else
     if undeclared and ledger then

@@ -24,6 +24,9 @@ end
 local lock, queue, record, fence, shares, waits, released
 local ops, once_key
 
+-- Each is set while that key is known to be absent, which saves a call.
+local no_queue, no_record
+
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger
 
@@ -71,7 +74,9 @@ end
 
 -- Replaces the side record, which says who owns a value that cannot say so itself.
 local function write_record(ttl, ...)
-  call('DEL', record)
+  if not no_record then
+    call('DEL', record)
+  end
   call('HSET', record, ...)
   call('PEXPIRE', record, ttl)
 end

@@ -5,7 +5,7 @@ local function free(...)
   if ledger then
     ledger.drop()
   end
-  if call('EXISTS', queue) == 1 then
+  if not no_queue and call('EXISTS', queue) == 1 then
     define_the_rest()
     ops.pass_on()
   end
@@ -21,10 +21,11 @@ local function quickly(name, owner, ...)
     if tokens ~= '0' then
       attempt, deadline = nil, nil
     end
-    if call('EXISTS', queue) == 0 and not (ledger and ledger.copies('1')[1])
-        and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '') then
-      return tokens == '0' and micros or reserve_tokens(tokens)
-    end
+    no_record = (attempt or write == write_timestamp) and call('EXISTS', queue, record) == 0
+    local taken = (no_record or no_queue or call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
+      and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '')
+    no_record = false
+    return taken and (tokens == '0' and micros or reserve_tokens(tokens))
 
   elseif name == 'token_release' then
     if redis.pcall('GET', lock) == owner then

@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class Backlog {
 
     private static final String CLOSED = "the RedisLock is closed";
-    private static final int MAX_IN_FLIGHT = 2;
-    private static final int MAX_BATCH = 128;
+
+    static final int MAX_BATCH = 128;
     private static final int HELD_BACK_A_MILLI = 25;
 
     /** Nothing else waits behind a replay, and everybody waits for it. */
@@ -56,7 +56,7 @@ final class Backlog {
     private final List<Operation> heldBack = new ArrayList<>();
 
     @GuardedBy("this")
-    private final List<Batch> inFlight = new ArrayList<>(MAX_IN_FLIGHT);
+    private final List<Batch> inFlight = new ArrayList<>();
 
     @GuardedBy("this")
     private @Nullable Clearance considered;
@@ -204,14 +204,9 @@ final class Backlog {
             return !queue.isEmpty();
         }
         return primary != null
-                && inFlight.size() < mostInFlight(primary)
+                && InFlightLimit.hasRoom(primary, inFlight)
                 && (inFlight.isEmpty() || inFlight.get(0).primary == primary)
                 && scheduler.now() >= quietUntil;
-    }
-
-    /** Through a factory the second only waits for the first, and if that takes long it would be too late. */
-    private static int mostInFlight(PrimaryConnection primary) {
-        return primary.connection.isOwnSocket() || primary.roundTripNanos < Policy.RETRY_NANOS ? MAX_IN_FLIGHT : 1;
     }
 
     @GuardedBy("this")

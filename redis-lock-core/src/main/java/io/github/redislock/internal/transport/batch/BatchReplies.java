@@ -35,7 +35,7 @@ final class BatchReplies {
     }
 
     void settle() {
-        batch.primary.roundTripNanos = answeredAt - batch.sentAt;
+        batch.primary.answeredAfter(answeredAt - batch.sentAt);
         try {
             Iterator<Reply> next = replies.iterator();
             for (List<Operation> script : batch.scripts) {

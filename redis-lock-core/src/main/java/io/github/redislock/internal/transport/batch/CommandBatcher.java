@@ -24,7 +24,7 @@ import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the operations that are bound for one primary. A lone operation goes straight out. With two batches in flight
+ * Sends the operations that are bound for one primary. A lone operation goes straight out. With {@linkplain InFlightLimit enough} in flight,
  * the rest wait in the {@link Backlog}, and go out together as soon as one returns. An operation that is sent again
  * may overtake, or be overtaken by, another that is still unanswered.
  */

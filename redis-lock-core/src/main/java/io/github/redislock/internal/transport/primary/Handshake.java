@@ -92,6 +92,7 @@ final class Handshake {
                 .ledgerKey(names.ledger(home))
                 .ledgerIndexKey(names.ledgerIndex(home))
                 .roundTripNanos(answeredAt - askedAt)
+                .shortestRoundTripNanos(answeredAt - askedAt)
                 .server(reached)
                 .backends(backends)
                 .suspectKeys(suspectKeys)

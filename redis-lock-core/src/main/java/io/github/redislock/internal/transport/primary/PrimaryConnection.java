@@ -48,6 +48,9 @@ public final class PrimaryConnection {
     /** How long the last batch took, which tells how long the next may need to arrive. */
     public volatile long roundTripNanos;
 
+    /** The best measure of the server's distance, since the others also show how busy both sides were. */
+    private volatile long shortestRoundTripNanos;
+
     /** Whether the server shows that it has no replica, so that nothing could have been promoted in its place. */
     public volatile boolean lone;
 
@@ -78,6 +81,15 @@ public final class PrimaryConnection {
     /** Tells whether a lock's script can tell the heartbeats of its slot's ledger, so that they sweep that. */
     public boolean indexesLedgers() {
         return layout == Layout.CLUSTER && identity.bearsScriptsAcrossSlots();
+    }
+
+    public void answeredAfter(long nanos) {
+        roundTripNanos = nanos;
+        shortestRoundTripNanos = Math.min(shortestRoundTripNanos, nanos);
+    }
+
+    public long shortestRoundTripNanos() {
+        return shortestRoundTripNanos;
     }
 
     boolean isClusterNode() {
