@@ -13,6 +13,7 @@ import io.github.redislock.internal.transport.primary.Warnings;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -86,7 +87,7 @@ final class Subscription {
 
     private void test(CompletableFuture<Void> tested, PrimaryConnection primary) {
         long sentAt = scheduler.now();
-        primary.connection.sendAside(Request.of("PUBLISH", channel, "t")).thenAccept(replies -> {
+        primary.connection.send(List.of(Request.of("PUBLISH", channel, "t"))).thenAccept(replies -> {
             if (replies.get(0).error() == null) {
                 scheduler.after(policy.answerNanos(), () -> {
                     if (heardAt < sentAt) {

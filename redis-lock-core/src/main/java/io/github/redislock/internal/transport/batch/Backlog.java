@@ -206,7 +206,19 @@ final class Backlog {
         return primary != null
                 && InFlightLimit.hasRoom(primary, inFlight)
                 && (inFlight.isEmpty() || inFlight.get(0).primary == primary)
+                && !wouldOvertake(queue.first())
                 && scheduler.now() >= quietUntil;
+    }
+
+    /** The operations on one lock keep their order. Only a socket of our own sees to that by itself. */
+    @GuardedBy("this")
+    private boolean wouldOvertake(Operation next) {
+        for (Batch batch : inFlight) {
+            if (!batch.primary.connection.isOwnSocket() && batch.touches(next.name())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @GuardedBy("this")
@@ -219,7 +231,7 @@ final class Backlog {
                 && !primary.mayUseUndeclaredKeys(scheduler.now())) {
             limit = Math.min(limit, scriptsThatFit);
         }
-        return batch.isEmpty() || (batch.size() < limit && !next.alone && !batch.get(0).alone);
+        return batch.isEmpty() || (batch.size() < limit && !next.alone && !batch.get(0).alone && !wouldOvertake(next));
     }
 
     /** Returns when one that is held back fails, in time for its caller to hear why. It is rounded, so that many share a sweep. */

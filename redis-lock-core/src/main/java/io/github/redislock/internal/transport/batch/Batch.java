@@ -16,10 +16,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One round trip: operations packed into as few script calls as the server allows, and any WAIT for them all. */
 final class Batch {
@@ -43,6 +45,8 @@ final class Batch {
 
     /** The deadline that its scripts are given, as an instant by the clock that the session follows. */
     private final long deadline;
+
+    private @Nullable Set<String> locks;
 
     Batch(
             PrimaryConnection primary,
@@ -91,12 +95,27 @@ final class Batch {
         return primary.connection.send(requests);
     }
 
+    /** Only the backlog asks, under its monitor. */
+    boolean touches(String lock) {
+        if (locks == null) {
+            locks = operations.stream().map(Operation::name).collect(Collectors.toSet());
+        }
+        return locks.contains(lock);
+    }
+
     /**
      * Tells whether a script ends by finding out if it has run before. A client that sends it again by itself would
      * otherwise turn a release into a loss, since the second copy finds the key gone.
      */
     boolean detectsRepeats(List<Operation> script) {
-        return !primary.connection.isOwnSocket() && script.stream().anyMatch(Operation::isRelease);
+        if (!primary.connection.isOwnSocket()) {
+            for (Operation operation : script) {
+                if (operation.isRelease()) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     private static Collection<List<Operation>> pack(Layout layout, List<Operation> operations) {

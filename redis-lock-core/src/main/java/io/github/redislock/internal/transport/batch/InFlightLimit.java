@@ -3,7 +3,6 @@ package io.github.redislock.internal.transport.batch;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.github.redislock.internal.transport.primary.Layout;
-import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import java.util.List;
 
@@ -18,35 +17,29 @@ final class InFlightLimit {
 
     private static final int MOST = 16;
 
+    /** Each may take a connection from the application's pool, which by default has eight. */
+    private static final int MOST_THROUGH_A_FACTORY = 4;
+
     /** One for Redis to work on, while the callers of the other are woken. On a Cluster the other nodes fill that gap. */
     private static final int TAKING_TURNS = 2;
 
     private InFlightLimit() {}
 
+    /** A renewal never has more ahead of it than about two full batches, or two WAITs. */
     static boolean hasRoom(PrimaryConnection primary, List<Batch> inFlight) {
-        if (inFlight.isEmpty()) {
-            return true;
-        } else if (!primary.connection.isOwnSocket()) {
-            // Through a factory the second only waits for the first, and if that takes long it would be too late.
-            return inFlight.size() < least(primary) && primary.roundTripNanos < Policy.RETRY_NANOS;
-        }
-        return inFlight.size() < least(primary) || hasRoomOnTheWay(primary, inFlight);
-    }
-
-    private static int least(PrimaryConnection primary) {
-        return primary.layout == Layout.CLUSTER ? 1 : TAKING_TURNS;
-    }
-
-    /** A renewal still has no more ahead of it than two full batches, or one WAIT. */
-    private static boolean hasRoomOnTheWay(PrimaryConnection primary, List<Batch> inFlight) {
+        boolean ownSocket = primary.connection.isOwnSocket();
         int operations = 0;
-        boolean waits = false;
         for (Batch batch : inFlight) {
-            operations += batch.operations.size();
-            waits |= batch.acksWanted > 0;
+            if (!ownSocket && batch.scripts.size() > 1) {
+                return false; // It has a connection for each script, and may need the whole pool.
+            }
+            operations +=
+                    batch.acksWanted > 0 ? Backlog.MAX_BATCH : Math.min(Backlog.MAX_BATCH, batch.operations.size());
         }
-        return inFlight.size() < MOST
-                && inFlight.size() <= primary.shortestRoundTripNanos() / WORTH_A_BATCH_NANOS
-                && (inFlight.size() < TAKING_TURNS || (!waits && operations < TAKING_TURNS * Backlog.MAX_BATCH));
+        long worthSending = Math.max(
+                primary.layout == Layout.CLUSTER ? 1 : TAKING_TURNS,
+                1 + primary.shortestRoundTripNanos() / WORTH_A_BATCH_NANOS);
+        return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : MOST_THROUGH_A_FACTORY)
+                && operations < TAKING_TURNS * Backlog.MAX_BATCH;
     }
 }

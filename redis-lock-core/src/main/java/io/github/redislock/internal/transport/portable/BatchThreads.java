@@ -1,43 +1,45 @@
 package io.github.redislock.internal.transport.portable;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.concurrent.LockThreads;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 
-/** Sends batches through a client that blocks: one batch after another, and never on a caller's thread. */
+/** Sends batches through a client that blocks: each on a thread of its own, and never on a caller's. */
 @RequiredArgsConstructor
 final class BatchThreads {
 
     private final Function<List<Request>, List<Reply>> client;
+
+    /** It gets a lone batch, since to hand one to a pool takes longer. */
     private final ExecutorService sender = Executors.newSingleThreadExecutor(LockThreads.named("portable"));
+
     private final ExecutorService helpers = Executors.newCachedThreadPool(LockThreads.named("portable-helper"));
-    private final Queue<CompletableFuture<?>> unanswered = new ConcurrentLinkedQueue<>();
 
-    private final Queue<CompletableFuture<?>> aside = new ConcurrentLinkedQueue<>();
+    @GuardedBy("this")
+    private final List<CompletableFuture<?>> unanswered = new ArrayList<>();
 
-    CompletableFuture<List<Reply>> send(List<Request> requests) {
-        return start(
-                unanswered,
-                () -> CompletableFuture.supplyAsync(() -> run(requests), sender)
-                        .thenApplyAsync(Function.identity(), this::deliver));
-    }
-
-    CompletableFuture<List<Reply>> sendAside(Request request) {
-        return start(aside, () -> CompletableFuture.supplyAsync(() -> client.apply(List.of(request)), helpers));
+    synchronized CompletableFuture<List<Reply>> send(List<Request> requests) {
+        try {
+            unanswered.removeIf(CompletableFuture::isDone);
+            CompletableFuture<List<Reply>> replies =
+                    CompletableFuture.supplyAsync(() -> run(requests), unanswered.isEmpty() ? sender : helpers);
+            unanswered.add(replies);
+            return replies;
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.failedFuture(closed);
+        }
     }
 
     boolean isClosed() {
@@ -46,32 +48,14 @@ final class BatchThreads {
 
     /** No thread is interrupted, since some clients would then break a connection that the application shares. */
     void close() {
-        sender.shutdown();
-        helpers.shutdown();
-        Stream.concat(unanswered.stream(), aside.stream())
-                .forEach(replies ->
-                        replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
-    }
-
-    private static CompletableFuture<List<Reply>> start(
-            Queue<CompletableFuture<?>> open, Supplier<CompletableFuture<List<Reply>>> task) {
-        try {
-            CompletableFuture<List<Reply>> replies = task.get();
-            open.add(replies);
-            replies.whenComplete((done, failure) -> open.removeIf(CompletableFuture::isDone));
-            return replies;
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(closed);
+        List<CompletableFuture<?>> givenUp;
+        synchronized (this) {
+            sender.shutdown();
+            helpers.shutdown();
+            givenUp = List.copyOf(unanswered);
         }
-    }
-
-    /** If another batch is waiting, the sender goes on to that while a helper wakes this one's callers. */
-    private void deliver(Runnable completion) {
-        if (unanswered.size() > 1) {
-            helpers.execute(completion);
-        } else {
-            completion.run();
-        }
+        givenUp.forEach(
+                replies -> replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
     }
 
     /** The requests of one batch need not wait for each other's round trips. */

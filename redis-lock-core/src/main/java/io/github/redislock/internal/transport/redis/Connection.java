@@ -16,19 +16,13 @@ public interface Connection extends AutoCloseable {
     int MAX_SIDE_BY_SIDE = 16;
 
     /**
-     * Sends the requests after all earlier ones, without blocking. Among themselves they may run in any
-     * order, unless the connection {@link #isOwnSocket}.
-     * The future fails only if the connection breaks.
+     * Sends the requests without blocking. They run in order, and after all earlier ones, only if the connection
+     * {@link #isOwnSocket}. The future fails only if the connection breaks.
      */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
-    /** Sends a request whose order does not matter, so that it need not wait for earlier ones or hold up later ones. */
-    default CompletableFuture<List<Reply>> sendAside(Request request) {
-        return send(List.of(request));
-    }
-
     /**
-     * Tells whether it is one socket that nobody else uses. Otherwise the requests take turns on a client's connections,
+     * Tells whether it is one socket that nobody else uses. Otherwise the requests go side by side on a client's connections,
      * and that client may send one twice without our knowing.
      */
     default boolean isOwnSocket() {
@@ -40,7 +34,7 @@ public interface Connection extends AutoCloseable {
 
     /** Sends a question of the lock's own. The future fails if the connection breaks or stays silent. */
     default CompletableFuture<List<Reply>> ask(Duration timeout, Request... requests) {
-        return (requests.length == 1 ? sendAside(requests[0]) : send(List.of(requests)))
+        return send(List.of(requests))
                 .copy()
                 .orTimeout(timeout.toNanos(), NANOSECONDS)
                 .exceptionally(failure -> {
