@@ -11,7 +11,7 @@ local now = math.floor(micros / 1000)
 
 -- Answers 2 if this very call has run before. The key has the time of the first run, and lasts until its deadline.
 local function once(key)
-  return call('SET', key, ('%.0f'):format(micros), 'NX', 'PX', ('%.0f'):format(ARGV[1] - now + 1)) and 1 or 2
+  return call('SET', key, time[1] .. ('00000' .. time[2]):sub(-6), 'NX', 'PX', ('%d'):format(ARGV[1] - now + 1)) and 1 or 2
 end
 
 -- Defining the functions below takes longer than a lone release that nobody waits for. batch.lua explains ARGV.
@@ -70,6 +70,18 @@ local function reserve_tokens(count)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first
+end
+
+-- The same goes for a lone take of a free key. If that fails half-way, what follows takes it for one that was sent again.
+if ARGV[4] == '44token_take' and not ARGV[9] and now <= tonumber(ARGV[1]) then
+  fence = KEYS[4]
+  local ok, token = pcall(function()
+    return call('EXISTS', KEYS[2]) == 0 and is_expected_server() and call('SET', KEYS[1], ARGV[5], 'NX', 'PX', ARGV[6])
+      and reserve_tokens(ARGV[7])
+  end)
+  if ok and token then
+    return {now, token}
+  end
 end
 
 -- Replaces the side record, which says who owns a value that cannot say so itself.

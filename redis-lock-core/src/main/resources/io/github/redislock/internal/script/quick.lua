@@ -40,8 +40,8 @@ local function quickly(name, owner, ...)
 
   elseif name == 'timestamp_release' or name == 'release_named' then
     local attempt = name == 'release_named' and select(2, ...) or owner
-    local fields = call('HMGET', record, 'value', 'owner', 'attempt', 'until', 'earlier')
-    if fields[2] == owner and fields[3] == attempt and not fields[5] and (tonumber(fields[4]) or now) >= now
+    local fields = call('HMGET', record, 'value', 'attempt', 'until', 'earlier') -- An attempt has only ever one owner.
+    if fields[2] == attempt and not fields[4] and (tonumber(fields[3]) or now) >= now
         and redis.pcall('GET', lock) == fields[1] then
       return free(lock, record)
     end
