@@ -22,7 +22,7 @@ final class LockScript {
                 + (withLedger ? read("ledger") : "")
                 + read("token", "timestamp", "quick")
                 + "define_the_rest = function()\nif ops then return end\nops = {}\n"
-                + read("holder", "queue", "mutex", "shares", "waits", "admin", "replay")
+                + read("holder", "queue", "gaps", "mutex", "shares", "waits", "admin", "replay")
                 + (withLedger ? read("restore") : "")
                 + "end\n"
                 + read("batch");

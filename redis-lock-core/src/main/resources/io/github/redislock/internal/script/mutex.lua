@@ -16,21 +16,23 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   end
   local first = waiting('1', keep_places(entry))[1]
   local behind = first and first ~= entry
-  if behind or not write(false, since, owner, millis, attempt, deadline) then
+  local gap = stay ~= '$LEAVE$' and in_a_gap()
+  if behind or gap or not write(false, since, owner, millis, attempt, deadline) then
     local held = holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
     -- since only a write can be confirmed by replicas.
-    if (id and id ~= attempt and id ~= unclaimed) or (behind and not id) then
+    if (id and id ~= attempt and id ~= unclaimed) or ((behind or gap) and not id) then
       if stay == '$STAY_FOR_A_GRANT$' then -- The owner id is the process's name and a number, so the number is all that need be kept.
         call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '#' .. entry, '-' .. millis, '$' .. entry)
       elseif entry ~= '' then
         call('ZREM', queue, '#' .. entry)
       end
-      if id and not behind and not held.permits then
-        held.foreign_holder = '?' .. redis.sha1hex(id):sub(1, 8)
+      if id and not held.permits and not id:find('^rl1|') and stay ~= '$LEAVE$' then
+        saw_other_code()
+        held.foreign_holder = not behind and '?' .. redis.sha1hex(id):sub(1, 8)
       end
-      return busy(entry, stay, id and held.left or entry_life(first), id and held)
+      return busy(entry, stay, id and held.left or behind and entry_life(first) or LOOK_IN_A_GAP, id and held)
     end
     write(held ~= nil, since, owner, millis, attempt, deadline)
   end
@@ -43,7 +45,7 @@ end
 -- Gives a key that has just been released to the first waiting process, which saves it a round trip. A process that
 -- has died would keep the key for a whole lease, so a message that says nothing first tests that it is listening.
 local function pass_on()
-  local first = fence and ARGV[3]:find('g') and waiting('1')[1]
+  local first = not leave_a_gap() and fence and ARGV[3]:find('g') and waiting('1')[1]
   local offer = first and tonumber(call('ZSCORE', queue, '#' .. first))
   if not offer or not is_expected_server() or (tonumber(redis.pcall('PUBLISH', first:sub(2), 't')) or 0) == 0 then
     return wake()
