@@ -23,7 +23,7 @@ final class Report {
     }
 
     static String table(Workload workload, Map<Contender, Result> rows) {
-        boolean mixed = workload == Workload.HAND_WRITTEN;
+        boolean mixed = workload.contenders.contains(Contender.OURS_BESIDE_BARE);
         boolean shares = workload.clients > 1;
         StringBuilder text = new StringBuilder(
                 "### " + workload.title + "\n\n| | Per second | Against the first | p99 ms | Redis CPU µs |");

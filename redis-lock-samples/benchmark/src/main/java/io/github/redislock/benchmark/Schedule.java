@@ -65,7 +65,11 @@ final class Schedule {
                 // With no delays, or the compiler would see too few calls to finish its work.
                 new Trial(workload, lockers, site, false).run(warmUp(contender, workload.deployment));
             }
-            site.slowDown();
+            if (site.slowDown()) {
+                for (List<Locker> lockers : clients.values()) {
+                    new Trial(workload, lockers, site, false).run(TRIAL);
+                }
+            }
             Map<Contender, List<Result>> trials = new LinkedHashMap<>();
             for (int round = 0; round < ROUNDS; round++) {
                 for (Map.Entry<Contender, List<Locker>> contender : clients.entrySet()) {
@@ -83,8 +87,6 @@ final class Schedule {
     /** Another deployment takes other branches, and the compiler then starts on much of the code again. */
     private Duration warmUp(Contender contender, Site.Deployment deployment) {
         Set<Site.Deployment> known = warmOn.computeIfAbsent(contender, unused -> EnumSet.noneOf(Site.Deployment.class));
-        return known.add(deployment) && (known.size() == 1 || deployment != Site.Deployment.DISTANT)
-                ? FIRST_WARM_UP
-                : TRIAL;
+        return known.add(deployment) && (known.size() == 1 || !deployment.isDistant()) ? FIRST_WARM_UP : TRIAL;
     }
 }

@@ -30,7 +30,13 @@ final class Site implements AutoCloseable {
         DISTANT,
         EVICTING,
         REPLICATED,
-        CLUSTER
+        /** A primary with a replica, behind the same relay. */
+        DISTANT_REPLICATED,
+        CLUSTER;
+
+        boolean isDistant() {
+            return this == DISTANT || this == DISTANT_REPLICATED;
+        }
     }
 
     /** The defaults, but for the wait beside a new server: nobody can have held a lock on one that was started here. */
@@ -46,12 +52,11 @@ final class Site implements AutoCloseable {
         this.primaries = switch (deployment) {
             case SINGLE, DISTANT -> List.of(own(RedisServer.start()));
             case EVICTING -> List.of(own(RedisServer.start("maxmemory 500mb", "maxmemory-policy volatile-lru")));
-            case REPLICATED -> own(ServerGroup.replicated(1)).primaries();
+            case REPLICATED, DISTANT_REPLICATED ->
+                own(ServerGroup.replicated(1)).primaries();
             case CLUSTER -> own(ServerGroup.cluster(3, false)).primaries();
         };
-        this.relay = deployment == Deployment.DISTANT
-                ? own(new Relay(primaries.get(0).port()))
-                : null;
+        this.relay = deployment.isDistant() ? own(new Relay(primaries.get(0).port())) : null;
     }
 
     <T extends AutoCloseable> T own(T resource) {
@@ -59,10 +64,13 @@ final class Site implements AutoCloseable {
         return resource;
     }
 
-    void slowDown() {
+    /** Returns whether there is a delay to add, which makes every client connect again. */
+    boolean slowDown() {
         if (relay != null) {
             relay.delay(Duration.ofMillis(1));
+            relay.cut(); // A real connection has its distance from the start.
         }
+        return relay != null;
     }
 
     /** Returns the CPU time that the primaries have used. */

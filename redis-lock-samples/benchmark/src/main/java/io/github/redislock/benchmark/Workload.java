@@ -71,6 +71,16 @@ enum Workload {
             SI_PUB_SUB,
             REDISSON,
             REDISSON_FAIR),
+    HOT_REPLICATED(
+            "One key, 8 clients x 1 thread, 1 ms of work and 1 ms of delay, with a replica",
+            Deployment.DISTANT_REPLICATED,
+            8,
+            1,
+            Keys.ONE,
+            1,
+            OURS,
+            SI_PUB_SUB,
+            REDISSON),
     HOT_SLOW(
             "One key, 4 clients x 8 threads, 1 ms of work and 1 ms of delay",
             Deployment.DISTANT,
@@ -115,6 +125,18 @@ enum Workload {
             SI_SPIN,
             REDISSON),
     DISTANT("One thread, 1 ms of delay", Deployment.DISTANT, 1, 1, Keys.OWN, 0, OURS, OURS_NO_WAIT, SI_SPIN),
+    DISTANT_64(
+            "64 threads, own keys, 1 ms of delay",
+            Deployment.DISTANT,
+            1,
+            64,
+            Keys.OWN,
+            0,
+            OURS,
+            OURS_JEDIS,
+            OURS_PORTABLE,
+            SI_SPIN,
+            REDISSON),
     INTERFACES_64(
             "Each interface, 64 threads, own keys",
             Deployment.SINGLE,
@@ -216,6 +238,14 @@ enum Workload {
             1,
             Keys.ONE,
             5,
+            OURS_BESIDE_BARE),
+    HAND_WRITTEN_4(
+            "One key with hand-written lock code, four threads each, 20 ms of work",
+            Deployment.SINGLE,
+            2,
+            4,
+            Keys.ONE,
+            20,
             OURS_BESIDE_BARE);
 
     enum Callers {
