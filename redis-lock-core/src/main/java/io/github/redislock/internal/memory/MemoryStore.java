@@ -245,10 +245,7 @@ public final class MemoryStore implements LockStore {
                 .findFirst()
                 .orElse("");
         return new AcquireResult.Busy(
-                Math.min(Take.POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1),
-                holder,
-                "",
-                otherSize);
+                Math.min(Take.POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, 0, otherSize);
     }
 
     private static List<Party> parties(Stream<MemoryStore> processes) {

@@ -48,7 +48,7 @@ final class Results {
         return new AcquireResult.Busy(
                 Math.min(pollMillis, -number(results, 0)),
                 foreignHolder ? "" : holder,
-                foreignHolder ? holder : "",
+                foreignHolder ? Long.parseLong(holder.substring(1)) : 0,
                 otherSize(results));
     }
 

@@ -17,7 +17,8 @@ public sealed interface AcquireResult {
      * Others hold the key or are ahead. Ask again after this long, unless woken sooner.
      *
      * @param holder the owner id of one holder; empty if it has none, or none of this library's
-     * @param foreignHolder tells apart the holders that will wake nobody, for the first in line; otherwise empty
+     * @param foreignExpiry for the first in line behind a holder that will wake nobody, when its lock ends, in the server's
+     *     milliseconds; otherwise zero
      */
-    record Busy(long retryMillis, String holder, String foreignHolder, int otherSize) implements AcquireResult {}
+    record Busy(long retryMillis, String holder, long foreignExpiry, int otherSize) implements AcquireResult {}
 }

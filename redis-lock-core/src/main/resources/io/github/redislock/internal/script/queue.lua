@@ -86,7 +86,7 @@ function ops.leave(kind, id)
 end
 
 -- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
--- the key, given as `held`, unless that is other code's value: for that it gives only `foreign_holder`, a digest.
+-- the key, given as `held`, unless that is other code's value: for that it gives only `foreign_holder`, its expiry.
 local function busy(entry, stay, millis, held, other_size)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
   if stay ~= '$LEAVE$' then

@@ -305,7 +305,7 @@ final class KeyQueue {
         } else if (result instanceof Busy busy) {
             queuedInStoreAs = request.stays() ? round.options.kind() : null;
             setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
-            foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignHolder(), scheduler.now());
+            foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignExpiry(), scheduler.now());
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
             endOverdue(waiter -> request.stays() || round.spokeFor(waiter), busy.holder(), null);
