@@ -3,6 +3,7 @@ package io.github.redislock.benchmark;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.redislock.LockSettings;
+import io.github.redislock.benchmark.recovery.Library;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
@@ -11,10 +12,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -79,9 +79,8 @@ final class Site implements AutoCloseable {
     }
 
     StringRedisTemplate lettuce() {
-        LettuceConnectionFactory factory = new LettuceConnectionFactory(
-                cluster ? new RedisClusterConfiguration(addresses()) : standalone(),
-                LettuceClientConfiguration.defaultConfiguration());
+        LettuceConnectionFactory factory =
+                new LettuceConnectionFactory(servers(), LettuceClientConfiguration.defaultConfiguration());
         factory.afterPropertiesSet();
         own(factory::destroy);
         return new StringRedisTemplate(factory);
@@ -93,14 +92,7 @@ final class Site implements AutoCloseable {
     }
 
     RedissonClient redisson() {
-        Config config = new Config();
-        String[] addresses = addresses().stream().map("redis://"::concat).toArray(String[]::new);
-        if (cluster) {
-            config.useClusterServers().addNodeAddress(addresses);
-        } else {
-            config.useSingleServer().setAddress(addresses[0]);
-        }
-        RedissonClient client = Redisson.create(config);
+        RedissonClient client = Library.redisson(servers());
         own(() -> client.shutdown(0, 2, SECONDS));
         return client;
     }
@@ -117,11 +109,11 @@ final class Site implements AutoCloseable {
                 RedisServer.HOST, relay == null ? primaries.get(0).port() : relay.port());
     }
 
-    private List<String> addresses() {
+    private RedisConfiguration servers() {
         return cluster
-                ? primaries.stream()
+                ? new RedisClusterConfiguration(primaries.stream()
                         .map(server -> RedisServer.HOST + ":" + server.port())
-                        .toList()
-                : List.of(RedisServer.HOST + ":" + standalone().getPort());
+                        .toList())
+                : standalone();
     }
 }

@@ -28,6 +28,17 @@ enum Case {
     RESTART_100000(
             "Restart, 4 clients holding 100,000 locks",
             Pause.of(Restart::quick, 4).holding(100_000)),
+    RESTART_OURS("Restart, redis-lock", new Comparison(Library.OURS, Restart::quick)),
+    RESTART_SI("Restart, Spring Integration", new Comparison(Library.SPRING_INTEGRATION, Restart::quick)),
+    RESTART_REDISSON("Restart, Redisson", new Comparison(Library.REDISSON, Restart::quick)),
+    SENTINEL_OURS("Sentinel failover, redis-lock", new Comparison(Library.OURS, SentinelFailover::new)),
+    SENTINEL_SI(
+            "Sentinel failover, Spring Integration", new Comparison(Library.SPRING_INTEGRATION, SentinelFailover::new)),
+    SENTINEL_REDISSON("Sentinel failover, Redisson", new Comparison(Library.REDISSON, SentinelFailover::new)),
+    CLUSTER_OURS("Cluster failover, redis-lock", new Comparison(Library.OURS, ClusterFailover::new)),
+    CLUSTER_SI(
+            "Cluster failover, Spring Integration", new Comparison(Library.SPRING_INTEGRATION, ClusterFailover::new)),
+    CLUSTER_REDISSON("Cluster failover, Redisson", new Comparison(Library.REDISSON, ClusterFailover::new)),
     JOIN_4("Beside 4 clients", new Join(4)),
     JOIN_200("Beside " + Fleet.LARGE + " clients", new Join(Fleet.LARGE)),
     SHARE_10("10 keys, 3 clients", new Rebalance(3, 10)),

@@ -17,6 +17,21 @@ final class Grants {
         times.add(System.nanoTime());
     }
 
+    synchronized boolean any() {
+        return !times.isEmpty();
+    }
+
+    /** Returns the longest time without a grant between {@code moment} and now. */
+    synchronized Duration longestGapSince(long moment) {
+        long longest = 0;
+        long last = moment;
+        for (long time : times) {
+            longest = Math.max(longest, time - last);
+            last = Math.max(last, time);
+        }
+        return Duration.ofNanos(Math.max(longest, System.nanoTime() - last));
+    }
+
     synchronized boolean anyAfter(long moment) {
         return !times.isEmpty() && times.get(times.size() - 1) > moment;
     }
