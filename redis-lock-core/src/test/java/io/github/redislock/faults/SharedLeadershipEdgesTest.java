@@ -5,6 +5,7 @@ import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.spi.ILoggingEvent;
 import io.github.redislock.RedisLock;
 import io.github.redislock.SharedLeadership;
 import io.github.redislock.support.Endpoint;
@@ -15,6 +16,7 @@ import io.github.redislock.testkit.RedisServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -44,6 +46,20 @@ class SharedLeadershipEdgesTest {
         assertThat(old)
                 .filteredOn(key -> !before.keys().contains(key) && !after.keys().contains(key))
                 .isEmpty();
+    }
+
+    @Test
+    void aKeyThatCannotBeLockedIsLoggedOnceAndTheOthersAreWorkedOn() {
+        List<ILoggingEvent> log = rig.log();
+        server.call("HSET", "lock:data", "field", "value");
+
+        SharedLeadership only = process().leadEvenly("mistaken", List.of("data", "free"), work);
+
+        Callable<Long> errors = () -> log.stream()
+                .filter(event -> event.getFormattedMessage().startsWith("Cannot take 'data'"))
+                .count();
+        eventually(() -> only.keys().contains("free") && errors.call() > 0);
+        throughout(ofSeconds(1), () -> errors.call() == 1);
     }
 
     @Test

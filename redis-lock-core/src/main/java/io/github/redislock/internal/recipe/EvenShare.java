@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -45,6 +46,9 @@ final class EvenShare extends Campaign implements SharedLeadership {
 
     /** A worker stays here until its work has ended, even if it has lost its key. */
     private final Map<String, KeyWorker> workers = new ConcurrentHashMap<>();
+
+    /** Those for which an error has been logged, since each is tried again and again. */
+    private final Set<String> refusedKeys = ConcurrentHashMap.newKeySet();
 
     EvenShare(
             RedisLock lock,
@@ -130,9 +134,20 @@ final class EvenShare extends Campaign implements SharedLeadership {
         List<CompletableFuture<Optional<LockHandle>>> attempts = some.stream()
                 .map(key -> Term.forALeader(lock.mutex(key))
                         .acquireAsync(Duration.ZERO)
-                        .handle((handle, failure) -> Optional.ofNullable(handle)))
+                        .thenApply(Optional::of)
+                        .exceptionally(failure -> missed(key, failure)))
                 .toList();
         return attempts.stream().flatMap(attempt -> attempt.join().stream()).toList();
+    }
+
+    private Optional<LockHandle> missed(String key, Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        if (cause instanceof LockBusyException || cause instanceof LockUnavailableException || !isStanding()) {
+            log.debug("Could not take '{}' for the group '{}': {}", key, group, String.valueOf(cause));
+        } else if (refusedKeys.add(key)) {
+            log.error("Cannot take '{}' for the group '{}'. This process will go on trying", key, group, cause);
+        }
+        return Optional.empty();
     }
 
     private synchronized boolean start(LockHandle handle) {
