@@ -1,7 +1,6 @@
 package io.github.redislock.annotation;
 
 import io.github.redislock.Limits;
-import io.github.redislock.RedisLock;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -55,12 +54,8 @@ final class CronTicks implements Ticks {
         Duration untilTheNext = Duration.between(now, Objects.requireNonNullElse(nextDue(now), now));
         String key = arrival.name() + ":tick:" + due.getEpochSecond();
         long millis = Math.min(untilTheNext.plus(SKEW).toMillis(), Limits.MAX_PERIOD.toMillis());
-        RedisLock lock = arrival.lock();
-        return arrival.run(
-                due,
-                untilTheNext,
-                () -> lock.tryLock(key, MARK, millis) || lock.extendLock(key, MARK, millis),
-                () -> {});
+
+        return arrival.run(due, untilTheNext, () -> Ticks.mark(arrival.lock(), key, MARK, millis), () -> {});
     }
 
     /** A cron expression only looks forward, so this bisects for the latest second from which it finds a tick by now. */

@@ -109,7 +109,7 @@ final class PeriodicTicks implements Ticks {
     }
 
     private boolean mark(RedisLock lock, String key, String id) {
-        boolean marked = lock.tryLock(key, id, lifeMillis()) || lock.extendLock(key, id, lifeMillis());
+        boolean marked = Ticks.mark(lock, key, id, lifeMillis());
         own = marked ? id : own;
         return marked;
     }

@@ -1,5 +1,6 @@
 package io.github.redislock.annotation;
 
+import io.github.redislock.RedisLock;
 import java.lang.reflect.Method;
 import java.time.Clock;
 import java.time.Duration;
@@ -30,6 +31,11 @@ interface Ticks {
 
     /** Returns whether the call was for this schedule, so that it must not count for another too. */
     boolean runIfDue(Arrival arrival);
+
+    /** Makes a mark last for this long from now, whether or not an earlier attempt has set it. Returns false if another is there. */
+    static boolean mark(RedisLock lock, String key, String id, long millis) {
+        return lock.tryLock(key, id, millis) || lock.extendLock(key, id, millis);
+    }
 
     static Set<Scheduled> schedulesOf(Method method) {
         return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class, Schedules.class);

@@ -61,9 +61,7 @@ final class JobRecords {
             Optional<RunRecord> began = began();
             boolean alive = began.isPresent() && isHeldBy(began.get().run().ranBy());
             Optional<RunRecord> ended = ended();
-            if (began.isEmpty()
-                    || ended.filter(last -> last.reaches(began.get().run().tick()))
-                            .isPresent()) {
+            if (began.isEmpty() || began.get().isOverBy(ended)) {
                 return ended.map(RunRecord::run);
             } else if (alive) {
                 return began.map(RunRecord::run);

@@ -48,6 +48,11 @@ record RunRecord(String call, JobRun run) {
         return new RunRecord(call, new JobRun(run.tick(), run.ranBy(), run.began(), at, outcome));
     }
 
+    /** Tells whether this run, which began, is over according to the record of the last that ended. */
+    boolean isOverBy(Optional<RunRecord> ended) {
+        return ended.filter(last -> last.reaches(run.tick())).isPresent();
+    }
+
     boolean reaches(Instant tick) {
         return !run.tick().isBefore(tick);
     }

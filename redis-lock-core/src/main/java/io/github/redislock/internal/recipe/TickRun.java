@@ -114,7 +114,7 @@ final class TickRun {
         if (cameDuringARun || !terms.condition().getAsBoolean()) {
             return false;
         }
-        Optional<RunRecord> abandoned = began.filter(last -> !last.call().equals(call) && !hasEnded(last, ended))
+        Optional<RunRecord> abandoned = began.filter(last -> !last.call().equals(call) && !last.isOverBy(ended))
                 .map(last -> last.ended(JobRun.Outcome.ABANDONED, Optional.empty()));
         abandoned.ifPresent(last -> {
             records.replaceEnded(ended, last);
@@ -141,10 +141,6 @@ final class TickRun {
                 .isPresent();
     }
 
-    private static boolean hasEnded(RunRecord began, Optional<RunRecord> ended) {
-        return ended.filter(last -> last.reaches(began.run().tick())).isPresent();
-    }
-
     /** Nothing else tells a holder that is alive from one that has just died. */
     private boolean holderHasRenewed() {
         long before = millisLeft;
@@ -160,7 +156,7 @@ final class TickRun {
         try {
             Optional<RunRecord> ended = records.ended();
             inTheWay = records.began()
-                    .filter(last -> !hasEnded(last, ended))
+                    .filter(last -> !last.isOverBy(ended))
                     .map(RunRecord::call)
                     .orElse("");
         } catch (LockUnavailableException e) {
