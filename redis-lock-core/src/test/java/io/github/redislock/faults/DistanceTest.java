@@ -21,6 +21,7 @@ import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import io.github.redislock.testkit.ServerGroup;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,6 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -145,6 +147,42 @@ class DistanceTest {
 
         assertThat(lock.tryLock("k", "id", 1000)).isTrue();
         relay.heal();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void callsForOtherLocksDoNotWaitForEarlierReplies(Way way) {
+        RedisServer server = rig.server();
+        Relay relay = distant(server.port(), 10);
+        RedisLock lock = way.lock(rig, Endpoint.at(relay.port()), Rig.DEFAULTS.withCommandTimeout(Rig.LONG));
+        List<CompletableFuture<LockHandle>> calls = new ArrayList<>();
+        AtomicInteger requests = relay.count("lock:k");
+        server.call("CLIENT", "PAUSE", 1000);
+
+        for (int number = 1; number <= 3; number++) {
+            calls.add(lock.mutex("k" + number).acquireAsync(Rig.LONG));
+            eventually(() -> requests.get() >= calls.size());
+        }
+
+        assertThat(calls).noneMatch(CompletableFuture::isDone);
+        assertThat(calls).allMatch(call -> call.join().isHeld());
+    }
+
+    /** The pool has other connections, on which the take would find the key still there. */
+    @Test
+    void throughAFactoryATakeDoesNotOvertakeTheReleaseBeforeIt() {
+        RedisServer server = rig.server();
+        Relay relay = distant(server.port(), 10);
+        RedisLock lock =
+                Way.WRAPPED_JEDIS.lock(rig, Endpoint.at(relay.port()), Rig.DEFAULTS.withReleaseWithoutWaiting(true));
+        lock.mutex("k").run(Duration.ZERO, lease -> relay.holdBack("lock:k"));
+        eventually(relay::sprung);
+
+        CompletableFuture<LockHandle> next = lock.mutex("k").acquireAsync(Duration.ZERO);
+        throughout(ofMillis(100), () -> !next.isDone());
+        relay.heal();
+
+        assertThat(next).succeedsWithin(Rig.LONG);
     }
 
     private Relay distant(int port, int roundTrip) {

@@ -1,5 +1,6 @@
 package io.github.redislock.faults;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -112,6 +113,23 @@ class ServerRefusalTest {
         }
         open.forEach(wait -> wait.join().close());
         denied.forEach(wait -> assertThatThrownBy(wait::join).hasCauseInstanceOf(LockException.class));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTakeThatFailsAfterItsFirstWriteLeavesNoLock(Stack stack) {
+        RedisLock lock = rig.lock(stack, server.port());
+        lock.mutex("k").run(Duration.ZERO, lease -> {});
+        server.call(
+                "EVAL",
+                "for _, fence in ipairs(redis.call('KEYS', '*}f')) do redis.call('DEL', fence); redis.call('LPUSH', fence, 'x') end return 1",
+                0);
+
+        assertThatThrownBy(
+                        () -> lock.mutex("k").expiringAfter(Duration.ofHours(1)).tryAcquire())
+                .isInstanceOf(LockUnavailableException.class);
+
+        eventually(() -> server.call("EXISTS", "lock:k").equals(0L));
     }
 
     @ParameterizedTest
