@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** One round trip: operations packed into as few script calls as the server allows, and any WAIT for them all. */
 final class Batch {
 
-    private static final long MIN_WINDOW_NANOS = MILLISECONDS.toNanos(250);
+    static final long MIN_WINDOW_NANOS = MILLISECONDS.toNanos(250);
     private static final byte[] NOTHING = {};
 
     final PrimaryConnection primary;

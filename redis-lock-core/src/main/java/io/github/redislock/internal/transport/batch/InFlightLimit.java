@@ -39,7 +39,13 @@ final class InFlightLimit {
         long worthSending = Math.max(
                 primary.layout == Layout.CLUSTER ? 1 : TAKING_TURNS,
                 1 + primary.shortestRoundTripNanos() / WORTH_A_BATCH_NANOS);
-        return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : MOST_THROUGH_A_FACTORY)
+        return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : mostThroughAFactory(primary))
                 && operations < TAKING_TURNS * Backlog.MAX_BATCH;
+    }
+
+    /** In a small pool they take turns, and so do renewals and heartbeats. The last must still arrive in time. */
+    private static long mostThroughAFactory(PrimaryConnection primary) {
+        long inTime = Batch.MIN_WINDOW_NANOS / Math.max(1, primary.roundTripNanos);
+        return Math.max(1, Math.min(MOST_THROUGH_A_FACTORY, inTime));
     }
 }
