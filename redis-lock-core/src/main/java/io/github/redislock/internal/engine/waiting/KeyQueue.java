@@ -306,10 +306,15 @@ final class KeyQueue {
             queuedInStoreAs = request.stays() ? round.options.kind() : null;
             setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
             foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignExpiry(), scheduler.now());
+            // The key may be free, and only left to other lock code. A request that does not stay would get it.
+            boolean worthALastTry = request.stays()
+                    && busy.holder().isEmpty()
+                    && busy.foreignExpiry() == 0
+                    && overdue.size() == waiters.size();
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
-            endOverdue(waiter -> request.stays() || round.spokeFor(waiter), busy.holder(), null);
-            if (request.stays() && !wokenWhileAsking) {
+            endOverdue(waiter -> !worthALastTry && (request.stays() || round.spokeFor(waiter)), busy.holder(), null);
+            if (request.stays() && !wokenWhileAsking && !worthALastTry) {
                 restFor(Math.min(
                         MILLISECONDS.toNanos(busy.retryMillis()),
                         foreignHolder == null ? Long.MAX_VALUE : foreignHolder.restNanos(scheduler.now())));
