@@ -30,7 +30,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
       end
       if id and not held.permits and not id:find('^rl1|') and stay ~= '$LEAVE$' then
         saw_other_code()
-        held.foreign_holder = not behind and '?' .. decimal(now + held.left)
+        held.foreign_holder = not behind and '?' .. decimal(math.min(now + held.left, $WHENEVER$))
       end
       return busy(entry, stay, id and held.left or behind and entry_life(first) or LOOK_IN_A_GAP, id and held)
     end
