@@ -46,7 +46,8 @@ class SmallPoolTest {
         RedisLock lock = rig.own(new TokenRedisLock(
                 pooled(relay, connections), Rig.DEFAULTS.withTransport(LockSettings.Transport.PORTABLE)));
         List<LockHandle> held = IntStream.range(0, 5)
-                .mapToObj(number -> lock.mutex("held" + number).acquireAsync(Rig.LONG).join())
+                .mapToObj(number ->
+                        lock.mutex("held" + number).acquireAsync(Rig.LONG).join())
                 .toList();
         Queue<String> failures = new ConcurrentLinkedQueue<>();
         long start = System.nanoTime();

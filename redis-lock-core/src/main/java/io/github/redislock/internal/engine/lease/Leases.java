@@ -56,14 +56,14 @@ public final class Leases {
     /** Yields what {@code then} makes of the result or the failure. */
     public <T> CompletableFuture<T> take(
             Take request, BiFunction<@Nullable AcquireResult, @Nullable Throwable, T> then) {
-        return store.take(request).handle((result, failure) -> {
+        return releases.awaiting(() -> store.take(request).handle((result, failure) -> {
             if (failure == null) {
                 disputes.note(request, result.otherSize());
             } else if (Futures.cause(failure) instanceof InDoubtException) {
                 request.leases(request.mostLeases()).forEach(lease -> withdraw(request, lease));
             }
             return then.apply(result, failure);
-        });
+        }));
     }
 
     /** Gives back a lease that no caller will get. */

@@ -68,6 +68,12 @@ public final class ReleaseRetrier {
         return attempt(release);
     }
 
+    /** Counts a request as pending too, since what it wins may have to be released. */
+    <T> CompletableFuture<T> awaiting(Supplier<CompletableFuture<T>> request) {
+        pending.incrementAndGet();
+        return request.get().whenComplete((result, failure) -> finished());
+    }
+
     /** Waits a while for what is pending, as the last step before the connections close. */
     public void settle(Duration limit) {
         CompletableFuture<Void> done = new CompletableFuture<>();
