@@ -9,9 +9,9 @@ import io.github.redislock.SharedLeadership;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -20,6 +20,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import lombok.extern.slf4j.Slf4j;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps this process at its share of a group's keys: it stops workers while it has too many, and takes free keys while it
@@ -131,23 +132,25 @@ final class EvenShare extends Campaign implements SharedLeadership {
     }
 
     private List<LockHandle> tryAll(List<String> some) {
-        List<CompletableFuture<Optional<LockHandle>>> attempts = some.stream()
-                .map(key -> Term.forALeader(lock.mutex(key))
-                        .acquireAsync(Duration.ZERO)
-                        .thenApply(Optional::of)
-                        .exceptionally(failure -> missed(key, failure)))
-                .toList();
-        return attempts.stream().flatMap(attempt -> attempt.join().stream()).toList();
+        Map<String, CompletableFuture<LockHandle>> attempts = new LinkedHashMap<>();
+        some.forEach(key -> attempts.put(key, Term.forALeader(lock.mutex(key)).acquireAsync(Duration.ZERO)));
+        List<LockHandle> won = new ArrayList<>();
+        attempts.forEach((key, attempt) -> {
+            try {
+                won.add(attempt.join());
+            } catch (CompletionException failure) {
+                missed(key, failure.getCause());
+            }
+        });
+        return won;
     }
 
-    private Optional<LockHandle> missed(String key, Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        if (cause instanceof LockBusyException || cause instanceof LockUnavailableException || !isStanding()) {
-            log.debug("Could not take '{}' for the group '{}': {}", key, group, String.valueOf(cause));
-        } else if (refusedKeys.add(key)) {
+    private void missed(String key, @Nullable Throwable cause) {
+        if (cause instanceof LockBusyException || cause instanceof LockUnavailableException) {
+            log.trace("Could not take '{}' for the group '{}'", key, group, cause);
+        } else if (isStanding() && refusedKeys.add(key)) {
             log.error("Cannot take '{}' for the group '{}'. This process will go on trying", key, group, cause);
         }
-        return Optional.empty();
     }
 
     private synchronized boolean start(LockHandle handle) {
