@@ -78,6 +78,13 @@ class FailoverTest {
             contest.awaitGrants(20);
             assertThat(contest.losses()).isZero();
         }
+        // On a slow machine all that can have happened on the old primary, which would not see the releases to come.
+        RedisServer promoted = group.primaries().stream()
+                .filter(server -> !server.equals(group.servers().get(0)))
+                .findAny()
+                .orElseThrow();
+        eventually(() -> rival.mutex("moved")
+                .call(Rig.LONG, lease -> promoted.call("EXISTS", "lock:moved").equals(1L)));
         locks.assertKeptFrom(rival);
         locks.assertReleasesTo(rival);
     }
