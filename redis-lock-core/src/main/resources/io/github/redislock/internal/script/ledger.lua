@@ -5,9 +5,10 @@
 -- All scores are zero, so that the members sort as text. Each is these fields, joined by the byte 255:
 --   lock key, deadline, permits, owner                                for a share
 --   lock key, deadline, '', owner, value, attempt, since, until       for a mutex
--- A member that starts with that byte names an epoch.
+--   the byte 254 and a call's id, deadline, time                      for a call that has run: see `once`
+-- A member that starts with 255 names an epoch.
 ledger = {}
-local of_server, index, main, spare, both, growth
+local of_server, index, of_calls, main, spare, both, growth
 
 local function add(ends, ...)
   local copy = table.concat({lock, ends, ...}, '\255')
@@ -23,8 +24,9 @@ local function remove(key, copy)
 end
 
 -- The second spelling came with Redis 6.2. It is for an ACL that allows only that one, as 0.2.0 advised.
-local function copies_in(key, limit)
-  local from, to = '(' .. lock .. '\255:', '(' .. lock .. '\255'
+local function copies_in(key, limit, name)
+  local to = '(' .. (name or lock) .. '\255'
+  local from = to .. ':'
   local found = redis.pcall('ZREVRANGEBYLEX', key, from, to, 'LIMIT', '0', limit)
   return found.err and call('ZRANGE', key, from, to, 'BYLEX', 'REV', 'LIMIT', '0', limit) or found
 end
@@ -39,6 +41,7 @@ end
 function ledger.open(epoch, of_slot, of_whole_server, recovery_record, members, index_of_ledgers)
   of_server, index = of_whole_server, index_of_ledgers
   ledger.turn_to(of_slot)
+  of_calls = (of_server ~= '' or index ~= '') and main -- Only one that the heartbeats sweep will do.
   call('ZREM', main, '') -- A full server lets a script go on once it has written, and locks are small.
   if of_server == '' then
     return true
@@ -83,6 +86,23 @@ function ledger.copy_share(owner, permits, old_ends, ends)
   end
   if ends then
     add(ends, permits, owner)
+  end
+end
+
+local function call_name()
+  return '\254' .. once_key:match('%x+$')
+end
+
+-- Returns when this very call first ran, if it has. The key that says so can be evicted too.
+function ledger.first_run()
+  local copy = of_calls and copies_in(of_calls, '1', call_name())[1]
+  return copy and tonumber(copy:match('%d+$'))
+end
+
+function ledger.copy_run()
+  if of_calls then
+    lock = call_name()
+    add(ARGV[1], clock())
   end
 end
 

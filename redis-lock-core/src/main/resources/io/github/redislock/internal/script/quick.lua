@@ -46,7 +46,14 @@ local function quickly(name, owner, ...)
       return free(lock, record)
     end
 
-  elseif name == 'once' then return once(lock)
+  elseif name == 'once' then
+    if ledger and ledger.first_run() then
+      return 2
+    elseif ledger then
+      ledger.copy_run()
+    end
+    return once(once_key)
+
   elseif name == 'share_take' then
     local millis, wanted, _, permits, taken = ...
     if wanted == '1' and taken == '1' and call('EXISTS', lock, queue, record, shares) == 0
