@@ -87,6 +87,7 @@ class ExtensionRacesTest {
         throughout(ofSeconds(2), () -> server.call("EXISTS", "lock:k").equals(0L)); // The taker answers the roll call.
         takersLink.refuse();
         extendersLink.heal();
+        awaitRecovery(extender);
         assertThat(extender.extendLock("k", "ann", HOUR) || extender.tryLock("k", "ann", HOUR))
                 .isTrue();
 
