@@ -8,34 +8,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
-import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
-import io.github.redislock.support.Stack;
-import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Extensions of a named lock that meet a lost reply, a release that is on its way, or a process that has gone. */
-class ExtensionRacesTest {
+class ExtensionRacesTest extends NamedLockRaces {
 
-    private static final long MINUTE = 60_000;
-    private static final long HOUR = 60 * MINUTE;
-    private static final LockSettings PATIENT = Rig.ENDLESS_GRACE.withCommandTimeout(Rig.LONG);
-
-    @AutoClose
-    final Rig rig = new Rig();
-
-    final RedisServer server = rig.server();
     final Relay takersLink = rig.relay(server);
     final Relay extendersLink = rig.relay(server);
 
@@ -217,13 +204,5 @@ class ExtensionRacesTest {
         CompletableFuture<Boolean> answer = inThread(() -> lock.extendLock("k", "ann", HOUR));
         eventually(() -> (Long) server.call("PTTL", "lock:k") > HOUR - MINUTE);
         return answer;
-    }
-
-    private static void awaitRecovery(RedisLock lock) {
-        lock.mutex("new").run(Rig.LONG, lease -> {});
-    }
-
-    private RedisLock process(int port, LockSettings settings) {
-        return rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(port), settings);
     }
 }

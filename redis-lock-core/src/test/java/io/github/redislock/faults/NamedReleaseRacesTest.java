@@ -8,33 +8,20 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.Limits;
-import io.github.redislock.LockSettings;
 import io.github.redislock.LockUnavailableException;
 import io.github.redislock.RedisLock;
-import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
-import io.github.redislock.support.Stack;
-import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Releases of a named lock that meet a request which is sent again, or a taker that does not hear of them. */
-class NamedReleaseRacesTest {
+class NamedReleaseRacesTest extends NamedLockRaces {
 
-    private static final long MINUTE = 60_000;
-    private static final long HOUR = 60 * MINUTE;
-    private static final LockSettings PATIENT = Rig.ENDLESS_GRACE.withCommandTimeout(Rig.LONG);
-
-    @AutoClose
-    final Rig rig = new Rig();
-
-    final RedisServer server = rig.server();
     final Relay link = rig.relay(server);
 
     @Test
@@ -163,13 +150,5 @@ class NamedReleaseRacesTest {
 
     private long millisLeft() {
         return (Long) server.call("PTTL", "lock:k");
-    }
-
-    private static void awaitRecovery(RedisLock lock) {
-        lock.mutex("new").run(Rig.LONG, lease -> {});
-    }
-
-    private RedisLock process(int port, LockSettings settings) {
-        return rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(port), settings);
     }
 }
