@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,13 +47,32 @@ class OtherLockCodeTest {
         for (int started = 1; started <= processes; started++) {
             RedisLock lock = process(stack);
             for (int thread = 0; thread < threads; thread++) {
-                callers.add(repeat(() -> lock.mutex("k").run(Rig.LONG, lease -> work(ours))));
+                callers.add(repeat(TURNS, () -> lock.mutex("k").run(Rig.LONG, lease -> work(ours))));
             }
         }
         eventually(() -> !((List<?>) server.call("KEYS", "*}qk")).isEmpty());
         server.call("DEL", "lock:k");
-        callers.add(repeat(this::handWrittenTurn));
+        callers.add(repeat(TURNS, this::handWrittenTurn));
 
+        callers.forEach(CompletableFuture::join);
+
+        assertThat(List.of(ours.get(), theirs.get())).allMatch(turns -> turns > TURNS / 8);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"TOKEN_LETTUCE, 1, 4", "TOKEN_JEDIS, 3, 1", "TIMESTAMP_LETTUCE, 2, 4"})
+    void codeThatArrivesWhileOurCallersPassTheKeyOnGetsTurnsToo(Stack stack, int processes, int threads) {
+        List<RedisLock> locks =
+                Stream.generate(() -> process(stack)).limit(processes).toList();
+        locks.forEach(lock -> lock.mutex("joined").run(Rig.LONG, lease -> {}));
+        List<CompletableFuture<?>> callers = new ArrayList<>();
+        for (int caller = 0; caller < processes * threads; caller++) {
+            RedisLock lock = locks.get(caller % processes);
+            callers.add(repeat(2 * TURNS, () -> lock.mutex("k").run(Rig.LONG, lease -> work(ours))));
+        }
+        eventually(() -> ours.get() > 2 * callers.size());
+
+        callers.add(repeat(2 * TURNS, this::handWrittenTurn));
         callers.forEach(CompletableFuture::join);
 
         assertThat(List.of(ours.get(), theirs.get())).allMatch(turns -> turns > TURNS / 8);
@@ -110,9 +130,9 @@ class OtherLockCodeTest {
         void take() throws InterruptedException;
     }
 
-    private CompletableFuture<?> repeat(Turn turn) {
+    private CompletableFuture<?> repeat(int turns, Turn turn) {
         return inThread(() -> {
-            while (ours.get() + theirs.get() < TURNS) {
+            while (ours.get() + theirs.get() < turns) {
                 turn.take();
             }
             return turn;

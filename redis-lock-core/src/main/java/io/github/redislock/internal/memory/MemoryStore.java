@@ -245,7 +245,11 @@ public final class MemoryStore implements LockStore {
                 .findFirst()
                 .orElse("");
         return new AcquireResult.Busy(
-                Math.min(Take.POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1), holder, 0, otherSize);
+                Math.min(Take.POLL_MILLIS, NANOSECONDS.toMillis(key.nanosToNextExpiry(now)) + 1),
+                holder,
+                0,
+                false,
+                otherSize);
     }
 
     private static List<Party> parties(Stream<MemoryStore> processes) {

@@ -9,6 +9,7 @@ import io.github.redislock.SharedLeadership;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,7 @@ final class EvenShare extends Campaign implements SharedLeadership {
     private final Map<String, KeyWorker> workers = new ConcurrentHashMap<>();
 
     /** Those for which an error has been logged, since each is tried again and again. */
-    private final Set<String> refusedKeys = ConcurrentHashMap.newKeySet();
+    private final Set<String> refusedKeys = new HashSet<>();
 
     EvenShare(
             RedisLock lock,

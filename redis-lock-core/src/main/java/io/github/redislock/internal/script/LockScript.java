@@ -32,6 +32,8 @@ final class LockScript {
         return Script.read(LockScript.class, files)
                 .replace("$POLL$", "" + Take.POLL_MILLIS)
                 .replace("$PLACE$", "" + Take.PLACE_MILLIS)
+                .replace("$SHORT_GAP$", "" + Take.SHORT_GAP_MILLIS)
+                .replace("$SHORT_GAP_EVERY$", "" + Take.SHORT_GAP_EVERY_MILLIS)
                 .replace("$TOKENS_BY_MESSAGE$", "" + Take.TOKENS_BY_MESSAGE)
                 .replace("$MAX_PARTIES$", "" + LockStore.MAX_PARTIES)
                 .replace("$WHENEVER$", "" + RecentReleases.WHENEVER)

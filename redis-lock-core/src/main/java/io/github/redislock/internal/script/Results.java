@@ -45,10 +45,12 @@ final class Results {
     static AcquireResult.Busy busy(List<?> results, long pollMillis) {
         String holder = Reply.asText(results.get(1));
         boolean foreignHolder = holder.startsWith("?");
+        boolean gap = holder.equals("!");
         return new AcquireResult.Busy(
                 Math.min(pollMillis, -number(results, 0)),
-                foreignHolder ? "" : holder,
+                foreignHolder || gap ? "" : holder,
                 foreignHolder ? Long.parseLong(holder.substring(1)) : 0,
+                gap,
                 otherSize(results));
     }
 

@@ -19,6 +19,8 @@ public sealed interface AcquireResult {
      * @param holder the owner id of one holder; empty if it has none, or none of this library's
      * @param foreignExpiry for the first in line behind a holder that will wake nobody, when its lock ends, in the server's
      *     milliseconds; otherwise zero
+     * @param gap whether the key is free, and only being left to other lock code. A request that does not stay would get it
      */
-    record Busy(long retryMillis, String holder, long foreignExpiry, int otherSize) implements AcquireResult {}
+    record Busy(long retryMillis, String holder, long foreignExpiry, boolean gap, int otherSize)
+            implements AcquireResult {}
 }

@@ -28,6 +28,12 @@ public record Take(LeaseId lease, long leaseMillis, int wanted, IfBusy ifBusy, S
     /** It keeps its place for this long after it last asked, so one that has died holds nobody up for long. */
     public static final long PLACE_MILLIS = 3 * POLL_MILLIS;
 
+    /** Other lock code shows itself only by taking the key, so one that passes straight on is left free for this long. */
+    public static final long SHORT_GAP_MILLIS = 10;
+
+    /** That costs a key that is always wanted one part in a hundred. */
+    public static final long SHORT_GAP_EVERY_MILLIS = 100 * SHORT_GAP_MILLIS;
+
     /** A named lock has no place in the queue and no fencing token. */
     public static Take named(LeaseId lease, long leaseMillis) {
         return new Take(lease, leaseMillis, 0, IfBusy.LEAVE, "");

@@ -16,7 +16,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   end
   local first = waiting('1', keep_places(entry))[1]
   local behind = first and first ~= entry
-  local gap = stay ~= '$LEAVE$' and in_a_gap()
+  local gap = stay ~= '$LEAVE$' and in_a_gap(time_of('?gap'))
   if behind or gap or not write(false, since, owner, millis, attempt, deadline) then
     local held = holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
@@ -28,11 +28,13 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
       elseif entry ~= '' then
         call('ZREM', queue, '#' .. entry)
       end
-      if id and not held.permits and not id:find('^rl1|') and stay ~= '$LEAVE$' then
+      if not id then
+        return busy(entry, stay, behind and entry_life(first) or LOOK_IN_A_GAP, not behind and {hint = '!'})
+      elseif not held.permits and not id:find('^rl1|') and stay ~= '$LEAVE$' then
         saw_other_code()
-        held.foreign_holder = not behind and '?' .. decimal(math.min(now + held.left, $WHENEVER$))
+        held.hint = not behind and '?' .. decimal(math.min(now + held.left, $WHENEVER$))
       end
-      return busy(entry, stay, id and held.left or behind and entry_life(first) or LOOK_IN_A_GAP, id and held)
+      return busy(entry, stay, held.left, held)
     end
     write(held ~= nil, since, owner, millis, attempt, deadline)
   end
@@ -45,8 +47,8 @@ end
 -- Gives a key that has just been released to the first waiting process, which saves it a round trip. A process that
 -- has died would keep the key for a whole lease, so a message that says nothing first tests that it is listening.
 local function pass_on()
-  local first = not leave_a_gap() and fence and ARGV[3]:find('g') and waiting('1')[1]
-  local offer = first and tonumber(call('ZSCORE', queue, '#' .. first))
+  local first = waiting('1')[1]
+  local offer = not leave_a_gap(first) and first and fence and ARGV[3]:find('g') and tonumber(call('ZSCORE', queue, '#' .. first))
   if not offer or not is_expected_server() or (tonumber(redis.pcall('PUBLISH', first:sub(2), 't')) or 0) == 0 then
     return wake()
   end

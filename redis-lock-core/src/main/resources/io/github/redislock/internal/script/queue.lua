@@ -86,7 +86,8 @@ function ops.leave(kind, id)
 end
 
 -- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
--- the key, given as `held`, unless that is other code's value: for that it gives only `foreign_holder`, its expiry.
+-- the key, given as `held`, unless that is other code's value: for that it gives only its `hint`, which is
+-- '?' and its expiry, or '!' for a key that is being left free for such code.
 local function busy(entry, stay, millis, held, other_size)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
   if stay ~= '$LEAVE$' then
@@ -96,7 +97,7 @@ local function busy(entry, stay, millis, held, other_size)
   else
     leave(entry)
   end
-  return {-millis, id:find('^rl1|') and id or held and held.foreign_holder or '', other_size}
+  return {-millis, id:find('^rl1|') and id or held and held.hint or '', other_size}
 end
 
 -- How long a live entry can go on blocking others if its process has died.

@@ -71,6 +71,8 @@ final class KeyQueue {
 
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
 
+    private static final long NOT_KEPT = Long.MAX_VALUE;
+
     private final String key;
     private final Registry registry;
     private final ProcessIdentity process;
@@ -111,6 +113,10 @@ final class KeyQueue {
 
     @GuardedBy("this")
     private @Nullable ForeignHolderBackoff foreignHolder;
+
+    /** Since when the mutex has gone from each of this process's requests straight to the next. */
+    @GuardedBy("this")
+    private long keptSince = NOT_KEPT;
 
     @GuardedBy("this")
     private boolean asking;
@@ -239,7 +245,20 @@ final class KeyQueue {
         } else {
             drop(lease);
             stopResting();
+            if (next != null && lease.excludesOthers()) {
+                leaveAShortGapIfDue();
+            }
             later(() -> lease.giveBack(lingerNanos, found));
+        }
+    }
+
+    /** A release and the next take go out together, so only this process can let other lock code in between them. */
+    @GuardedBy("this")
+    private void leaveAShortGapIfDue() {
+        keptSince = Math.min(keptSince, scheduler.now());
+        if (scheduler.now() - keptSince >= MILLISECONDS.toNanos(Take.SHORT_GAP_EVERY_MILLIS)) {
+            keptSince = NOT_KEPT;
+            restFor(MILLISECONDS.toNanos(Take.SHORT_GAP_MILLIS));
         }
     }
 
@@ -306,11 +325,8 @@ final class KeyQueue {
             queuedInStoreAs = request.stays() ? round.options.kind() : null;
             setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
             foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignExpiry(), scheduler.now());
-            // The key may be free, and only left to other lock code. A request that does not stay would get it.
-            boolean worthALastTry = request.stays()
-                    && busy.holder().isEmpty()
-                    && busy.foreignExpiry() == 0
-                    && overdue.size() == waiters.size();
+            boolean worthALastTry = busy.gap() && overdue.size() == waiters.size();
+            keptSince = NOT_KEPT;
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
             endOverdue(waiter -> !worthALastTry && (request.stays() || round.spokeFor(waiter)), busy.holder(), null);

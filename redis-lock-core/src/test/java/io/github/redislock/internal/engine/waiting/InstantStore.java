@@ -52,7 +52,7 @@ final class InstantStore extends LeaseOnlyStore {
     public synchronized CompletableFuture<AcquireResult> take(Take request) {
         int wanted = request.wanted();
         if (!owner.isEmpty()) {
-            return completedFuture(new Busy(300, "", 0, 0));
+            return completedFuture(new Busy(300, "", 0, false, 0));
         }
         long first = tokens + 1;
         tokens += wanted;

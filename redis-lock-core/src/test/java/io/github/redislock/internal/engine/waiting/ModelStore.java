@@ -62,7 +62,7 @@ final class ModelStore extends LeaseOnlyStore {
                     .toList();
             int room = mode.kind() == Kind.MUTEX ? 1 : mode.kind() == Kind.SHARED ? Integer.MAX_VALUE : mode.permits();
             if (taken.size() >= room || taken.stream().anyMatch(held -> held.kind() != mode.kind())) {
-                return new Busy(30, "", 0, 0);
+                return new Busy(30, "", 0, false, 0);
             }
             long first = tokens + 1;
             tokens += wanted;
