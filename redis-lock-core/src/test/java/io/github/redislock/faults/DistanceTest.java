@@ -84,6 +84,22 @@ class DistanceTest {
         throughout(Rig.DEFAULTS.lease().plusSeconds(1), () -> held.stream().allMatch(Lease::isHeld));
     }
 
+    /** One full batch for each round trip would be too few. */
+    @Test
+    @Tag("thorough")
+    void thousandsOfLeasesAreRenewedThroughAFactory() {
+        Relay relay = rig.relay(rig.server());
+        RedisLock lock = Way.WRAPPED_LETTUCE.lock(rig, Endpoint.at(relay.port()), Rig.DEFAULTS);
+        List<LockHandle> held = IntStream.range(0, 4500)
+                .mapToObj(number ->
+                        lock.mutex("k" + number).acquireAsync(Rig.LONG).join())
+                .toList();
+
+        relay.delay(ofMillis(250));
+
+        throughout(Rig.DEFAULTS.lease().multipliedBy(2), () -> held.stream().allMatch(Lease::isHeld));
+    }
+
     /** How soon depends on when the client tries again, so the leases here can wait. */
     @ParameterizedTest
     @EnumSource

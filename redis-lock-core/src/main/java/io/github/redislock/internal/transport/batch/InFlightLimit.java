@@ -39,13 +39,17 @@ final class InFlightLimit {
         long worthSending = Math.max(
                 primary.layout == Layout.CLUSTER ? 1 : TAKING_TURNS,
                 1 + primary.shortestRoundTripNanos() / WORTH_A_BATCH_NANOS);
-        return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : mostThroughAFactory(primary))
+        return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : mostThroughAFactory(primary, inFlight))
                 && operations < TAKING_TURNS * Backlog.MAX_BATCH;
     }
 
-    /** In a small pool they take turns, and so do renewals and heartbeats. The last must still arrive in time. */
-    private static long mostThroughAFactory(PrimaryConnection primary) {
+    /**
+     * In a small pool they take turns, and so do renewals and heartbeats. The last must still arrive in time. A full one
+     * may always be followed by another, or thousands of leases could not be renewed.
+     */
+    private static long mostThroughAFactory(PrimaryConnection primary, List<Batch> inFlight) {
+        boolean full = !inFlight.isEmpty() && inFlight.get(0).operations.size() >= Backlog.MAX_BATCH;
         long inTime = Batch.MIN_WINDOW_NANOS / Math.max(1, primary.roundTripNanos);
-        return Math.max(1, Math.min(MOST_THROUGH_A_FACTORY, inTime));
+        return Math.max(full ? TAKING_TURNS : 1, Math.min(MOST_THROUGH_A_FACTORY, inTime));
     }
 }
