@@ -46,6 +46,18 @@ class GapEdgesTest {
     }
 
     @Test
+    void aShortWaitAheadOfALongOneGetsTheKeyThatAGapLeftFree() throws InterruptedException {
+        RedisLock lock = rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), Rig.DEFAULTS);
+        beforeAGap(lock, "k").close();
+
+        CompletableFuture<LockHandle> brief = lock.mutex("k").acquireAsync(ofMillis(30));
+        CompletableFuture<LockHandle> patient = lock.mutex("k").acquireAsync(Rig.LONG);
+
+        assertThat(brief).succeedsWithin(Rig.LONG);
+        assertThat(patient).isNotDone();
+    }
+
+    @Test
     void aKeyThatOtherCodeHoldsForEverIsBusy() throws InterruptedException {
         RedisLock lock = rig.lock(Stack.TOKEN_LETTUCE, server.port());
         server.call("SET", "lock:k", "theirs");

@@ -325,12 +325,16 @@ final class KeyQueue {
             queuedInStoreAs = request.stays() ? round.options.kind() : null;
             setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
             foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignExpiry(), scheduler.now());
-            boolean worthALastTry = busy.gap() && overdue.size() == waiters.size();
+            // In a gap the key is free, so it is not yet busy for the first in line.
+            Waiter spared = busy.gap() ? first(waiters) : null;
             keptSince = NOT_KEPT;
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
-            endOverdue(waiter -> !worthALastTry && (request.stays() || round.spokeFor(waiter)), busy.holder(), null);
-            if (request.stays() && !wokenWhileAsking && !worthALastTry) {
+            endOverdue(
+                    waiter -> !waiter.equals(spared) && (request.stays() || round.spokeFor(waiter)),
+                    busy.holder(),
+                    null);
+            if (request.stays() && !wokenWhileAsking) {
                 restFor(Math.min(
                         MILLISECONDS.toNanos(busy.retryMillis()),
                         foreignHolder == null ? Long.MAX_VALUE : foreignHolder.restNanos(scheduler.now())));
