@@ -10,10 +10,12 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import io.github.redislock.testkit.Relay;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A release that the factory's client sends a second time, to a server that has evicted all it can in between. */
 class RepeatedReleaseTest {
@@ -21,28 +23,34 @@ class RepeatedReleaseTest {
     @AutoClose
     final Rig rig = new Rig();
 
-    final RedisServer server = rig.server("maxmemory 100mb", "maxmemory-policy volatile-lru");
-    final Relay link = rig.relay(server);
-
     @ParameterizedTest
-    @EnumSource(names = {"TOKEN_LETTUCE", "TIMESTAMP_LETTUCE"})
-    void isNotTakenForALoss(Stack stack) throws InterruptedException {
+    @CsvSource({"TOKEN_LETTUCE, false", "TIMESTAMP_LETTUCE, false", "TOKEN_LETTUCE, true"})
+    void isNotTakenForALoss(Stack stack, boolean behindAProxy) throws InterruptedException {
+        List<RedisServer> servers = Stream.generate(
+                        () -> rig.server("maxmemory 100mb", "maxmemory-policy volatile-lru"))
+                .limit(behindAProxy ? 2 : 1)
+                .toList();
+        Relay link = rig.own(new Relay(
+                behindAProxy
+                        ? rig.proxy(servers.get(0), servers.get(1)).port()
+                        : servers.get(0).port()));
         LockHandle held = rig.lock(Disguise.WRAPPER, stack, Endpoint.at(link.port()), Rig.DEFAULTS)
                 .mutex("k")
                 .acquire(Rig.LONG);
         link.stallReplies();
         CompletableFuture<Void> released = held.closeAsync();
-        eventually(() -> server.call("EXISTS", "lock:k").equals(0L));
+        eventually(() -> servers.stream()
+                .allMatch(server -> server.call("EXISTS", "lock:k").equals(0L)));
 
-        evictAndReconnect();
+        servers.forEach(RepeatedReleaseTest::evict);
+        link.cut();
+        link.heal();
 
         assertThat(released).succeedsWithin(Rig.LONG);
     }
 
-    private void evictAndReconnect() {
+    private static void evict(RedisServer server) {
         server.call("CONFIG", "SET", "maxmemory", 1);
         server.call("CONFIG", "SET", "maxmemory", "100mb");
-        link.cut();
-        link.heal();
     }
 }

@@ -41,7 +41,7 @@ end
 function ledger.open(epoch, of_slot, of_whole_server, recovery_record, members, index_of_ledgers)
   of_server, index = of_whole_server, index_of_ledgers
   ledger.turn_to(of_slot)
-  of_calls = (of_server ~= '' or index ~= '') and main -- Only one that the heartbeats sweep will do.
+  of_calls = main
   call('ZREM', main, '') -- A full server lets a script go on once it has written, and locks are small.
   if of_server == '' then
     return true
@@ -93,17 +93,20 @@ local function call_name()
   return '\254' .. once_key:match('%x+$')
 end
 
--- Returns when this very call first ran, if it has. The key that says so can be evicted too.
+-- Returns when this very call first ran, if it has.
 function ledger.first_run()
-  local copy = of_calls and copies_in(of_calls, '1', call_name())[1]
+  local copy = copies_in(of_calls, '1', call_name())[1]
   return copy and tonumber(copy:match('%d+$'))
 end
 
-function ledger.copy_run()
-  if of_calls then
-    lock = call_name()
-    add(ARGV[1], clock())
+-- Takes the place of `once`, whose key could be evicted.
+function ledger.once()
+  if ledger.first_run() then
+    return 2
   end
+  lock = call_name()
+  add(ARGV[1], clock())
+  return 1
 end
 
 -- Nothing in the ledger expires. So for each member that it gained, this looks at three somewhere and removes the dead.

@@ -151,7 +151,7 @@ ops.pass_on = pass_on
 -- then has the time that was left and the attempt, for the caller to replay the release. It starts with `released_before`.
 function ops.release_named(owner, age, remembers)
   -- A client may send a copy by itself.
-  local first_run = once_key and (ledger and ledger.first_run() or tonumber(call('GET', once_key)))
+  local first_run = once_key and (ledger and ledger.first_run() or not ledger and tonumber(call('GET', once_key)))
   local result, held = release_mutex(owner, nil, age ~= '' and age or first_run and micros - first_run)
   if result == 1 and held.earlier then
     redis.pcall('PUBLISH', channel_of(held.earlier), 'l' .. lock)

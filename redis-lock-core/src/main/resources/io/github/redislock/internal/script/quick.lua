@@ -47,12 +47,7 @@ local function quickly(name, owner, ...)
     end
 
   elseif name == 'once' then
-    if ledger and ledger.first_run() then
-      return 2
-    elseif ledger then
-      ledger.copy_run()
-    end
-    return once(once_key)
+    return ledger and ledger.once() or once(once_key)
 
   elseif name == 'share_take' then
     local millis, wanted, _, permits, taken = ...
