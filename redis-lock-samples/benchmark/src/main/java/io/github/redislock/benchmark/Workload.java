@@ -57,6 +57,7 @@ enum Workload {
             BARE,
             SI_SPIN,
             REDISSON),
+    FEW("One server, 4 threads, own keys", Deployment.SINGLE, 1, 4, Keys.OWN, 0, OURS, BARE, SI_SPIN, REDISSON),
     FREE("One server, one thread", Deployment.SINGLE, 1, 1, Keys.OWN, 0, OURS, OURS_PORTABLE, BARE, SI_SPIN, REDISSON),
     HOT("One key, 4 clients x 8 threads", Deployment.SINGLE, 4, 8, Keys.ONE, 0, OURS, SI_SPIN, SI_PUB_SUB, REDISSON),
     HOT_PROCESSES(
