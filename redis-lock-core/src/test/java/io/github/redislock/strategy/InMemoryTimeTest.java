@@ -63,6 +63,20 @@ class InMemoryTimeTest {
     }
 
     @Test
+    void aKeyThatWasHeldForLongPassesStraightToItsWaiter() {
+        LockHandle first = lock.mutex("k").tryAcquire().orElseThrow();
+        CompletableFuture<LockHandle> second = lock.mutex("k").acquireAsync(ofHours(1));
+        first.close();
+        CompletableFuture<LockHandle> third = lock.mutex("k").acquireAsync(ofHours(1));
+        lock.advance(ofMinutes(1));
+
+        second.join().close();
+
+        assertThat(other.mutex("k").tryAcquire()).isEmpty();
+        assertThat(third).succeedsWithin(Rig.LONG);
+    }
+
+    @Test
     void aWaitEndsAtItsOwnTime() {
         lock.tryLock("k", "id", ofHours(2).toMillis());
         CompletableFuture<LockHandle> impatient = other.mutex("k").acquireAsync(ofHours(1));

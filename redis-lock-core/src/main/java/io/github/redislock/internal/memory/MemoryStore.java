@@ -99,6 +99,11 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
+    public boolean isOpenToOtherCode() {
+        return false;
+    }
+
+    @Override
     public void leave(String name, Kind kind) {
         run(name, (key, now, afterwards) -> {
             if (key.queue.remove(new Place(this, kind)) != null) {

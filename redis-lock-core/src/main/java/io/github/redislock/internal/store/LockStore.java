@@ -69,6 +69,11 @@ public interface LockStore {
         commands.run();
     }
 
+    /** Tells whether other lock code can reach these keys, and so needs gaps left for it. */
+    default boolean isOpenToOtherCode() {
+        return true;
+    }
+
     /** Blocks until the first lock can be expected to succeed. It returns normally if the store is down. */
     default void connect() {}
 

@@ -245,7 +245,7 @@ final class KeyQueue {
         } else {
             drop(lease);
             stopResting();
-            if (next != null && lease.excludesOthers()) {
+            if (next != null && lease.excludesOthers() && store.isOpenToOtherCode()) {
                 leaveAShortGapIfDue();
             }
             later(() -> lease.giveBack(lingerNanos, found));
