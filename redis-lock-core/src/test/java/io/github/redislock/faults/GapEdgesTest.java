@@ -1,9 +1,11 @@
 package io.github.redislock.faults;
 
+import static io.github.redislock.testkit.Conditions.eventually;
 import static io.github.redislock.testkit.Conditions.throughout;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.redislock.LockBusyException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.RedisLock;
 import io.github.redislock.support.AnyKind;
@@ -55,6 +57,22 @@ class GapEdgesTest {
 
         assertThat(brief).succeedsWithin(Rig.LONG);
         assertThat(patient).isNotDone();
+    }
+
+    @Test
+    void aGapThatOutlastsTheCommandTimeoutIsNotTakenForAnOutage() throws InterruptedException {
+        RedisLock lock = rig.lock(
+                Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), Rig.DEFAULTS.withCommandTimeout(ofMillis(100)));
+        eventually(() -> Rig.takes(lock, "joined"));
+        beforeAGap(lock, "k").close();
+
+        CompletableFuture<LockHandle> brief = lock.mutex("k").acquireAsync(ofMillis(2));
+        CompletableFuture<LockHandle> patient = lock.mutex("k").acquireAsync(Rig.LONG);
+
+        assertThat(brief.thenAccept(LockHandle::close).handle((none, failure) -> failure))
+                .succeedsWithin(Rig.LONG)
+                .matches(failure -> failure == null || failure.getCause() instanceof LockBusyException);
+        assertThat(patient).succeedsWithin(Rig.LONG);
     }
 
     @Test

@@ -326,7 +326,7 @@ final class KeyQueue {
             setPending(request.ifBusy() == IfBusy.STAY_FOR_A_GRANT ? new PendingRequest(request, round) : null);
             foreignHolder = ForeignHolderBackoff.after(foreignHolder, busy.foreignExpiry(), scheduler.now());
             // In a gap the key is free, so it is not yet busy for the first in line.
-            Waiter spared = busy.gap() ? first(waiters) : null;
+            Waiter spared = busy.gap() ? firstIfItCanAskAgain() : null;
             keptSince = NOT_KEPT;
             // A waiter that arrived after this request was sent needs an answer of its own: the key may have been
             // freed since. That does not apply if the request was also for somebody who is still waiting ahead of it.
@@ -346,6 +346,13 @@ final class KeyQueue {
             members.forEach(waiter -> fail(waiter, Failures.of(key, Futures.cause(failure))));
         }
         setTimer(members.get(0));
+    }
+
+    /** One that ran out of time altogether would blame Redis, which has answered. */
+    @GuardedBy("this")
+    private @Nullable Waiter firstIfItCanAskAgain() {
+        Waiter first = first(waiters);
+        return first != null && first.answerBy - scheduler.now() > first.commandTimeout.toNanos() / 2 ? first : null;
     }
 
     /** A grant that cannot be used at once is claimed by the next request. One that nobody expects is given back. */
