@@ -8,6 +8,7 @@ import io.github.redislock.internal.engine.lease.LeaseHandle;
 import io.github.redislock.internal.engine.lease.LockOptions;
 import io.github.redislock.internal.store.Kind;
 import io.github.redislock.internal.store.Mode;
+import io.github.redislock.support.ManualScheduler;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

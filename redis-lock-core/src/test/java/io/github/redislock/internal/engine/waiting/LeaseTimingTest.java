@@ -12,6 +12,7 @@ import io.github.redislock.internal.store.AcquireResult;
 import io.github.redislock.internal.store.Mode;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.StoreEvents;
+import io.github.redislock.support.ManualScheduler;
 import io.github.redislock.support.Rig;
 import java.util.List;
 import java.util.Random;

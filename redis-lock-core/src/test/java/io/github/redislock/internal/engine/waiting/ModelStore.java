@@ -17,6 +17,7 @@ import io.github.redislock.internal.store.Ownership;
 import io.github.redislock.internal.store.Renewal;
 import io.github.redislock.internal.store.Session;
 import io.github.redislock.internal.store.Take;
+import io.github.redislock.support.ManualScheduler;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

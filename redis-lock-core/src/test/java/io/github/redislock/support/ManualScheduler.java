@@ -1,4 +1,4 @@
-package io.github.redislock.internal.engine.waiting;
+package io.github.redislock.support;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -7,7 +7,7 @@ import java.util.Comparator;
 import java.util.PriorityQueue;
 
 /** Time that moves only when told to. */
-final class ManualScheduler implements Scheduler {
+public final class ManualScheduler implements Scheduler {
 
     private record Task(long at, long sequence, Runnable work) {}
 
@@ -28,11 +28,11 @@ final class ManualScheduler implements Scheduler {
         return () -> tasks.remove(task);
     }
 
-    void afterMillis(long millis, Runnable work) {
+    public void afterMillis(long millis, Runnable work) {
         at(now + MILLISECONDS.toNanos(millis), work);
     }
 
-    void advance(long millis, Runnable afterEachTask) {
+    public void advance(long millis, Runnable afterEachTask) {
         long end = now + MILLISECONDS.toNanos(millis);
         while (!tasks.isEmpty() && tasks.peek().at() <= end) {
             Task task = tasks.remove();
@@ -44,11 +44,11 @@ final class ManualScheduler implements Scheduler {
     }
 
     /** Moves time without running what is due, as a paused process sees it. */
-    void jump(long millis) {
+    public void jump(long millis) {
         now += MILLISECONDS.toNanos(millis);
     }
 
-    boolean isIdle() {
+    public boolean isIdle() {
         return tasks.isEmpty();
     }
 }
