@@ -18,11 +18,11 @@ final class LockScript {
     }
 
     private static String join(boolean withLedger) {
-        return read("common")
+        return read("common", "records")
                 + (withLedger ? read("ledger") : "")
                 + read("token", "timestamp", "quick")
                 + "define_the_rest = function()\nif ops then return end\nops = {}\n"
-                + read("holder", "queue", "gaps", "mutex", "shares", "waits", "admin", "replay")
+                + read("holder", "queue", "gaps", "mutex", "held", "shares", "waits", "admin", "replay")
                 + (withLedger ? read("restore") : "")
                 + "end\n"
                 + read("batch");
