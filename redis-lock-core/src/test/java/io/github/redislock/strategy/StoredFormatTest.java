@@ -9,6 +9,7 @@ import io.github.redislock.support.Rig;
 import io.github.redislock.support.Stack;
 import io.github.redislock.testkit.RedisServer;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -66,6 +67,28 @@ class StoredFormatTest {
         assertThat(rig.lock(Stack.TOKEN_JEDIS, server.port()).mutex("stock").call(Rig.LONG, Lease::fencingToken))
                 .isEqualTo(ahead + 1);
         assertThat((Long) onHelper("f", "TTL")).isBetween(3600L, 3660L);
+    }
+
+    /** Waiters in one process take turns on one lease, with tokens that were reserved together. */
+    @Test
+    void theCounterCoversEveryTokenThatIsGivenOut() {
+        RedisLock lock = rig.lock(Stack.TOKEN_JEDIS, server.port());
+        server.call("CLIENT", "PAUSE", 100);
+
+        List<CompletableFuture<Long>> margins = Stream.generate(() -> lock.mutex("stock")
+                        .acquireAsync(Rig.LONG)
+                        .thenApply(handle -> {
+                            try (handle) {
+                                return Long.parseLong((String) onHelper("f", "GET")) - handle.fencingToken();
+                            }
+                        }))
+                .limit(40)
+                .toList();
+
+        assertThat(margins)
+                .map(CompletableFuture::join)
+                .allMatch(margin -> margin >= 0)
+                .anyMatch(margin -> margin > 0);
     }
 
     @Test

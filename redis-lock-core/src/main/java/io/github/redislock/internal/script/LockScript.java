@@ -18,13 +18,15 @@ final class LockScript {
     }
 
     private static String join(boolean withLedger) {
-        return read("common", "records")
+        return read("common", "start", "records")
                 + (withLedger ? read("ledger") : "")
                 + read("token", "timestamp", "quick")
-                + "define_the_rest = function()\nif ops then return end\nops = {}\n"
-                + read("holder", "queue", "gaps", "mutex", "held", "shares", "waits", "admin", "replay")
+                + "define_queueing = function()\nif ops then return end\nops = {}\n"
+                + read("holder", "queue", "gaps", "mutex")
+                + "define_the_rest = function()\nif ops.replay then return end\n"
+                + read("held", "shares", "waits", "admin", "replay")
                 + (withLedger ? read("restore") : "")
-                + "end\n"
+                + "end\nend\n"
                 + read("batch");
     }
 

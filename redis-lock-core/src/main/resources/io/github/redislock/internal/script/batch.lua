@@ -1,24 +1,13 @@
--- ARGV: the server time after which this must not run; the epoch; the flags; five arguments for the ledger, if there is
--- one; then for each operation a header and its arguments. A header is two digits, the numbers of keys and of arguments,
--- and then the operation's name. The flags are, in this order:
---   v  the server must first be verified
---   g  a release may grant its key to a waiter
---   o  the last operation is `once`, and its key is also the last of all
---   u  the keys are undeclared, since they are in several slots of a Cluster node. Their number and they themselves
---      come before the first header. With a ledger, each operation's keys are followed by the ledger of their slot
--- Reply: the server time, then a result or an error text for each operation.
-local KEYS, ARGV, unpack, pcall, byte, sub = KEYS, ARGV, unpack, pcall, string.byte, string.sub
-local replies = {now, nil} -- Room for one result.
-if now > tonumber(ARGV[1]) then
-  return replies -- The sender may have sent these again by now, and gone on to other things.
-elseif sub(ARGV[3], 1, 1) == 'v' and not is_expected_server() then
-  return redis.error_reply('REPLACED the connection leads to another server now')
-end
+-- Runs the operations that start.lua has left.
+local byte = string.byte
 
 local function run(name, ...)
   local result = quickly(name, ...)
   if not result then
-    define_the_rest()
+    define_queueing()
+    if ledger or not ops[name] then
+      define_the_rest()
+    end
     if ledger then
       ledger.restore()
     end
@@ -28,7 +17,6 @@ local function run(name, ...)
   return result == 0 and not is_expected_server() and 'REPLACED' or result
 end
 
-local key, arg, count = 1, 4, 1
 if ledger then
   if not ledger.open(ARGV[2], unpack(ARGV, 4, 8)) then
     return redis.error_reply('FORGOT the ledger is gone')

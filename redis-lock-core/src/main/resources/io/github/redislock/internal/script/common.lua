@@ -14,12 +14,6 @@ local function once(key)
   return call('SET', key, time[1] .. ('00000' .. time[2]):sub(-6), 'NX', 'PX', ('%d'):format(ARGV[1] - now + 1)) and 1 or 2
 end
 
--- Defining the functions below takes longer than a lone release that nobody waits for. batch.lua explains ARGV.
-if ARGV[4] == '41token_release' and (ARGV[6] or '10once') == '10once' and now <= tonumber(ARGV[1])
-    and call('EXISTS', KEYS[2]) == 0 and redis.pcall('GET', KEYS[1]) == ARGV[5] then
-  return {now, call('DEL', KEYS[1]), ARGV[6] and once(KEYS[5])}
-end
-
 -- Each operation is a function in `ops`. batch.lua points these names at its keys before calling it.
 local lock, queue, record, fence, shares, waits, released
 local ops, once_key
@@ -27,12 +21,15 @@ local ops, once_key
 -- Each is set while that key is known to be absent, which saves a call.
 local no_queue, no_record
 
+-- Set if every queue is likely to exist. The long way is right either way, so that saves a call too.
+local contended
+
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger
 
 -- Redis runs a script from the top each time, and defining a function costs time. So the files that quick.lua
--- does not need are wrapped in this function, which is called on first use.
-local define_the_rest
+-- does not need are wrapped in two functions, which are called on first use. The first has all that a contended mutex needs.
+local define_queueing, define_the_rest
 
 -- A proxy, or a client that reconnects by itself, can put another server behind a connection without a sign.
 local expected
@@ -60,26 +57,14 @@ end
 -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
 -- the floor does it.
 local function reserve_tokens(count)
-  local previous = redis.pcall('SET', fence, clock(), 'PX', '60000', 'GET')
+  local previous = redis.pcall('SET', fence, count == '1' and clock() or decimal(micros + count - 1), 'PX', '60000', 'GET')
   local written = type(previous) ~= 'table' -- Redis 6.0 cannot do both in one command.
   previous = tonumber(written and previous or not written and call('GET', fence)) or 0
-  if written and previous < micros and count == '1' and $TOKEN_FLOOR$ < micros then
+  if written and previous < micros and $TOKEN_FLOOR$ < micros then
     return micros
   end
   local first = math.max(previous + 1, micros, $TOKEN_FLOOR$)
   local last = first + count - 1
   call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
   return first
-end
-
--- The same goes for a lone take of a free key. If that fails half-way, what follows takes it for one that was sent again.
-if ARGV[4] == '44token_take' and not ARGV[9] and now <= tonumber(ARGV[1]) then
-  fence = KEYS[4]
-  local ok, token = pcall(function()
-    return call('EXISTS', KEYS[2]) == 0 and is_expected_server() and call('SET', KEYS[1], ARGV[5], 'NX', 'PX', ARGV[6])
-      and reserve_tokens(ARGV[7])
-  end)
-  if ok and token then
-    return {now, token}
-  end
 end

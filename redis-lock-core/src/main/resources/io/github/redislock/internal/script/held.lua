@@ -74,7 +74,6 @@ local function release(owner)
 end
 
 for name, strategy in pairs(STRATEGIES) do
-  ops[name .. '_take'] = function(...) return take_mutex(strategy, ...) end
   ops[name .. '_extend'] = function(...) return extend_mutex(writers[strategy], ...) end
   ops[name .. '_extend_named'] = function(...) return extend_named(writers[strategy], ...) end
   ops[name .. '_release'] = release
@@ -83,8 +82,6 @@ end
 function ops.withdraw(owner, attempt)
   return (release_mutex(owner, attempt))
 end
-
-ops.pass_on = pass_on
 
 -- Releases for a caller that named the owner. The process that took the lock would replay it after a restart, so it is
 -- told, unless it is the caller: that one gives the attempt that it `remembers`. In case it does not hear, the reply

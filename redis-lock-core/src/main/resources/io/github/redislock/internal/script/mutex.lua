@@ -1,4 +1,5 @@
--- What both strategies share. A take answers its first fencing token, or the time for a named lock, or what `busy` does.
+-- Taking a mutex and passing it on, under either strategy.
+-- A take answers its first fencing token, or the time for a named lock, or what `busy` does.
 
 -- Each strategy's own way to set the key, as `write(replace, since, owner, millis, attempt, deadline)`. Without
 -- `replace` it fails if the key exists.
@@ -16,25 +17,28 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   end
   local first = waiting('1', keep_places(entry))[1]
   local behind = first and first ~= entry
-  local gap = stay ~= '$LEAVE$' and in_a_gap(time_of('?gap'))
+  local gap = not behind and stay ~= '$LEAVE$' and in_a_gap(time_of('?gap'))
   if behind or gap or not write(false, since, owner, millis, attempt, deadline) then
     local held = holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
     -- since only a write can be confirmed by replicas.
     if (id and id ~= attempt and id ~= unclaimed) or ((behind or gap) and not id) then
-      if stay == '$STAY_FOR_A_GRANT$' then -- The owner id is the process's name and a number, so the number is all that need be kept.
-        call('ZADD', queue, decimal(-2 * owner:match('%d+$') - strategy - 2), '#' .. entry, '-' .. millis, '$' .. entry)
-      elseif entry ~= '' then
+      if stay ~= '$STAY_FOR_A_GRANT$' and entry ~= '' then
         call('ZREM', queue, '#' .. entry)
       end
       if not id then
-        return busy(entry, stay, behind and entry_life(first) or LOOK_IN_A_GAP, not behind and {hint = '!'})
+        held = not behind and {hint = '!'}
       elseif not held.permits and not id:find('^rl1|') and stay ~= '$LEAVE$' then
         saw_other_code()
         held.hint = not behind and '?' .. decimal(math.min(now + held.left, $WHENEVER$))
       end
-      return busy(entry, stay, held.left, held)
+      local longest = id and held.left or behind and entry_life(first) or LOOK_IN_A_GAP
+      if stay == '$STAY_FOR_A_GRANT$' then -- The owner id is the process's name and a number, so the number is all that need be kept.
+        local offer = decimal(-2 * owner:match('^.*|(%d+)') - strategy - 2)
+        return busy(entry, stay, longest, held, nil, offer, '#' .. entry, '-' .. millis, '$' .. entry)
+      end
+      return busy(entry, stay, longest, held)
     end
     write(held ~= nil, since, owner, millis, attempt, deadline)
   end
@@ -59,3 +63,13 @@ local function pass_on()
   local token = decimal(reserve_tokens('$TOKENS_BY_MESSAGE$'))
   redis.pcall('PUBLISH', first:sub(2), 'g' .. ARGV[2] .. '\n' .. token .. '\n' .. owner .. '\n' .. lock)
 end
+
+function ops.token_take(...)
+  return take_mutex(STRATEGIES.token, ...)
+end
+
+function ops.timestamp_take(...)
+  return take_mutex(STRATEGIES.timestamp, ...)
+end
+
+ops.pass_on = pass_on

@@ -19,11 +19,18 @@ local function dequeue(entry)
   return call('ZREM', queue, entry, '~' .. entry, '#' .. entry, '$' .. entry, '!' .. entry) > 0
 end
 
+-- A queue that has no expired entry. It stays so, since `now` does not move.
+local all_live
+
 -- Returns the first `limit` live entries in order, or all of them for -1. With `prune`, it removes the expired ones.
 local function waiting(limit, prune)
   local entries = call('ZRANGEBYSCORE', queue, '100000000000000', '+inf', 'LIMIT', '0', limit)
-  local expired = entries[1] and call('ZRANGEBYSCORE', queue, '0', decimal(now)) or {}
+  if not entries[1] or queue == all_live then
+    return entries
+  end
+  local expired = call('ZRANGEBYSCORE', queue, '0', clock():sub(1, -4))
   if not expired[1] then
+    all_live = queue
     return entries
   end
   local dead, live = {}, {}
@@ -87,12 +94,13 @@ end
 
 -- Answers "busy; look again within `millis`", and keeps or gives up the caller's place. It names one of those who have
 -- the key, given as `held`, unless that is other code's value: for that it gives only its `hint`, which is
--- '?' and its expiry, or '!' for a key that is being left free for such code.
-local function busy(entry, stay, millis, held, other_size)
+-- '?' and its expiry, or '!' for a key that is being left free for such code. Further arguments are scores and
+-- members that go with the place.
+local function busy(entry, stay, millis, held, other_size, ...)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
   if stay ~= '$LEAVE$' then
-    call('ZADD', queue, 'NX', decimal(micros), entry)
-    call('ZADD', queue, decimal(now + $PLACE$), '~' .. entry)
+    call('ZADD', queue, 'NX', clock(), entry)
+    call('ZADD', queue, decimal(now + $PLACE$), '~' .. entry, ...)
     call('PEXPIRE', queue, '5000')
   else
     leave(entry)

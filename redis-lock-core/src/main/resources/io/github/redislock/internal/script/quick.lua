@@ -5,8 +5,8 @@ local function free(...)
   if ledger then
     ledger.drop()
   end
-  if not no_queue and call('EXISTS', queue) == 1 then
-    define_the_rest()
+  if contended or not no_queue and call('EXISTS', queue) == 1 then
+    define_queueing()
     ops.pass_on()
   end
   return 1
@@ -16,7 +16,10 @@ end
 -- are branches, not functions, because each function costs time whenever the script runs.
 local function quickly(name, owner, ...)
   local write = name == 'token_take' and write_token or name == 'timestamp_take' and write_timestamp
-  if write then
+  if write and contended then
+    return nil
+
+  elseif write then
     local millis, tokens, attempt, deadline = ...
     if tokens ~= '0' then
       attempt, deadline = nil, nil

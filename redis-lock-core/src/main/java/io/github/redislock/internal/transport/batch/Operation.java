@@ -156,7 +156,7 @@ public final class Operation {
     }
 
     /**
-     * Adds its keys and arguments to a script call, in the form that batch.lua reads.
+     * Adds its keys and arguments to a script call, in the form that start.lua describes.
      *
      * @param recordKey where a replay can check its roll call; empty if that is out of its reach
      */

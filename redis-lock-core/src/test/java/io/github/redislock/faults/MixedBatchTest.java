@@ -1,0 +1,135 @@
+package io.github.redislock.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.redislock.LockBusyException;
+import io.github.redislock.LockHandle;
+import io.github.redislock.LockSettings;
+import io.github.redislock.RedisLock;
+import io.github.redislock.support.Endpoint;
+import io.github.redislock.support.Rig;
+import io.github.redislock.support.Stack;
+import io.github.redislock.testkit.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A script takes a short way while its keys are uncontended. Each call ends as it would alone, whatever its neighbours are. */
+class MixedBatchTest {
+
+    private enum Call {
+        TAKE_FREE,
+        RELEASE,
+        TAKE_HELD,
+        TAKE_OWED_TO_A_WAITER,
+        RELEASE_TO_A_WAITER,
+        RELEASE_LOST,
+        SHARE
+    }
+
+    /** The helper keys of this slot have the tag 7x6. */
+    private static final String SLOT = "{lock:stock}";
+
+    private static final long A_TOKEN_OF_2020 = 1_600_000_000_000_000L;
+
+    @AutoClose
+    final Rig rig = new Rig();
+
+    final RedisServer server = rig.server();
+    final RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), Rig.DEFAULTS);
+
+    @ParameterizedTest
+    @EnumSource(names = {"DIRECT", "PORTABLE"})
+    void callsThatShareAScriptEachGetTheirOwnOutcome(LockSettings.Transport transport) {
+        RedisLock lock =
+                rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), Rig.DEFAULTS.withTransport(transport));
+        Random random = new Random(1);
+        for (int round = 0; round < 14; round++) {
+            List<Supplier<Runnable>> calls = new ArrayList<>();
+            for (int place = 0; place < 10; place++) {
+                // Mostly the two that may go the short way, so that the other kind comes after some of them.
+                int kind = random.nextInt(4) == 0 || place == 7 ? round % Call.values().length : random.nextInt(2);
+                calls.add(prepare(Call.values()[kind], lock, SLOT + round + "-" + place));
+            }
+
+            server.call("CLIENT", "PAUSE", 30);
+            calls.stream().map(Supplier::get).toList().forEach(Runnable::run);
+        }
+    }
+
+    /** Returns what makes the call, which returns what checks its outcome. */
+    private Supplier<Runnable> prepare(Call call, RedisLock lock, String key) {
+        return switch (call) {
+            case TAKE_FREE -> granted(() -> lock.mutex(key).acquireAsync(Duration.ZERO), key);
+            case SHARE -> granted(() -> lock.shared(key).acquireAsync(Duration.ZERO), key);
+            case TAKE_HELD -> {
+                rival.mutex(key).acquireAsync(Rig.LONG).join();
+                yield refused(() -> lock.mutex(key).acquireAsync(Duration.ZERO));
+            }
+            case TAKE_OWED_TO_A_WAITER -> {
+                placeAWaiter(key);
+                yield refused(() -> lock.mutex(key).acquireAsync(Duration.ZERO));
+            }
+            case RELEASE ->
+                released(
+                        lock.mutex(key).acquireAsync(Rig.LONG).join(),
+                        () -> assertThat(valueOf(key)).isEmpty());
+            case RELEASE_TO_A_WAITER -> {
+                LockHandle held = lock.mutex(key).acquireAsync(Rig.LONG).join();
+                CompletableFuture<LockHandle> next = rival.mutex(key).acquireAsync(Rig.LONG);
+                Rig.awaitQueue(lock, key, 1);
+                yield released(
+                        held, () -> assertThat(next.join().fencingToken()).isGreaterThan(held.fencingToken()));
+            }
+            case RELEASE_LOST -> {
+                LockHandle held = lock.mutex(key).acquireAsync(Rig.LONG).join();
+                server.call("SET", "lock:" + key, "another's");
+                yield released(held, () -> assertThat(valueOf(key)).isEqualTo("another's"));
+            }
+        };
+    }
+
+    private Supplier<Runnable> granted(Supplier<CompletableFuture<LockHandle>> take, String key) {
+        return () -> {
+            CompletableFuture<LockHandle> taken = take.get();
+            return () -> {
+                assertThat(taken.join().fencingToken()).isGreaterThan(A_TOKEN_OF_2020);
+                assertThat(valueOf(key)).isNotEmpty();
+            };
+        };
+    }
+
+    private Supplier<Runnable> refused(Supplier<CompletableFuture<LockHandle>> take) {
+        return () -> {
+            CompletableFuture<LockHandle> taken = take.get();
+            return () -> assertThatThrownBy(taken::join).hasCauseInstanceOf(LockBusyException.class);
+        };
+    }
+
+    private Supplier<Runnable> released(LockHandle held, Runnable check) {
+        return () -> {
+            CompletableFuture<?> closed = held.closeAsync().exceptionally(lost -> null);
+            return () -> {
+                closed.join();
+                check.run();
+            };
+        };
+    }
+
+    /** Stands for a process that has been woken, and has yet to ask for the free key. */
+    private void placeAWaiter(String key) {
+        String script = "return redis.call('ZADD', 'lock:\\255{7x6}q' .. ARGV[1], 1e15, 'mpeer', 1e13, '~mpeer')";
+        server.call("EVAL", script, 0, key);
+    }
+
+    private String valueOf(String key) {
+        return String.valueOf(server.call("GET", "lock:" + key));
+    }
+}
