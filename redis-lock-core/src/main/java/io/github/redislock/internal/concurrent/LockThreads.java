@@ -24,6 +24,7 @@ public final class LockThreads implements Scheduler, AutoCloseable {
             Thread.currentThread().getContextClassLoader();
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    private final DeferredTimers timers = new DeferredTimers(this::now, this::schedule);
     private final CallbackPool lossNotices = new CallbackPool(task -> forCallersCode("redis-lock-loss", task), this);
     private final CallbackPool completions =
             new CallbackPool(task -> forCallersCode("redis-lock-callback", task), this);
@@ -65,6 +66,10 @@ public final class LockThreads implements Scheduler, AutoCloseable {
 
     @Override
     public Timer at(long nanos, Runnable task) {
+        return timers.at(nanos, task);
+    }
+
+    private Timer schedule(long nanos, Runnable task) {
         Future<?> scheduled = timer.schedule(() -> runGuarded(task), nanos - now(), NANOSECONDS);
         return () -> scheduled.cancel(false);
     }
@@ -79,6 +84,7 @@ public final class LockThreads implements Scheduler, AutoCloseable {
 
     @Override
     public void close() {
+        timers.setAll();
         timer.shutdown();
         // What is due in a moment still runs, since a caller may be waiting on it.
         for (Runnable task : timer.getQueue()) {
