@@ -3,6 +3,7 @@ package io.github.redislock.internal.engine.lease;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.store.LeaseId;
 import io.github.redislock.internal.store.Mode;
@@ -60,6 +61,7 @@ public final class RenewingLease {
 
     final String key;
 
+    private final int hash = Identifiers.hashCodeForAnIdentity();
     private final Session session;
     private final Leases leases;
     private final Scheduler scheduler;
@@ -433,5 +435,10 @@ public final class RenewingLease {
 
     private long now() {
         return scheduler.now();
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
     }
 }

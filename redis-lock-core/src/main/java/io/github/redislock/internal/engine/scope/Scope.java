@@ -6,6 +6,7 @@ import io.github.redislock.LockException;
 import io.github.redislock.LockHandle;
 import io.github.redislock.LockLostException;
 import io.github.redislock.internal.concurrent.Futures;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.engine.lease.HandleGroup;
 import io.github.redislock.internal.engine.lease.LeaseHandle;
 import java.time.Duration;
@@ -28,6 +29,7 @@ public final class Scope implements LockHandle {
     @Nullable
     LockException refusalUnlessMoved;
 
+    private final int hash = Identifiers.hashCodeForAnIdentity();
     private final HeldKeys ofOwner;
     private final List<HeldKey> keys;
 
@@ -232,5 +234,10 @@ public final class Scope implements LockHandle {
         } else if (loss != null) {
             throw loss;
         }
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
     }
 }

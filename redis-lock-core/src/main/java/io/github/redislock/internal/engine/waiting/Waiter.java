@@ -1,6 +1,7 @@
 package io.github.redislock.internal.engine.waiting;
 
 import io.github.redislock.LockException;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.concurrent.Scheduler;
 import io.github.redislock.internal.engine.lease.LockOptions;
 import java.time.Duration;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 @RequiredArgsConstructor
 final class Waiter extends Wait {
 
+    private final int hash = Identifiers.hashCodeForAnIdentity();
     private final String key;
     private final Consumer<Waiter> withdraw;
     final LockOptions options;
@@ -58,5 +60,10 @@ final class Waiter extends Wait {
             withdraw.accept(this);
         }
         return cancelled;
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
     }
 }
