@@ -76,9 +76,11 @@ final class Backlog {
     @GuardedBy("this")
     private boolean closed;
 
-    synchronized void add(Operation operation) {
+    /** Returns whether a batch could go out now. */
+    synchronized boolean add(Operation operation) {
         queue.add(operation);
         sweepBy(operation.deadline);
+        return hasWork(supervisor.primary());
     }
 
     synchronized void putBack(List<Operation> operations) {
@@ -204,7 +206,7 @@ final class Backlog {
             return !queue.isEmpty();
         }
         return primary != null
-                && InFlightLimit.hasRoom(primary, inFlight)
+                && InFlightLimit.hasRoom(primary, inFlight, queue.size())
                 && (inFlight.isEmpty() || inFlight.get(0).primary == primary)
                 && !wouldOvertake(queue.first())
                 && scheduler.now() >= quietUntil;

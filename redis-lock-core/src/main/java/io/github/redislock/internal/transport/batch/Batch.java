@@ -14,6 +14,7 @@ import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
@@ -98,7 +99,10 @@ final class Batch {
     /** Only the backlog asks, under its monitor. */
     boolean touches(String lock) {
         if (locks == null) {
-            locks = operations.stream().map(Operation::name).collect(Collectors.toSet());
+            locks = new HashSet<>(2 * operations.size());
+            for (Operation operation : operations) {
+                locks.add(operation.name());
+            }
         }
         return locks.contains(lock);
     }
@@ -123,7 +127,7 @@ final class Batch {
     }
 
     /**
-     * Returns one call of the lock script, in the form that batch.lua reads.
+     * Returns one call of the lock script, in the form that start.lua describes.
      *
      * @param expiry the server's time after which it must do nothing
      */
@@ -137,7 +141,6 @@ final class Batch {
         boolean withText = false;
         for (Operation operation : script) {
             withText |= operation.needsScript;
-
             verify |= operation.promise != Operation.Promise.NONE;
         }
         List<byte[]> keys = new ArrayList<>(script.size() * 4);

@@ -96,8 +96,7 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
         if (!used) {
             used = true;
         }
-        backlog.add(operation);
-        if (!FlushScope.defers(flush)) {
+        if (backlog.add(operation) && !FlushScope.defers(flush)) {
             flush();
         }
     }

@@ -23,10 +23,13 @@ final class InFlightLimit {
     /** One for Redis to work on, while the callers of the other are woken. On a Cluster the other nodes fill that gap. */
     private static final int TAKING_TURNS = 2;
 
+    /** Where either side is busy, a script for fewer operations costs more than taking turns saves. */
+    private static final int WORTH_A_TURN = 20;
+
     private InFlightLimit() {}
 
     /** A renewal never has more ahead of it than about two full batches, or two WAITs. */
-    static boolean hasRoom(PrimaryConnection primary, List<Batch> inFlight) {
+    static boolean hasRoom(PrimaryConnection primary, List<Batch> inFlight, int waiting) {
         boolean ownSocket = primary.connection.isOwnSocket();
         int operations = 0;
         for (Batch batch : inFlight) {
@@ -37,10 +40,16 @@ final class InFlightLimit {
                     batch.acksWanted > 0 ? Backlog.MAX_BATCH : Math.min(Backlog.MAX_BATCH, batch.operations.size());
         }
         long worthSending = Math.max(
-                primary.layout == Layout.CLUSTER ? 1 : TAKING_TURNS,
+                takesTurns(primary, waiting) ? TAKING_TURNS : 1,
                 1 + primary.shortestRoundTripNanos() / WORTH_A_BATCH_NANOS);
         return inFlight.size() < Math.min(worthSending, ownSocket ? MOST : mostThroughAFactory(primary, inFlight))
                 && operations < TAKING_TURNS * Backlog.MAX_BATCH;
+    }
+
+    /** A reply that took much longer than the quickest has waited for Redis or for this process. */
+    private static boolean takesTurns(PrimaryConnection primary, int waiting) {
+        boolean busy = primary.roundTripNanos > primary.shortestRoundTripNanos() + WORTH_A_BATCH_NANOS;
+        return primary.layout != Layout.CLUSTER && (!busy || waiting >= WORTH_A_TURN);
     }
 
     /**

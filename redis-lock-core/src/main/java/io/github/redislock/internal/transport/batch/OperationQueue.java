@@ -36,6 +36,10 @@ final class OperationQueue {
         return renewals.isEmpty() && others.isEmpty();
     }
 
+    int size() {
+        return renewals.size() + others.size();
+    }
+
     Operation first() {
         return (renewals.isEmpty() ? others : renewals).element();
     }
