@@ -65,7 +65,8 @@ public final class Relay implements AutoCloseable {
 
     /** Closes the open connections. New ones work. */
     public void cut() {
-        links.forEach(Link::close);
+        // A copy, since a client may connect again before the last one is closed.
+        Set.copyOf(links).forEach(Link::close);
     }
 
     /** Closes the open connections, and new ones until {@link #heal}. */
