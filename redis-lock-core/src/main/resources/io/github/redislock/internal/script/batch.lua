@@ -1,53 +1,71 @@
 -- Runs the operations that start.lua has left.
 local byte = string.byte
-
-local function run(name, ...)
-  local result = quickly(name, ...)
-  if not result then
-    define_queueing()
-    if ledger or not ops[name] then
-      define_the_rest()
-    end
-    if ledger then
-      ledger.restore()
-    end
-    result = ops[name](...)
-  end
-  -- A lease that another server lacks is not lost.
-  return result == 0 and not is_expected_server() and 'REPLACED' or result
-end
-
+local undeclared = sub(ARGV[3], -1) == 'u'
 if ledger then
   if not ledger.open(ARGV[2], unpack(ARGV, 4, 8)) then
     return redis.error_reply('FORGOT the ledger is gone')
   end
   arg = 9
 end
-local undeclared = sub(ARGV[3], -1) == 'u'
+
+-- How many keys an operation must have for `queues_found` to speak for it.
+local keys_each = 4
 if undeclared then
   KEYS, key, arg = ARGV, arg + 1, arg + 1 + ARGV[arg]
+elseif not has_looked and KEYS[9] then -- For one or two operations it would save nothing.
+  $include(look)$
+  keys_each = byte(ARGV[arg]) - 48
+  queues_found = keys_each > 1 and look_for_queues(keys_each) or nil
 end
 once_key = ARGV[3]:find('o') and KEYS[undeclared and arg - 1 or #KEYS]
+
+-- Each is defined on first use.
+local quick, slowly, pass_on_to_a_waiter = {}
 while ARGV[arg] do
-  local keys, args = byte(ARGV[arg], 1, 2)
+  local name, keys, args = sub(ARGV[arg], 3), byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48
   lock, queue, record, fence, shares, waits, released = unpack(KEYS, key, key + keys - 1)
+  queues_found = keys == keys_each and queues_found or nil
   keys = undeclared and ledger and keys + 1 or keys
-  count = count + 1
+
   -- Redis checks declared keys before it starts. Otherwise an operation could take a key that has moved for one that is gone.
   -- It refuses to look for an absent key in a slot that is moving, so to find no queue is usually proof enough.
-  no_queue, no_record = undeclared and queue and redis.pcall('EXISTS', queue) == 0, false
-  if undeclared and not no_queue and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
-    replies[count] = 'UNDECLARED'
+  local queued = queues_found or undeclared and queue and redis.pcall('EXISTS', queue) == 0 and 0
+  local ok, result, is_wanted = true
+  if undeclared and not queued and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
+    result = 'UNDECLARED'
   else
     if undeclared and ledger then
       pcall(ledger.sweep)
       ledger.turn_to(KEYS[key + keys - 1])
     end
-    local ok, result = pcall(run, sub(ARGV[arg], 3), unpack(ARGV, arg + 1, arg + args))
-    replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
+    local quickly = quick[name]
+    if not quickly then
+      $include(quick)$
+      quick[name] = quickly
+    end
+    if quickly then
+      ok, result, is_wanted = pcall(quickly, queued, unpack(ARGV, arg + 1, arg + args))
+    end
   end
-  key, arg = key + keys, arg + 1 + args
+
+  if ok and (is_wanted or not result) then
+    if not slowly then
+      $include(slow)$
+    end
+    queues_found = queues_found == 1 and 1 or nil -- This one may start a queue. To expect one in vain only costs time.
+    if is_wanted then
+      local passed, failure = pcall(pass_on_to_a_waiter)
+      ok, result = passed, passed and result or failure
+    else
+      ok, result = pcall(slowly, name, unpack(ARGV, arg + 1, arg + args))
+    end
+  end
+  if result == 0 then -- A lease that another server lacks is not lost.
+    ok, result = pcall(function() return is_expected_server() and 0 or 'REPLACED' end)
+  end
+  key, arg, count = key + keys, arg + 1 + args, count + 1
+  replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
 end
 if ledger then
   pcall(ledger.sweep) -- The operations have run, and their results must be told whatever happens here.

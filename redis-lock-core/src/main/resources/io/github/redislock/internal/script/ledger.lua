@@ -7,6 +7,7 @@
 --   lock key, deadline, '', owner, value, attempt, since, until       for a mutex
 --   the byte 254 and a call's id, deadline, time                      for a call that has run: see `once`
 -- A member that starts with 255 names an epoch.
+$include(numbers)$
 ledger = {}
 local of_server, index, of_calls, main, spare, both, growth
 

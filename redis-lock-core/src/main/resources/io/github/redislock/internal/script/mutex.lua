@@ -71,5 +71,3 @@ end
 function ops.timestamp_take(...)
   return take_mutex(STRATEGIES.timestamp, ...)
 end
-
-ops.pass_on = pass_on

@@ -1,59 +1,47 @@
--- The commonest operations, when nobody else is involved.
-
-local function free(...)
-  call('DEL', ...)
-  if ledger then
-    ledger.drop()
+-- The commonest operations, when nobody else is involved. This sets `quickly` to the function for `name`, if there is one.
+-- If that returns nothing it has changed nothing, and the work is left to the function of that name in `ops`.
+-- Each is first given `queued`: the number of its queues, if that is known.
+if (name == 'token_take' or name == 'timestamp_take') and queued ~= 1 then
+  $include(numbers, record)$
+  local write
+  if name == 'token_take' then
+    $include(token)$
+    write = write_token
+  else
+    $include(timestamp)$
+    write = write_timestamp
   end
-  if contended or not no_queue and call('EXISTS', queue) == 1 then
-    define_queueing()
-    ops.pass_on()
-  end
-  return 1
-end
-
--- If this returns nothing it has changed nothing, and the work is left to the function of that name in `ops`. These
--- are branches, not functions, because each function costs time whenever the script runs.
-local function quickly(name, owner, ...)
-  local write = name == 'token_take' and write_token or name == 'timestamp_take' and write_timestamp
-  if write and contended then
-    return nil
-
-  elseif write then
-    local millis, tokens, attempt, deadline = ...
+  function quickly(queued, owner, millis, tokens, attempt, deadline)
     if tokens ~= '0' then
       attempt, deadline = nil, nil
     end
-    no_record = (attempt or write == write_timestamp) and call('EXISTS', queue, record) == 0
-    local taken = (no_record or no_queue or call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
+    return (queued == 0 or not queued and call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
       and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '')
-    no_record = false
-    return taken and (tokens == '0' and micros or reserve_tokens(tokens))
+      and (tokens == '0' and micros or reserve_tokens(tokens))
+  end
 
-  elseif name == 'token_release' then
+elseif name == 'token_release' then
+  $include(free)$
+  function quickly(queued, owner)
     if redis.pcall('GET', lock) == owner then
-      return free(lock)
+      return free(queued, lock)
     end
     return not ledger and 0
+  end
 
-  elseif name == 'token_extend' then -- A lease's renewal is sent with the lock key alone, so it must be settled here.
-    if not ledger then
-      return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, ...) or 0
-    end
-
-  elseif name == 'timestamp_release' or name == 'release_named' then
-    local attempt = name == 'release_named' and select(2, ...) or owner
+elseif name == 'timestamp_release' or name == 'release_named' then
+  $include(free)$
+  function quickly(queued, owner, _, attempt)
     local fields = call('HMGET', record, 'value', 'attempt', 'until', 'earlier') -- An attempt has only ever one owner.
-    if fields[2] == attempt and not fields[4] and (tonumber(fields[3]) or now) >= now
+    if fields[2] == (attempt or owner) and not fields[4] and (tonumber(fields[3]) or now) >= now
         and redis.pcall('GET', lock) == fields[1] then
-      return free(lock, record)
+      return free(queued, lock, record)
     end
+  end
 
-  elseif name == 'once' then
-    return ledger and ledger.once() or once(once_key)
-
-  elseif name == 'share_take' then
-    local millis, wanted, _, permits, taken = ...
+elseif name == 'share_take' then
+  $include(numbers, member, cover)$
+  function quickly(_, owner, millis, wanted, _, permits, taken)
     if wanted == '1' and taken == '1' and call('EXISTS', lock, queue, record, shares) == 0
         and not (ledger and ledger.copies('1')[1]) then
       local member, ends = share(owner, permits, 1), decimal(now + millis)
@@ -64,13 +52,28 @@ local function quickly(name, owner, ...)
       end
       return reserve_tokens(wanted)
     end
+  end
 
-  elseif name == 'share_release' then
-    local permits = ...
+elseif name == 'share_release' then
+  $include(member, free)$
+  function quickly(queued, owner, permits)
     local fields = call('HMGET', record, 'sharer', 'value')
-    if fields[1] == share(owner, permits, 1) and redis.pcall('GET', lock) == fields[2] and tonumber(fields[2]) >= now
-        and call('ZCARD', shares) == 1 and call('ZREM', shares, fields[1]) == 1 then
-      return free(lock, record)
+    if fields[1] == share(owner, permits, 1) and redis.pcall('GET', lock) == fields[2] and tonumber(fields[2]) >= now then
+      local members = call('ZRANGE', shares, '0', '1')
+      if members[1] == fields[1] and not members[2] then
+        return free(queued, lock, record, shares)
+      end
     end
+  end
+
+elseif name == 'token_extend' and not ledger then -- A lease's renewal is sent with the lock key alone, so it must be settled here.
+  function quickly(_, owner, millis)
+    return redis.pcall('GET', lock) == owner and call('PEXPIRE', lock, millis) or 0
+  end
+
+elseif name == 'once' then
+  $include(numbers, once)$
+  function quickly()
+    return ledger and ledger.once() or once(once_key)
   end
 end

@@ -19,36 +19,40 @@ end
 -- Where the next operation has its first key and its header, and how long the reply is.
 local key, arg, count = 1, 4, 1
 
--- Defining the functions in the files that follow takes longer than taking or releasing a key that nobody else wants. So
--- such operations are done here, up to the first that is anything else. With a ledger or undeclared keys, that is the first.
-local function run_uncontended()
-  -- Each has four keys, and the second is its queue. A key that is picked wrongly belongs to one that is not done here.
-  local queues = {KEYS[2]}
-  for i = 6, #KEYS, 4 do
-    queues[#queues + 1] = KEYS[i]
-  end
-  local found = call('EXISTS', unpack(queues))
-  local result = found == 0
-  contended = found == #queues
-  while result do
-    local header, keys, args = ARGV[arg], 4, 1
-    if header == '41token_release' then
-      result = call('GET', KEYS[key]) == ARGV[arg + 1] and call('DEL', KEYS[key])
-    elseif header == '44token_take' then
-      fence, args = KEYS[key + 3], 4
-      result = call('SET', KEYS[key], ARGV[arg + 1], 'NX', 'PX', ARGV[arg + 2]) and reserve_tokens(ARGV[arg + 3])
-    else
-      keys, args = 1, 0
-      result = header == '10once' and once(KEYS[key])
-    end
-    if result then
-      key, arg, count = key + keys, arg + 1 + args, count + 1
-      replies[count] = result
-    end
-  end
-end
+-- Set to 0 or 1 where all queues have been looked for at once, and none or all were found.
+local queues_found
+local has_looked = ARGV[4] == '41token_release' or ARGV[4] == '44token_take'
 
--- If a take fails half-way, batch.lua takes it for one that was sent again.
-if (ARGV[4] == '41token_release' or ARGV[4] == '44token_take') and pcall(run_uncontended) and not ARGV[arg] then
-  return replies
+-- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
+-- functions. So they are done here, up to the first operation that is anything else.
+if has_looked then
+  if ARGV[6] then -- It is more than a lone release.
+    $include(numbers)$
+  end
+  $include(look, once)$
+  local function run_uncontended()
+    queues_found = look_for_queues(4)
+    local result = queues_found == 0
+    while result do
+      local header, keys, args = ARGV[arg], 4, 1
+      if header == '41token_release' then
+        result = call('GET', KEYS[key]) == ARGV[arg + 1] and call('DEL', KEYS[key])
+      elseif header == '44token_take' then
+        fence, args = KEYS[key + 3], 4
+        result = call('SET', KEYS[key], ARGV[arg + 1], 'NX', 'PX', ARGV[arg + 2]) and reserve_tokens(ARGV[arg + 3])
+      else
+        keys, args = 1, 0
+        result = header == '10once' and once(KEYS[key])
+      end
+      if result then
+        key, arg, count = key + keys, arg + 1 + args, count + 1
+        replies[count] = result
+      end
+    end
+  end
+
+  -- If a take fails half-way, batch.lua takes it for one that was sent again.
+  if pcall(run_uncontended) and not ARGV[arg] then
+    return replies
+  end
 end

@@ -1,0 +1,30 @@
+-- The times and tokens that are stored. Most releases need none.
+if not decimal then
+  -- Lua's own conversions round numbers of this size.
+  function decimal(number)
+    return string.format('%.0f', number)
+  end
+
+  -- The time in microseconds, as text.
+  local clock_text
+  function clock()
+    clock_text = clock_text or time[1] .. ('00000' .. time[2]):sub(-6)
+    return clock_text
+  end
+
+  -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
+  -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
+  -- the floor does it.
+  function reserve_tokens(count)
+    local previous = redis.pcall('SET', fence, count == '1' and clock() or decimal(micros + count - 1), 'PX', '60000', 'GET')
+    local written = type(previous) ~= 'table' -- Redis 6.0 cannot do both in one command.
+    previous = tonumber(written and previous or not written and call('GET', fence)) or 0
+    if written and previous < micros and $TOKEN_FLOOR$ < micros then
+      return micros
+    end
+    local first = math.max(previous + 1, micros, $TOKEN_FLOOR$)
+    local last = first + count - 1
+    call('SET', fence, decimal(last), 'PX', decimal((last - micros) / 1000 + 60000))
+    return first
+  end
+end
