@@ -18,8 +18,9 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A script takes a short way while its keys are uncontended. Each call ends as it would alone, whatever its neighbours are. */
 class MixedBatchTest {
@@ -43,13 +44,23 @@ class MixedBatchTest {
     final Rig rig = new Rig();
 
     final RedisServer server = rig.server();
-    final RedisLock rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), Rig.DEFAULTS);
+    RedisLock rival;
 
     @ParameterizedTest
-    @EnumSource(names = {"DIRECT", "PORTABLE"})
-    void callsThatShareAScriptEachGetTheirOwnOutcome(LockSettings.Transport transport) {
-        RedisLock lock =
-                rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), Rig.DEFAULTS.withTransport(transport));
+    @CsvSource({
+        "TOKEN_LETTUCE, DIRECT, false",
+        "TOKEN_LETTUCE, PORTABLE, false",
+        "TOKEN_LETTUCE, DIRECT, true",
+        "TIMESTAMP_LETTUCE, DIRECT, false",
+        "TIMESTAMP_LETTUCE, PORTABLE, true"
+    })
+    void callsThatShareAScriptEachGetTheirOwnOutcome(Stack stack, LockSettings.Transport transport, boolean evicts) {
+        if (evicts) {
+            server.call("CONFIG", "SET", "maxmemory", "100mb");
+            server.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+        }
+        rival = rig.lock(Stack.TOKEN_JEDIS, Endpoint.at(server.port()), Rig.DEFAULTS);
+        RedisLock lock = rig.lock(stack, Endpoint.at(server.port()), Rig.DEFAULTS.withTransport(transport));
         Random random = new Random(1);
         for (int round = 0; round < 14; round++) {
             List<Supplier<Runnable>> calls = new ArrayList<>();
@@ -62,6 +73,37 @@ class MixedBatchTest {
             server.call("CLIENT", "PAUSE", 30);
             calls.stream().map(Supplier::get).toList().forEach(Runnable::run);
         }
+    }
+
+    @Test
+    void aTakeThatFollowsAGrantIsToldWhoHasItsOwnKey() {
+        RedisLock lock = process("releaser");
+        RedisLock heir = process("heir");
+        process("owner").mutex("other").acquireAsync(Rig.LONG).join();
+        for (int round = 0; round < 5; round++) {
+            LockHandle held = lock.mutex("stock").acquireAsync(Rig.LONG).join();
+            CompletableFuture<LockHandle> next = heir.mutex("stock").acquireAsync(Rig.LONG);
+            Rig.awaitQueue(lock, "stock", 1);
+            server.call("CLIENT", "PAUSE", 30);
+            // These are in flight, so that the next two have to share a script.
+            lock.mutex("first" + round).acquireAsync(Duration.ZERO);
+            lock.mutex("second" + round).acquireAsync(Duration.ZERO);
+
+            held.closeAsync();
+            CompletableFuture<LockHandle> refused = lock.mutex("other").acquireAsync(Duration.ZERO);
+
+            assertThatThrownBy(refused::join)
+                    .cause()
+                    .isInstanceOfSatisfying(
+                            LockBusyException.class,
+                            busy -> assertThat(busy.holder().orElseThrow().application())
+                                    .isEqualTo("owner"));
+            next.join().close();
+        }
+    }
+
+    private RedisLock process(String application) {
+        return rig.lock(Stack.TOKEN_LETTUCE, Endpoint.at(server.port()), Rig.DEFAULTS.withApplicationName(application));
     }
 
     /** Returns what makes the call, which returns what checks its outcome. */

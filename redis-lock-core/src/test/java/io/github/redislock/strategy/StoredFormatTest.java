@@ -46,6 +46,15 @@ class StoredFormatTest {
     }
 
     @Test
+    void aRecordKeepsNothingOfOneWhoseLockWasDeleted() {
+        onHelper("rstock", "HSET", "value", "1", "until", "1", "permits", "4", "sharer", "gone");
+
+        rig.lock(Stack.TOKEN_JEDIS, server.port()).tryLock("stock", "me", 30_000);
+
+        assertThat(onHelper("rstock", "HKEYS")).isEqualTo(List.of("value", "owner", "attempt", "since"));
+    }
+
+    @Test
     void aSemaphoresShares() throws Exception {
         rig.lock(Stack.TOKEN_JEDIS, server.port())
                 .semaphore("stock", 4)

@@ -113,9 +113,10 @@ end
 -- Nothing in the ledger expires. So for each member that it gained, this looks at three somewhere and removes the dead.
 -- It also tells the heartbeats of a slot's ledger, so that they remove what is left when no more locks come: see sweep.lua.
 function ledger.sweep()
+  local LEFT_TO_HEARTBEATS = 500
   for _, key in ipairs(growth > 0 and both or {}) do
     local size = call('ZCARD', key)
-    local from = size > growth and micros % size
+    local from = size > (key == of_server and LEFT_TO_HEARTBEATS or 0) + growth and micros % size
     for _, copy in ipairs(from and call('ZRANGE', key, decimal(from), decimal(from + 3 * growth - 1)) or {}) do
       if (tonumber(copy:match('^[^\255]+\255(%d+)')) or now) < now then
         call('ZREM', key, copy)

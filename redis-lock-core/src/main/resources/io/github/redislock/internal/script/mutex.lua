@@ -6,6 +6,9 @@
 local STRATEGIES = {token = 0, timestamp = 1}
 local writers = {[STRATEGIES.token] = write_token, [STRATEGIES.timestamp] = write_timestamp}
 
+-- Whom a release has granted its key, and its place in the batch. The next operation is often a take of the same key.
+local passed_to
+
 -- A named lock wants no tokens and has no place in the queue, so its last two arguments are others.
 local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   local write = writers[strategy]
@@ -19,7 +22,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   local behind = first and first ~= entry
   local gap = not behind and stay ~= '$LEAVE$' and in_a_gap(time_of('?gap'))
   if behind or gap or not write(false, since, owner, millis, attempt, deadline) then
-    local held = holder()
+    local held = passed_to and passed_to.lock == lock and passed_to.place == count - 1 and passed_to or holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
     -- since only a write can be confirmed by replicas.
@@ -57,8 +60,11 @@ local function pass_on()
     return wake()
   end
   local strategy = -offer % 2
-  local owner = first:match('^.*wake:(rl1|[^|]*|[^|]*|[^|]*)$') .. '|' .. decimal((-offer - strategy - 2) / 2)
-  writers[strategy](false, nil, owner, decimal(-call('ZSCORE', queue, '$' .. first)), owner, '')
+  local process = first:sub(queue:find('\255', 1, true) + #'mwake:') -- The entry and the queue have the same prefix.
+  local owner = process .. '|' .. decimal((-offer - strategy - 2) / 2)
+  local millis = -call('ZSCORE', queue, '$' .. first)
+  writers[strategy](false, nil, owner, decimal(millis), owner, '')
+  passed_to = {owner = owner, left = millis + 1, lock = lock, place = count}
   dequeue(first)
   local token = decimal(reserve_tokens('$TOKENS_BY_MESSAGE$'))
   redis.pcall('PUBLISH', first:sub(2), 'g' .. ARGV[2] .. '\n' .. token .. '\n' .. owner .. '\n' .. lock)

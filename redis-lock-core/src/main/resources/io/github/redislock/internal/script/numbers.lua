@@ -1,8 +1,13 @@
 -- The times and tokens that are stored. Most releases need none.
 if not decimal then
-  -- Lua's own conversions round numbers of this size.
+  -- Lua's own conversions round numbers of this size. This one is slow, and a large batch has the same few many times.
+  local texts = KEYS[9] and {}
   function decimal(number)
-    return string.format('%.0f', number)
+    local text = texts and texts[number] or string.format('%.0f', number)
+    if texts then
+      texts[number] = text
+    end
+    return text
   end
 
   -- The time in microseconds, as text.

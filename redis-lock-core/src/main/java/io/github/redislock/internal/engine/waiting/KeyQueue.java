@@ -208,7 +208,7 @@ final class KeyQueue {
         waiters.add(waiter);
         if (registry.isClosed()) {
             fail(waiter, Failures.shuttingDown(key));
-        } else if (registry.isDraining() || scheduler.now() >= waiter.deadline) {
+        } else if (registry.isDraining() || waiter.askedAt >= waiter.deadline) {
             becomeOverdue(waiter);
         } else if (waiters.size() > 1
                 || !held.isEmpty()
