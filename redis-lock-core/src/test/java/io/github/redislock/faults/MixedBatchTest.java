@@ -70,7 +70,7 @@ class MixedBatchTest {
                 calls.add(prepare(Call.values()[kind], lock, SLOT + round + "-" + place));
             }
 
-            server.call("CLIENT", "PAUSE", 30);
+            makeTheNextCallsShareAScript(lock);
             calls.stream().map(Supplier::get).toList().forEach(Runnable::run);
         }
     }
@@ -84,10 +84,7 @@ class MixedBatchTest {
             LockHandle held = lock.mutex("stock").acquireAsync(Rig.LONG).join();
             CompletableFuture<LockHandle> next = heir.mutex("stock").acquireAsync(Rig.LONG);
             Rig.awaitQueue(lock, "stock", 1);
-            server.call("CLIENT", "PAUSE", 30);
-            // These are in flight, so that the next two have to share a script.
-            lock.mutex("first" + round).acquireAsync(Duration.ZERO);
-            lock.mutex("second" + round).acquireAsync(Duration.ZERO);
+            makeTheNextCallsShareAScript(lock);
 
             held.closeAsync();
             CompletableFuture<LockHandle> refused = lock.mutex("other").acquireAsync(Duration.ZERO);
@@ -99,6 +96,14 @@ class MixedBatchTest {
                             busy -> assertThat(busy.holder().orElseThrow().application())
                                     .isEqualTo("owner"));
             next.join().close();
+        }
+    }
+
+    /** Redis answers nothing for a moment, and as many batches as may be are on their way. */
+    private void makeTheNextCallsShareAScript(RedisLock lock) {
+        server.call("CLIENT", "PAUSE", 50);
+        for (int i = 0; i < 40; i++) {
+            lock.mutex(SLOT + "filler" + i).acquireAsync(Duration.ZERO).thenAccept(LockHandle::closeAsync);
         }
     }
 
