@@ -8,14 +8,11 @@ if ledger then
   arg = 9
 end
 
--- How many keys an operation must have for `queues_found` to speak for it.
-local keys_each = 4
 if undeclared then
   KEYS, key, arg = ARGV, arg + 1, arg + 1 + ARGV[arg]
-elseif not has_looked and KEYS[9] then -- For one or two operations it would save nothing.
-  $include(look)$
+elseif KEYS[9] and not keys_each and byte(ARGV[arg]) > 49 then -- There are several operations, and the first has a queue's key.
   keys_each = byte(ARGV[arg]) - 48
-  queues_found = keys_each > 1 and look_for_queues(keys_each) or nil
+  $include(look)$
 end
 once_key = ARGV[3]:find('o') and KEYS[undeclared and arg - 1 or #KEYS]
 
@@ -64,8 +61,8 @@ while ARGV[arg] do
   if result == 0 then -- A lease that another server lacks is not lost.
     ok, result = pcall(function() return is_expected_server() and 0 or 'REPLACED' end)
   end
-  key, arg, count = key + keys, arg + 1 + args, count + 1
-  replies[count] = ok and result or type(result) == 'table' and result.err or tostring(result)
+  key, arg = key + keys, arg + 1 + args
+  replies[#replies + 1] = ok and result or type(result) == 'table' and result.err or tostring(result)
 end
 if ledger then
   pcall(ledger.sweep) -- The operations have run, and their results must be told whatever happens here.

@@ -1,10 +1,7 @@
--- Returns 0 if none of the operations has a queue, and 1 if all have. It takes each to have `keys` keys, of which the
--- queue is the second, so the answer holds only up to the first that has another number.
-local function look_for_queues(keys)
-  local queues = {KEYS[2]}
-  for i = keys + 2, #KEYS - keys + 2, keys do
-    queues[#queues + 1] = KEYS[i]
-  end
-  local found = redis.pcall('EXISTS', unpack(queues))
-  return found == 0 and 0 or found == #queues and 1 or nil
+-- Looks for the queues of all operations at once. It takes each to have `keys_each` keys, of which the queue is the second.
+local queues = {KEYS[2]}
+for i = keys_each + 2, #KEYS - keys_each + 2, keys_each do
+  queues[#queues + 1] = KEYS[i]
 end
+local found = redis.pcall('EXISTS', unpack(queues))
+queues_found = found == 0 and 0 or found == #queues and 1 or nil

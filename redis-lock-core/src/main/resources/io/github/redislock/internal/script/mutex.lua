@@ -22,7 +22,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   local behind = first and first ~= entry
   local gap = not behind and stay ~= '$LEAVE$' and in_a_gap(time_of('?gap'))
   if behind or gap or not write(false, since, owner, millis, attempt, deadline) then
-    local held = passed_to and passed_to.lock == lock and passed_to.place == count - 1 and passed_to or holder()
+    local held = passed_to and passed_to.lock == lock and passed_to.place == #replies - 1 and passed_to or holder()
     local id = held and held.left > 0 and (held.attempt or held.owner or '')
     -- A re-sent request finds its own lock, and one that missed a message finds the last request's. It writes again,
     -- since only a write can be confirmed by replicas.
@@ -64,7 +64,7 @@ local function pass_on()
   local owner = process .. '|' .. decimal((-offer - strategy - 2) / 2)
   local millis = -call('ZSCORE', queue, '$' .. first)
   writers[strategy](false, nil, owner, decimal(millis), owner, '')
-  passed_to = {owner = owner, left = millis + 1, lock = lock, place = count}
+  passed_to = {owner = owner, left = millis + 1, lock = lock, place = #replies}
   dequeue(first)
   local token = decimal(reserve_tokens('$TOKENS_BY_MESSAGE$'))
   redis.pcall('PUBLISH', first:sub(2), 'g' .. ARGV[2] .. '\n' .. token .. '\n' .. owner .. '\n' .. lock)

@@ -16,43 +16,43 @@ elseif sub(ARGV[3], 1, 1) == 'v' and not is_expected_server() then
   return redis.error_reply('REPLACED the connection leads to another server now')
 end
 
--- Where the next operation has its first key and its header, and how long the reply is.
-local key, arg, count = 1, 4, 1
+-- Where the next operation has its first key and its header.
+local key, arg = 1, 4
 
--- Set to 0 or 1 where all queues have been looked for at once, and none or all were found.
-local queues_found
-local has_looked = ARGV[4] == '41token_release' or ARGV[4] == '44token_take'
+-- What look.lua found: 0 for no queue at all, and 1 for every one. It holds up to the first operation with another number of keys.
+local queues_found, keys_each
+if ARGV[4] == '41token_release' or ARGV[4] == '44token_take' then
+  keys_each = 4
+  $include(look)$
+end
 
 -- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
 -- functions. So they are done here, up to the first operation that is anything else.
-if has_looked then
+if queues_found == 0 then
   if ARGV[6] then -- It is more than a lone release.
     $include(numbers)$
   end
-  $include(look, once)$
-  local function run_uncontended()
-    queues_found = look_for_queues(4)
-    local result = queues_found == 0
-    while result do
-      local header, keys, args = ARGV[arg], 4, 1
+  local function run_uncontended(KEYS, ARGV, replies) -- Variables from outside would each cost as much as a function.
+    repeat
+      local header, keys, args, result = ARGV[arg], 4, 1
       if header == '41token_release' then
         result = call('GET', KEYS[key]) == ARGV[arg + 1] and call('DEL', KEYS[key])
       elseif header == '44token_take' then
         fence, args = KEYS[key + 3], 4
         result = call('SET', KEYS[key], ARGV[arg + 1], 'NX', 'PX', ARGV[arg + 2]) and reserve_tokens(ARGV[arg + 3])
-      else
-        keys, args = 1, 0
-        result = header == '10once' and once(KEYS[key])
+      elseif header == '10once' then
+        $include(once)$
+        keys, args, result = 1, 0, once(KEYS[key])
       end
       if result then
-        key, arg, count = key + keys, arg + 1 + args, count + 1
-        replies[count] = result
+        key, arg = key + keys, arg + 1 + args
+        replies[#replies + 1] = result
       end
-    end
+    until not result
   end
 
   -- If a take fails half-way, batch.lua takes it for one that was sent again.
-  if pcall(run_uncontended) and not ARGV[arg] then
+  if pcall(run_uncontended, KEYS, ARGV, replies) and not ARGV[arg] then
     return replies
   end
 end
