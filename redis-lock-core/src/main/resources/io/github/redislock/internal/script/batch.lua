@@ -16,8 +16,8 @@ elseif KEYS[9] and not keys_each and byte(ARGV[arg]) > 49 then -- There are seve
 end
 once_key = ARGV[3]:find('o') and KEYS[undeclared and arg - 1 or #KEYS]
 
--- Each is defined on first use.
-local quick, slowly, pass_on_to_a_waiter = {}
+-- quick.lua and slow.lua define these on first use.
+local quick_by_name, slowly, pass_on_to_a_waiter = {}, nil, nil
 while ARGV[arg] do
   local name, keys, args = sub(ARGV[arg], 3), byte(ARGV[arg], 1, 2)
   keys, args = keys - 48, args - 48
@@ -27,22 +27,22 @@ while ARGV[arg] do
 
   -- Redis checks declared keys before it starts. Otherwise an operation could take a key that has moved for one that is gone.
   -- It refuses to look for an absent key in a slot that is moving, so to find no queue is usually proof enough.
-  local queued = queues_found or undeclared and queue and redis.pcall('EXISTS', queue) == 0 and 0
-  local ok, result, is_wanted = true
-  if undeclared and not queued and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
+  local no_queue = queues_found == 'none' or undeclared and queue and redis.pcall('EXISTS', queue) == 0
+  local ok, result, is_wanted = true, nil, nil
+  if undeclared and not no_queue and type(redis.pcall('EXISTS', unpack(KEYS, key, key + keys - 1))) ~= 'number' then
     result = 'UNDECLARED'
   else
     if undeclared and ledger then
       pcall(ledger.sweep)
       ledger.turn_to(KEYS[key + keys - 1])
     end
-    local quickly = quick[name]
+    local quickly = quick_by_name[name]
     if not quickly then
       $include(quick)$
-      quick[name] = quickly
+      quick_by_name[name] = quickly
     end
     if quickly then
-      ok, result, is_wanted = pcall(quickly, queued, unpack(ARGV, arg + 1, arg + args))
+      ok, result, is_wanted = pcall(quickly, no_queue, unpack(ARGV, arg + 1, arg + args))
     end
   end
 
@@ -50,7 +50,7 @@ while ARGV[arg] do
     if not slowly then
       $include(slow)$
     end
-    queues_found = queues_found == 1 and 1 or nil -- This one may start a queue. To expect one in vain only costs time.
+    queues_found = queues_found == 'all' and 'all' or nil -- This one may start a queue. To expect one in vain only costs time.
     if is_wanted then
       local passed, failure = pcall(pass_on_to_a_waiter)
       ok, result = passed, passed and result or failure

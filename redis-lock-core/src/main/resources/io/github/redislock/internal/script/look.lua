@@ -4,4 +4,4 @@ for i = keys_each + 2, #KEYS - keys_each + 2, keys_each do
   queues[#queues + 1] = KEYS[i]
 end
 local found = redis.pcall('EXISTS', unpack(queues))
-queues_found = found == 0 and 0 or found == #queues and 1 or nil
+queues_found = found == 0 and 'none' or found == #queues and 'all' or nil

@@ -6,7 +6,8 @@
 local STRATEGIES = {token = 0, timestamp = 1}
 local writers = {[STRATEGIES.token] = write_token, [STRATEGIES.timestamp] = write_timestamp}
 
--- Whom a release has granted its key, and its place in the batch. The next operation is often a take of the same key.
+-- Whom a release has granted its key, and its place in the batch, which is the number of replies before it.
+-- The next operation is often a take of the same key.
 local passed_to
 
 -- A named lock wants no tokens and has no place in the queue, so its last two arguments are others.

@@ -1,6 +1,6 @@
 -- The times and tokens that are stored. Most releases need none.
 if not decimal then
-  -- Lua's own conversions round numbers of this size. This one is slow, and a large batch has the same few many times.
+  -- Lua's own conversions round numbers of this size. This one is slow, and a batch with many keys has the same few many times.
   local texts = KEYS[9] and {}
   function decimal(number)
     local text = texts and texts[number] or string.format('%.0f', number)

@@ -28,7 +28,7 @@ local function waiting(limit, prune)
   if not entries[1] or queue == all_live then
     return entries
   end
-  local expired = call('ZRANGEBYSCORE', queue, '0', clock():sub(1, -4))
+  local expired = call('ZRANGEBYSCORE', queue, '0', clock():sub(1, -4)) -- That is `now`, as text.
   if not expired[1] then
     all_live = queue
     return entries

@@ -1,7 +1,7 @@
 -- The commonest operations, when nobody else is involved. This sets `quickly` to the function for `name`, if there is one.
 -- If that returns nothing it has changed nothing, and the work is left to the function of that name in `ops`.
--- Each is first given `queued`: the number of its queues, if that is known.
-if (name == 'token_take' or name == 'timestamp_take') and queued ~= 1 then
+-- Each is first told whether the lock is known to have no queue.
+if (name == 'token_take' or name == 'timestamp_take') and queues_found ~= 'all' then
   $include(numbers, record)$
   local write
   if name == 'token_take' then
@@ -11,31 +11,31 @@ if (name == 'token_take' or name == 'timestamp_take') and queued ~= 1 then
     $include(timestamp)$
     write = write_timestamp
   end
-  function quickly(queued, owner, millis, tokens, attempt, deadline)
+  function quickly(no_queue, owner, millis, tokens, attempt, deadline)
     if tokens ~= '0' then
       attempt, deadline = nil, nil
     end
-    return (queued == 0 or not queued and call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
+    return (no_queue or call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
       and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '')
       and (tokens == '0' and micros or reserve_tokens(tokens))
   end
 
 elseif name == 'token_release' then
   $include(free)$
-  function quickly(queued, owner)
+  function quickly(no_queue, owner)
     if redis.pcall('GET', lock) == owner then
-      return free(queued, lock)
+      return free(no_queue, lock)
     end
     return not ledger and 0
   end
 
 elseif name == 'timestamp_release' or name == 'release_named' then
   $include(free)$
-  function quickly(queued, owner, _, attempt)
+  function quickly(no_queue, owner, _, attempt)
     local fields = call('HMGET', record, 'value', 'attempt', 'until', 'earlier') -- An attempt has only ever one owner.
     if fields[2] == (attempt or owner) and not fields[4] and (tonumber(fields[3]) or now) >= now
         and redis.pcall('GET', lock) == fields[1] then
-      return free(queued, lock, record)
+      return free(no_queue, lock, record)
     end
   end
 
@@ -56,12 +56,12 @@ elseif name == 'share_take' then
 
 elseif name == 'share_release' then
   $include(member, free)$
-  function quickly(queued, owner, permits)
+  function quickly(no_queue, owner, permits)
     local fields = call('HMGET', record, 'sharer', 'value')
     if fields[1] == share(owner, permits, 1) and redis.pcall('GET', lock) == fields[2] and tonumber(fields[2]) >= now then
       local members = call('ZRANGE', shares, '0', '1')
       if members[1] == fields[1] and not members[2] then
-        return free(queued, lock, record, shares)
+        return free(no_queue, lock, record, shares)
       end
     end
   end

@@ -9,7 +9,8 @@ end
 pass_on_to_a_waiter = pass_on
 
 function slowly(name, ...)
-  if not ops.replay and (ledger or not ops[name]) then
+  local has_the_rest = ops.replay ~= nil
+  if not has_the_rest and (ledger or not ops[name]) then
     define_the_rest()
   end
   if ledger then

@@ -19,7 +19,7 @@ end
 -- Where the next operation has its first key and its header.
 local key, arg = 1, 4
 
--- What look.lua found: 0 for no queue at all, and 1 for every one. It holds up to the first operation with another number of keys.
+-- Which queues look.lua found: 'none', 'all', or nil for anything else. It holds up to the first operation with another number of keys.
 local queues_found, keys_each
 if ARGV[4] == '41token_release' or ARGV[4] == '44token_take' then
   keys_each = 4
@@ -28,7 +28,7 @@ end
 
 -- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
 -- functions. So they are done here, up to the first operation that is anything else.
-if queues_found == 0 then
+if queues_found == 'none' then
   if ARGV[6] then -- It is more than a lone release.
     $include(numbers)$
   end
