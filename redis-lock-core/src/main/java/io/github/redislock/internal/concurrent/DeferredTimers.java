@@ -1,10 +1,13 @@
 package io.github.redislock.internal.concurrent;
 
+import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.redislock.internal.concurrent.Scheduler.Timer;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -26,40 +29,48 @@ final class DeferredTimers {
     private final LongSupplier clock;
     private final Setter setter;
 
-    /** The newest of a chain. Whoever starts a chain arranges for it to be set. */
-    private final AtomicReference<@Nullable Deferred> newest = new AtomicReference<>();
+    /** One stays here until it is set or cancelled, so that an Error, such as running out of memory, loses none. */
+    private final Queue<Deferred> deferred = new ConcurrentLinkedQueue<>();
+
+    private final AtomicBoolean willBeSet = new AtomicBoolean();
 
     Timer at(long nanos, Runnable task) {
-        long now = clock.getAsLong();
-        if (nanos <= now + 2 * DEFERRAL_NANOS) {
+        if (nanos <= clock.getAsLong() + 2 * DEFERRAL_NANOS) {
             return setter.at(nanos, task);
         }
         Deferred timer = new Deferred(nanos, task);
-        Deferred older;
-        do {
-            older = newest.get();
-            timer.older = older;
-        } while (!newest.compareAndSet(older, timer));
-        if (older == null) {
-            setter.at(now + DEFERRAL_NANOS, this::setAll);
-        }
+        deferred.add(timer);
+        setAllSoon();
         return timer;
     }
 
     void setAll() {
-        Deferred timer = newest.getAndSet(null);
-        while (timer != null) {
-            Deferred older = timer.older;
-            timer.older = null; // One that lives long must not keep the others from being collected.
-            timer.set();
-            timer = older;
+        willBeSet.set(false);
+        try {
+            deferred.removeIf(Deferred::isSettled);
+            // In order, since after a pause several may be overdue.
+            deferred.stream().sorted(comparingLong(timer -> timer.dueAt)).forEachOrdered(Deferred::set);
+            deferred.removeIf(Deferred::isSettled);
+        } catch (RuntimeException | Error e) {
+            setAllSoon();
+            throw e;
+        }
+    }
+
+    private void setAllSoon() {
+        if (!willBeSet.get() && willBeSet.compareAndSet(false, true)) {
+            try {
+                setter.at(clock.getAsLong() + DEFERRAL_NANOS, this::setAll);
+            } catch (RuntimeException | Error e) {
+                willBeSet.set(false);
+                throw e;
+            }
         }
     }
 
     private final class Deferred implements Timer {
 
         private final long dueAt;
-        private @Nullable Deferred older;
 
         /** Null once it is cancelled. */
         @GuardedBy("this")
@@ -73,8 +84,12 @@ final class DeferredTimers {
             this.task = task;
         }
 
+        synchronized boolean isSettled() {
+            return task == null || real != null;
+        }
+
         synchronized void set() {
-            if (task != null) {
+            if (task != null && real == null) {
                 real = setter.at(dueAt, task);
             }
         }

@@ -3,6 +3,7 @@ package io.github.redislock.internal.concurrent;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.redislock.support.ManualScheduler;
 import java.util.ArrayList;
@@ -14,6 +15,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeferredTimersTest {
 
@@ -51,19 +54,43 @@ class DeferredTimersTest {
     }
 
     @Test
-    void aTimerThatFellDueDuringAPauseRunsStraightAfterIt() {
-        AtomicInteger runs = new AtomicInteger();
-        new DeferredTimers(scheduler::now, scheduler::at).at(SECONDS.toNanos(3), runs::incrementAndGet);
+    void timersThatFellDueDuringAPauseRunStraightAfterItInTheirOrder() {
+        List<Integer> runs = new ArrayList<>();
+        // Like the real scheduler, this runs those that are overdue in the order in which they were set.
+        DeferredTimers timers = new DeferredTimers(
+                scheduler::now, (nanos, task) -> scheduler.at(Math.max(nanos, scheduler.now()), task));
+        IntStream.of(2, 1, 3).forEach(second -> timers.at(SECONDS.toNanos(second), () -> runs.add(second)));
 
         scheduler.jump(5000);
         scheduler.advance(0, () -> {});
 
-        assertThat(runs).hasValue(1);
+        assertThat(runs).containsExactly(1, 2, 3);
     }
 
-    /** Here a chain is set as soon as it has begun, so other threads add to it meanwhile. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void aPassingErrorInTheSchedulerLosesNoTimer(int failingCall) {
+        List<Throwable> thrown = new ArrayList<>();
+        AtomicInteger calls = new AtomicInteger();
+        DeferredTimers timers = new DeferredTimers(scheduler::now, (nanos, task) -> {
+            if (calls.incrementAndGet() == failingCall) {
+                throw new OutOfMemoryError();
+            }
+            return scheduler.at(nanos, () -> thrown.add(catchThrowable(task::run)));
+        });
+        AtomicInteger runs = new AtomicInteger();
+
+        thrown.add(catchThrowable(() -> timers.at(SECONDS.toNanos(1), () -> {})));
+        IntStream.range(0, 5).forEach(number -> timers.at(SECONDS.toNanos(2), runs::incrementAndGet));
+        scheduler.advance(3000, () -> {});
+
+        assertThat(thrown).hasAtLeastOneElementOfType(OutOfMemoryError.class);
+        assertThat(runs).hasValue(5);
+    }
+
+    /** Here timers are set as soon as the first is put off, so other threads add theirs meanwhile. */
     @Test
-    void noTimerIsLostWhileAChainIsBeingSet() {
+    void noTimerIsLostWhileOthersAreBeingSet() {
         long far = SECONDS.toNanos(1);
         Set<Long> set = ConcurrentHashMap.newKeySet();
         DeferredTimers timers = new DeferredTimers(() -> 0, (nanos, task) -> {
