@@ -46,10 +46,14 @@ final class InFlightLimit {
                 && operations < TAKING_TURNS * Backlog.MAX_BATCH;
     }
 
-    /** A reply that took much longer than the quickest has waited for Redis or for this process. */
+    /**
+     * A reply that took much longer than the quickest has waited for Redis or for this process. Through a factory there is
+     * always room for a second batch, since the first may be on a pooled connection that has stalled.
+     */
     private static boolean takesTurns(PrimaryConnection primary, int waiting) {
         boolean busy = primary.roundTripNanos > primary.shortestRoundTripNanos() + WORTH_A_BATCH_NANOS;
-        return primary.layout != Layout.CLUSTER && (!busy || waiting >= WORTH_A_TURN);
+        return primary.layout != Layout.CLUSTER
+                && (!busy || waiting >= WORTH_A_TURN || !primary.connection.isOwnSocket());
     }
 
     /**
