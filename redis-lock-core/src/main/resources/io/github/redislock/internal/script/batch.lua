@@ -1,6 +1,7 @@
 -- Runs the operations that start.lua has left.
 local byte = string.byte
-local undeclared = sub(ARGV[3], -1) == 'u'
+local last_flag = sub(ARGV[3], -1)
+local undeclared = last_flag == 'u'
 if ledger then
   if not ledger.open(ARGV[2], unpack(ARGV, 4, 8)) then
     return redis.error_reply('FORGOT the ledger is gone')
@@ -14,7 +15,7 @@ elseif KEYS[9] and not keys_each and byte(ARGV[arg]) > 49 then -- There are seve
   keys_each = byte(ARGV[arg]) - 48
   $include(look)$
 end
-once_key = ARGV[3]:find('o') and KEYS[undeclared and arg - 1 or #KEYS]
+once_key = last_flag == 'o' and KEYS[#KEYS] or undeclared and ARGV[3]:find('o') and KEYS[arg - 1]
 
 -- quick.lua and slow.lua define these on first use.
 local quick_by_name, slowly, pass_on_to_a_waiter = {}, nil, nil

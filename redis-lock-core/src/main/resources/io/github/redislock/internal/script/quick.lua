@@ -72,7 +72,7 @@ elseif name == 'token_extend' and not ledger then -- A lease's renewal is sent w
   end
 
 elseif name == 'once' then
-  $include(numbers, once)$
+  $include(once)$
   function quickly()
     return ledger and ledger.once() or once(once_key)
   end

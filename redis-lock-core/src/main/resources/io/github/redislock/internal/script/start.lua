@@ -29,7 +29,7 @@ end
 -- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
 -- functions. So they are done here, up to the first operation that is anything else.
 if queues_found == 'none' then
-  if ARGV[6] then -- It is more than a lone release.
+  if ARGV[7] then -- It is more than a lone release, with or without `once`.
     $include(numbers)$
   end
   local function run_uncontended(KEYS, ARGV, replies) -- Variables from outside would each cost as much as a function.

@@ -112,7 +112,14 @@ final class Batch {
      * otherwise turn a release into a loss, since the second copy finds the key gone.
      */
     boolean detectsRepeats(List<Operation> script) {
-        return !primary.connection.isOwnSocket() && script.stream().anyMatch(Operation::isRelease);
+        if (!primary.connection.isOwnSocket()) {
+            for (Operation operation : script) {
+                if (operation.isRelease()) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     private static Collection<List<Operation>> pack(Layout layout, List<Operation> operations) {

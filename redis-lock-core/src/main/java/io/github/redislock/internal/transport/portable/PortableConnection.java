@@ -7,6 +7,7 @@ import io.github.redislock.internal.transport.redis.KeyNames;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import io.github.redislock.internal.transport.redis.RoutedCommand;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -56,7 +57,11 @@ final class PortableConnection implements Connection {
     /** A connection for each batch, so that a pool gets it back and a refreshed factory is followed. */
     private List<Reply> run(List<Request> requests) {
         try (BorrowedConnection connection = new BorrowedConnection(factory, nodeSlot.getAsInt())) {
-            return requests.stream().map(request -> run(connection, request)).toList();
+            List<Reply> replies = new ArrayList<>(requests.size());
+            for (Request request : requests) {
+                replies.add(run(connection, request));
+            }
+            return replies;
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.redislock.internal.transport.direct.lettuce;
 
 import io.github.redislock.LockUnavailableException;
+import io.github.redislock.internal.concurrent.Identifiers;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
@@ -89,6 +90,7 @@ final class LettuceConnection implements Connection {
 
     /** Lettuce would write each argument to its buffer piece by piece, on the I/O thread that all callers share. */
     private static final class Encoded extends Command<byte[], byte[], List<Object>> {
+        private final int hash = Identifiers.hashCodeForAnIdentity();
         private final byte[] bytes;
 
         Encoded(Request request) {
@@ -99,6 +101,11 @@ final class LettuceConnection implements Connection {
         @Override
         public void encode(ByteBuf buffer) {
             buffer.writeBytes(bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
         }
     }
 }
