@@ -60,7 +60,10 @@ while ARGV[arg] do
     end
   end
   if result == 0 then -- A lease that another server lacks is not lost.
-    ok, result = pcall(function() return is_expected_server() and 0 or 'REPLACED' end)
+    ok, result = pcall(function()
+      $include(expected)$
+      return expected and 0 or 'REPLACED'
+    end)
   end
   key, arg = key + keys, arg + 1 + args
   replies[#replies + 1] = ok and result or type(result) == 'table' and result.err or tostring(result)

@@ -20,15 +20,5 @@ local once_key
 -- The second copy of every lock, where the server can evict. See ledger.lua.
 local ledger
 
--- See numbers.lua.
-local decimal, clock, reserve_tokens
-
--- A proxy, or a client that reconnects by itself, can put another server behind a connection without a sign.
-local expected
-local function is_expected_server()
-  if expected == nil then
-    local text = $INFO$
-    expected = $NAMES_THE_SERVER$
-  end
-  return expected
-end
+-- See numbers.lua, clock.lua and expected.lua.
+local decimal, reserve_tokens, clock, expected

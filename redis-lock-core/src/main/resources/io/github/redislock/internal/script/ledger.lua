@@ -106,7 +106,7 @@ function ledger.once()
     return 2
   end
   lock = call_name()
-  add(ARGV[1], clock())
+  add(ARGV[1], clock)
   return 1
 end
 

@@ -15,7 +15,7 @@ local function take_mutex(strategy, owner, millis, tokens, stay, unclaimed)
   local write = writers[strategy]
   local since, attempt, deadline, entry = nil, owner, '', ''
   if tokens == '0' then
-    since, attempt, deadline, stay, unclaimed = clock(), stay, unclaimed or '', '$LEAVE$', nil
+    since, attempt, deadline, stay, unclaimed = clock, stay, unclaimed or '', '$LEAVE$', nil
   else
     entry = KINDS.MUTEX .. channel_of(owner)
   end
@@ -57,7 +57,10 @@ end
 local function pass_on()
   local first = waiting('1')[1]
   local offer = not leave_a_gap(first) and first and fence and ARGV[3]:find('g') and tonumber(call('ZSCORE', queue, '#' .. first))
-  if not offer or not is_expected_server() or (tonumber(redis.pcall('PUBLISH', first:sub(2), 't')) or 0) == 0 then
+  if offer then
+    $include(expected)$
+  end
+  if not (offer and expected) or (tonumber(redis.pcall('PUBLISH', first:sub(2), 't')) or 0) == 0 then
     return wake()
   end
   local strategy = -offer % 2

@@ -10,18 +10,15 @@ if not decimal then
     return text
   end
 
-  -- The time in microseconds, as text.
-  local clock_text
-  function clock()
-    clock_text = clock_text or time[1] .. ('00000' .. time[2]):sub(-6)
-    return clock_text
-  end
+  $include(clock)$
 
   -- Reserves `count` fencing tokens and returns the first. The clock carries them over a lost counter, and the counter
   -- over a clock that stepped back: it lives until a minute after the clock has passed it. If both happen at once,
-  -- the floor does it.
-  function reserve_tokens(count)
-    local previous = redis.pcall('SET', fence, count == '1' and clock() or decimal(micros + count - 1), 'PX', '60000', 'GET')
+  -- the floor does it. A caller that has moved the counter to the clock by itself gives the reply as `previous`.
+  function reserve_tokens(count, previous)
+    if previous == nil then
+      previous = redis.pcall('SET', fence, count == '1' and clock or decimal(micros + count - 1), 'PX', '60000', 'GET')
+    end
     local written = type(previous) ~= 'table' -- Redis 6.0 cannot do both in one command.
     previous = tonumber(written and previous or not written and call('GET', fence)) or 0
     if written and previous < micros and $TOKEN_FLOOR$ < micros then

@@ -1,4 +1,4 @@
--- Answers 2 if this very call has run before. The key has the time of the first run, and lasts until its deadline.
-local function once(key)
-  return call('SET', key, micros, 'NX', 'PX', ('%d'):format(ARGV[1] - now + 1)) and 1 or 2
-end
+-- Sets `runs` to 1, or to 2 if this very call has run before. The key has the time of the first run, and lasts until its deadline.
+$include(clock)$
+local marked = redis.pcall('SET', once_key, clock, 'NX', 'PX', ('%d'):format(millis_to_deadline + 1))
+local runs = not marked and 2 or marked.err or 1

@@ -28,7 +28,7 @@ local function waiting(limit, prune)
   if not entries[1] or queue == all_live then
     return entries
   end
-  local expired = call('ZRANGEBYSCORE', queue, '0', clock():sub(1, -4)) -- That is `now`, as text.
+  local expired = call('ZRANGEBYSCORE', queue, '0', clock:sub(1, -4)) -- That is `now`, as text.
   if not expired[1] then
     all_live = queue
     return entries
@@ -99,7 +99,7 @@ end
 local function busy(entry, stay, millis, held, other_size, ...)
   local id = held and (held.sharer or held.attempt or held.owner) or ''
   if stay ~= '$LEAVE$' then
-    call('ZADD', queue, 'NX', clock(), entry)
+    call('ZADD', queue, 'NX', clock, entry)
     call('ZADD', queue, decimal(now + $PLACE$), '~' .. entry, ...)
     call('PEXPIRE', queue, '5000')
   else

@@ -16,7 +16,7 @@ if (name == 'token_take' or name == 'timestamp_take') and queues_found ~= 'all' 
       attempt, deadline = nil, nil
     end
     return (no_queue or call('EXISTS', queue) == 0) and not (ledger and ledger.copies('1')[1])
-      and write(false, attempt and clock(), owner, millis, attempt or owner, deadline or '')
+      and write(false, attempt and clock, owner, millis, attempt or owner, deadline or '')
       and (tokens == '0' and micros or reserve_tokens(tokens))
   end
 
@@ -72,8 +72,11 @@ elseif name == 'token_extend' and not ledger then -- A lease's renewal is sent w
   end
 
 elseif name == 'once' then
-  $include(once)$
   function quickly()
-    return ledger and ledger.once() or once(once_key)
+    if ledger then
+      return ledger.once()
+    end
+    $include(once)$
+    return runs
   end
 end

@@ -8,12 +8,16 @@
 --   u  the keys are undeclared, since they are in several slots of a Cluster node. Their number and they themselves
 --      come before the first header. With a ledger, each operation's keys are followed by the ledger of their slot
 -- Reply: the server time, then a result or an error text for each operation.
-local KEYS, ARGV, pcall, sub = KEYS, ARGV, pcall, string.sub
-local replies = {now, nil} -- Room for one result.
-if now > tonumber(ARGV[1]) then
+local KEYS, ARGV, pcall, try, sub = KEYS, ARGV, pcall, redis.pcall, string.sub
+local replies = {now, nil, nil} -- Room for one result, and that of `once`.
+local millis_to_deadline = ARGV[1] - now
+if millis_to_deadline < 0 then
   return replies -- The sender may have sent these again by now, and gone on to other things.
-elseif sub(ARGV[3], 1, 1) == 'v' and not is_expected_server() then
-  return redis.error_reply('REPLACED the connection leads to another server now')
+elseif sub(ARGV[3], 1, 1) == 'v' then
+  $include(expected)$
+  if not expected then
+    return redis.error_reply('REPLACED the connection leads to another server now')
+  end
 end
 
 -- Where the next operation has its first key and its header.
@@ -27,32 +31,38 @@ if ARGV[4] == '41token_release' or ARGV[4] == '44token_take' then
 end
 
 -- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
--- functions. So they are done here, up to the first operation that is anything else.
-if queues_found == 'none' then
-  if ARGV[7] then -- It is more than a lone release, with or without `once`.
-    $include(numbers)$
-  end
-  local function run_uncontended(KEYS, ARGV, replies) -- Variables from outside would each cost as much as a function.
-    repeat
-      local header, keys, args, result = ARGV[arg], 4, 1
-      if header == '41token_release' then
-        result = call('GET', KEYS[key]) == ARGV[arg + 1] and call('DEL', KEYS[key])
-      elseif header == '44token_take' then
-        fence, args = KEYS[key + 3], 4
-        result = call('SET', KEYS[key], ARGV[arg + 1], 'NX', 'PX', ARGV[arg + 2]) and reserve_tokens(ARGV[arg + 3])
-      elseif header == '10once' then
-        $include(once)$
-        keys, args, result = 1, 0, once(KEYS[key])
+-- functions. So they are done here, up to the first operation that is anything else or that fails. If a take fails
+-- half-way, batch.lua takes it for one that was sent again.
+while queues_found == 'none' do
+  local header, keys, args, result = ARGV[arg], 4, 1
+  if header == '41token_release' then
+    result = try('GET', KEYS[key]) == ARGV[arg + 1] and try('DEL', KEYS[key]) == 1 and 1
+  elseif header == '44token_take' then
+    local taken = try('SET', KEYS[key], ARGV[arg + 1], 'NX', 'PX', ARGV[arg + 2])
+    if taken and not taken.err then
+      local count, previous = ARGV[arg + 3], nil
+      fence, args = KEYS[key + 3], 4
+      if count == '1' then
+        $include(clock)$
+        previous = try('SET', fence, clock, 'PX', '60000', 'GET')
+        result = (not previous or (tonumber(previous) or micros) < micros) and $TOKEN_FLOOR$ < micros and micros
       end
-      if result then
-        key, arg = key + keys, arg + 1 + args
-        replies[#replies + 1] = result
+      if not result then
+        $include(numbers)$
+        local reserved, first = pcall(reserve_tokens, count, previous)
+        result = reserved and first
       end
-    until not result
-  end
-
-  -- If a take fails half-way, batch.lua takes it for one that was sent again.
-  if pcall(run_uncontended, KEYS, ARGV, replies) and not ARGV[arg] then
+    end
+  elseif header == '10once' then
+    once_key = KEYS[key]
+    $include(once)$
+    keys, args, result = 1, 0, runs
+  elseif not header then
     return replies
   end
+  if not result then
+    break
+  end
+  key, arg = key + keys, arg + 1 + args
+  replies[#replies + 1] = result
 end

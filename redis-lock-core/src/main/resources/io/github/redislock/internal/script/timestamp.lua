@@ -5,7 +5,7 @@ local function write_timestamp(replace, since, owner, millis, attempt, deadline)
   local left = math.max(tonumber(millis), (tonumber(deadline) or 0) - now)
   local ends, cleanup_ttl = decimal(now + left), decimal(left + 5000)
   local value = deadline ~= '' and deadline or ends
-  since = since or clock()
+  since = since or clock
   if replace then
     call('GETSET', lock, value) -- Nothing can run between our GET and this, so the old value is the one just read.
   elseif call('SETNX', lock, value) == 0 then
