@@ -129,11 +129,15 @@ public final class Owner {
 
     /** Throws if an open scope, other than these, has lost its lease. */
     public void ensureHeld(Set<Scope> excused) {
-        List<Scope> scopes;
+        Scope[] scopes;
         synchronized (this) {
-            scopes = List.copyOf(open);
+            scopes = open.toArray(new Scope[0]);
         }
-        scopes.stream().filter(scope -> !excused.contains(scope)).forEach(Scope::ensureHeld);
+        for (Scope scope : scopes) {
+            if (!excused.contains(scope)) {
+                scope.ensureHeld();
+            }
+        }
     }
 
     /** A transaction has committed changes, so no scope that is now open may throw as it closes. */
