@@ -139,6 +139,28 @@ class HandOffTest {
     }
 
     @Test
+    void aReleaseGrantsNothingOnAServerThatHasBeenAReplicaSinceItWasLastSeen() throws Exception {
+        Relay holders = rig.relay(server);
+        Relay waiters = rig.relay(server);
+        RedisLock holder = listening(Stack.TOKEN_JEDIS, holders.port());
+        LockHandle first = holder.mutex("k").acquire(Rig.LONG);
+        listening(Stack.TOKEN_LETTUCE, waiters.port()).mutex("k").acquireAsync(Rig.LONG);
+        Rig.awaitQueue(holder, "k", 1);
+        Object firstOwner = server.call("GET", "lock:k");
+        waiters.stall();
+        holders.stallReplies();
+        server.call("REPLICAOF", RedisServer.HOST, RedisServer.freePort());
+        server.call("REPLICAOF", "NO", "ONE");
+
+        first.closeAsync();
+
+        eventually(() -> !firstOwner.equals(server.call("GET", "lock:k")));
+        assertThat(server.call("EXISTS", "lock:k")).isEqualTo(0L);
+        holders.heal();
+        waiters.heal();
+    }
+
+    @Test
     void aReleaseThatIsNotWaitedForReturnsAtOnceAndReportsALossOnlyToTheCallback() throws Exception {
         RedisLock lock = rig.lock(
                 Stack.TOKEN_LETTUCE,

@@ -134,6 +134,33 @@ class ServerRefusalTest {
 
     @ParameterizedTest
     @EnumSource
+    void aTakeIsRefusedIfOnlyItsHelperKeysCanBeWritten(Stack stack) {
+        assumeTrue(server.isAtLeast(7, 0), "it has rules for one command on some keys");
+        RedisLock lock = rig.lock(stack, server.port());
+        lock.mutex("k").run(Duration.ZERO, lease -> {});
+        server.call("ACL", "SETUSER", "default", "-set", "-setnx", "(+set ~lock:*}*)");
+
+        assertThatThrownBy(() -> lock.mutex("k").tryAcquire()).isInstanceOf(LockUnavailableException.class);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aReleaseThatCouldNotDeleteItsKeyIsRetried(Stack stack) throws InterruptedException {
+        LockHandle held = rig.lock(stack, server.port())
+                .mutex("k")
+                .expiringAfter(Duration.ofHours(1))
+                .acquire(Rig.LONG);
+        server.call("ACL", "SETUSER", "default", "-del");
+        held.close();
+        assertThat(server.call("EXISTS", "lock:k")).isEqualTo(1L);
+
+        server.call("ACL", "SETUSER", "default", "+del");
+
+        eventually(() -> server.call("EXISTS", "lock:k").equals(0L));
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aFullServerGrantsNothingButRenewsAndReleases(Stack stack) throws Exception {
         RedisLock lock = rig.lock(stack, server.port());
         List<LockHandle> handles = new ArrayList<>();
