@@ -13,7 +13,7 @@ local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = math.floor(micros / 1000)
 
--- The keys of the operation that is running, which batch.lua sets.
+-- The keys of the operation that is running, which start.lua or batch.lua sets.
 local lock, queue, record, fence, shares, waits, released
 local once_key
 

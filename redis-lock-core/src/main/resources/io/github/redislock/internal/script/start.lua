@@ -31,8 +31,8 @@ if ARGV[4] == '41token_release' or ARGV[4] == '44token_take' then
 end
 
 -- Leases of the token strategy on keys that nobody else wants take less time than batch.lua needs to find their
--- functions. So they are done here, up to the first operation that is anything else or that fails. If a take fails
--- half-way, batch.lua takes it for one that was sent again.
+-- functions. So they are done here, up to the first operation that is anything else, or a take or release that fails.
+-- If a take fails half-way, batch.lua takes it for one that was sent again.
 while queues_found == 'none' do
   local header, keys, args, result = ARGV[arg], 4, 1
   if header == '41token_release' then
