@@ -158,6 +158,8 @@ class ArchitectureTest {
                 .resideOutsideOfPackage("..direct.lettuce")
                 .and()
                 .doNotHaveSimpleName("LettuceBackOff")
+                .and()
+                .doNotHaveSimpleName("SharedLettuceConnection")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.lettuce..")

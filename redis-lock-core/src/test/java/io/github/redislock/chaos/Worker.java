@@ -104,8 +104,10 @@ final class Worker {
         while (true) {
             try {
                 Rig rig = new Rig();
+                // Outside a Cluster, this one takes the shorter way over Lettuce's shared connection.
+                Disguise disguise = profile == Profile.PORTABLE_LETTUCE ? Disguise.REFRESH_SCOPE : Disguise.WRAPPER;
                 return profile.portable
-                        ? profile.stack.lock(Disguise.WRAPPER.template(rig, profile.stack.client, endpoint), settings)
+                        ? profile.stack.lock(disguise.template(rig, profile.stack.client, endpoint), settings)
                         : rig.newcomer(profile.stack, endpoint, settings);
             } catch (RuntimeException unreachable) {
                 LockSupport.parkNanos(100_000_000);

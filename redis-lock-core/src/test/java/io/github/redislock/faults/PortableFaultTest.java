@@ -70,7 +70,12 @@ class PortableFaultTest {
     final Rig rig = new Rig();
 
     @ParameterizedTest
-    @CsvSource({"REDISSON, TOKEN_LETTUCE", "WRAPPER, TOKEN_LETTUCE", "WRAPPER, TIMESTAMP_JEDIS"})
+    @CsvSource({
+        "REDISSON, TOKEN_LETTUCE",
+        "WRAPPER, TOKEN_LETTUCE",
+        "REFRESH_SCOPE, TOKEN_LETTUCE",
+        "WRAPPER, TIMESTAMP_JEDIS"
+    })
     void holdersKeepTheirLocksThroughARestart(Disguise disguise, Stack stack) {
         RedisServer server = rig.server();
         Endpoint endpoint = Endpoint.at(server.port());

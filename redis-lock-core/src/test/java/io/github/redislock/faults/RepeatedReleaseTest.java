@@ -24,8 +24,13 @@ class RepeatedReleaseTest {
     final Rig rig = new Rig();
 
     @ParameterizedTest
-    @CsvSource({"TOKEN_LETTUCE, false", "TIMESTAMP_LETTUCE, false", "TOKEN_LETTUCE, true"})
-    void isNotTakenForALoss(Stack stack, boolean behindAProxy) throws InterruptedException {
+    @CsvSource({
+        "WRAPPER, TOKEN_LETTUCE, false",
+        "WRAPPER, TIMESTAMP_LETTUCE, false",
+        "WRAPPER, TOKEN_LETTUCE, true",
+        "REFRESH_SCOPE, TOKEN_LETTUCE, false"
+    })
+    void isNotTakenForALoss(Disguise disguise, Stack stack, boolean behindAProxy) throws InterruptedException {
         List<RedisServer> servers = Stream.generate(
                         () -> rig.server("maxmemory 100mb", "maxmemory-policy volatile-lru"))
                 .limit(behindAProxy ? 2 : 1)
@@ -34,7 +39,7 @@ class RepeatedReleaseTest {
                 behindAProxy
                         ? rig.proxy(servers.get(0), servers.get(1)).port()
                         : servers.get(0).port()));
-        LockHandle held = rig.lock(Disguise.WRAPPER, stack, Endpoint.at(link.port()), Rig.DEFAULTS)
+        LockHandle held = rig.lock(disguise, stack, Endpoint.at(link.port()), Rig.DEFAULTS)
                 .mutex("k")
                 .acquire(Rig.LONG);
         link.stallReplies();

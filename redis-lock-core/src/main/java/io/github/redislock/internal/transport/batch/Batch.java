@@ -93,7 +93,7 @@ final class Batch {
         if (acksWanted > 0) {
             requests.add(Request.of("WAIT", acksWanted, policy.replicaWaitMillis()));
         }
-        return primary.connection.send(requests);
+        return primary.connection.sendBatch(requests);
     }
 
     /** Only the backlog asks, under its monitor. */

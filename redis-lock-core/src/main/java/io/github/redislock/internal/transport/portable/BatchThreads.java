@@ -9,12 +9,15 @@ import io.github.redislock.internal.transport.redis.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /** Sends batches through a client that blocks: each on a thread of its own, and never on a caller's. */
 @RequiredArgsConstructor
@@ -42,20 +45,42 @@ final class BatchThreads {
         }
     }
 
+    /**
+     * Follows a batch that a client has sent without blocking. A failure is read on one of these threads, since the
+     * client may announce it under a lock that another batch's sender is waiting for.
+     */
+    <T> CompletableFuture<List<Reply>> follow(
+            CompletionStage<T> sent, BiFunction<@Nullable T, @Nullable Throwable, List<Reply>> reader) {
+        CompletableFuture<List<Reply>> replies = new CompletableFuture<>();
+        synchronized (this) {
+            if (isClosed()) {
+                return CompletableFuture.failedFuture(givenUp());
+            }
+            unanswered.removeIf(CompletableFuture::isDone);
+            unanswered.add(replies);
+        }
+        sent.whenComplete((value, failure) ->
+                replies.completeAsync(() -> reader.apply(value, failure), failure == null ? Runnable::run : helpers));
+        return replies;
+    }
+
+    static LockUnavailableException givenUp() {
+        return new LockUnavailableException("the connection was given up");
+    }
+
     boolean isClosed() {
         return sender.isShutdown();
     }
 
     /** No thread is interrupted, since some clients would then break a connection that the application shares. */
     void close() {
-        List<CompletableFuture<?>> givenUp;
+        List<CompletableFuture<?>> left;
         synchronized (this) {
             sender.shutdown();
             helpers.shutdown();
-            givenUp = List.copyOf(unanswered);
+            left = List.copyOf(unanswered);
         }
-        givenUp.forEach(
-                replies -> replies.completeExceptionally(new LockUnavailableException("the connection was given up")));
+        left.forEach(replies -> replies.completeExceptionally(givenUp()));
     }
 
     /** The requests of one batch need not wait for each other's round trips. */

@@ -14,7 +14,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 @Slf4j
 final class BorrowedConnection implements AutoCloseable {
 
-    private final RedisConnection connection;
+    final RedisConnection connection;
     private final int slot;
 
     /** On a Cluster, the slot says which node the commands are for. */

@@ -1,6 +1,5 @@
 package io.github.redislock.internal.transport.portable;
 
-import io.github.redislock.LockUnavailableException;
 import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Errors;
 import io.github.redislock.internal.transport.redis.KeyNames;
@@ -11,16 +10,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.IntSupplier;
 import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
 
 /**
  * Sends requests through a factory, on threads of its own, so that no caller's interrupt, pipeline or transaction
  * touches them. Every request goes as a script: only those are sure to reach a primary, and in a Cluster the one
- * that has their key.
+ * that has their key. A batch needs no such thread where the factory has a {@link SharedLettuceConnection}.
  */
 @RequiredArgsConstructor
 final class PortableConnection implements Connection {
@@ -39,9 +41,28 @@ final class PortableConnection implements Connection {
 
     private final BatchThreads threads = new BatchThreads(this::run);
 
+    /** As of the last time that a connection was borrowed, which each heartbeat does. */
+    private volatile @Nullable SharedLettuceConnection shared;
+
+    private volatile boolean mayBeShared = true;
+
     @Override
     public CompletableFuture<List<Reply>> send(List<Request> requests) {
         return threads.send(requests);
+    }
+
+    @Override
+    public CompletableFuture<List<Reply>> sendBatch(List<Request> requests) {
+        SharedLettuceConnection lettuce = shared;
+        boolean oneLoadedScript =
+                requests.size() == 1 && requests.get(0).command().equals("EVALSHA");
+        if (lettuce == null || !oneLoadedScript || !lettuce.isOpen() || threads.isClosed()) {
+            return send(requests);
+        }
+        return threads.follow(
+                CompletableFuture.completedFuture(requests.get(0)).thenCompose(lettuce::evalSha),
+                (values, failure) ->
+                        List.of(failure == null ? Reply.of(values) : refusalIn(new CompletionException(failure))));
     }
 
     @Override
@@ -54,14 +75,28 @@ final class PortableConnection implements Connection {
         threads.close();
     }
 
-    /** A connection for each batch, so that a pool gets it back and a refreshed factory is followed. */
+    /** A connection each time, so that a pool gets it back and a refreshed factory is followed. */
     private List<Reply> run(List<Request> requests) {
         try (BorrowedConnection connection = new BorrowedConnection(factory, nodeSlot.getAsInt())) {
+            noteWhetherShared(connection.connection);
             List<Reply> replies = new ArrayList<>(requests.size());
             for (Request request : requests) {
                 replies.add(run(connection, request));
             }
             return replies;
+        }
+    }
+
+    private void noteWhetherShared(RedisConnection borrowed) {
+        SharedLettuceConnection known = shared;
+        if (!mayBeShared
+                || FactoryClient.of(borrowed) != FactoryClient.LETTUCE
+                || !SharedLettuceConnection.isPromised(factory, borrowed)) {
+            shared = null;
+        } else if (known == null || !known.isBehind(borrowed)) {
+            SharedLettuceConnection found = SharedLettuceConnection.behind(factory, borrowed);
+            shared = found;
+            mayBeShared = found != null; // A pool is not asked for two at once again.
         }
     }
 
@@ -100,7 +135,7 @@ final class PortableConnection implements Connection {
 
     private Reply script(BorrowedConnection redis, Request request) {
         if (threads.isClosed()) {
-            throw new LockUnavailableException("the connection was given up");
+            throw BatchThreads.givenUp();
         }
         List<byte[]> all = request.arguments();
         int keys = (int) Reply.asNumber(all.get(1));

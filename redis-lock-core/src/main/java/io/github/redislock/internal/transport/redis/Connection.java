@@ -21,6 +21,11 @@ public interface Connection extends AutoCloseable {
      */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
+    /** Does the same for calls of the lock script, which come often enough to be worth a shorter way. */
+    default CompletableFuture<List<Reply>> sendBatch(List<Request> requests) {
+        return send(requests);
+    }
+
     /**
      * Tells whether it is one socket that nobody else uses. Otherwise the requests go side by side on a client's connections,
      * and that client may send one twice without our knowing.
