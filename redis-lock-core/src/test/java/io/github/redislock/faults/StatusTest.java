@@ -3,6 +3,7 @@ package io.github.redislock.faults;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import io.github.redislock.LockAdmin;
@@ -106,6 +107,7 @@ class StatusTest {
     @Test
     void aRefusalIsGivenAsTheReasonAtEveryMoment() {
         RedisServer refusing = rig.server();
+        assumeTrue(refusing.isAtLeast(7, 0), "its scripts obey min-replicas-to-write");
         LockAdmin admin = rig.lock(Stack.TOKEN_LETTUCE, refusing.port()).admin();
 
         for (int round = 0; round < 5; round++) {
