@@ -3,6 +3,7 @@ package io.github.redislock.faults;
 import static io.github.redislock.testkit.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.spi.ILoggingEvent;
 import io.github.redislock.LockHandle;
 import io.github.redislock.RedisLock;
 import io.github.redislock.strategy.TokenRedisLock;
@@ -10,8 +11,14 @@ import io.github.redislock.support.Client;
 import io.github.redislock.support.Endpoint;
 import io.github.redislock.support.Rig;
 import io.github.redislock.testkit.RedisServer;
+import io.lettuce.core.event.command.CommandListener;
+import io.lettuce.core.event.command.CommandStartedEvent;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -84,6 +91,55 @@ class SharedConnectionTest {
         ((LettuceConnectionFactory) current.getAndSet(factoryFor(server))).stop();
 
         assertThat(borrowedForManyLocks(lock)).isLessThan(LOCKS);
+    }
+
+    /** Lettuce can run the application's callbacks under a lock that a sender needs, and those may close a handle. */
+    @Test
+    void aSenderThatLettuceHoldsUpKeepsNobodyElseFromSending() {
+        CompletableFuture<Void> heldUp = new CompletableFuture<>();
+        CompletableFuture<Void> letGo = new CompletableFuture<>();
+        AtomicReference<Thread> sender = new AtomicReference<>();
+        LettuceConnectionFactory real = started(new LettuceConnectionFactory(RedisServer.HOST, server.port()));
+        real.getRequiredNativeClient().addListener(new CommandListener() {
+            @Override
+            public void commandStarted(CommandStartedEvent event) {
+                if (Thread.currentThread().equals(sender.get())) {
+                    heldUp.complete(null);
+                    letGo.join();
+                }
+            }
+        });
+        RedisLock lock = lockThrough(real::getConnection);
+        LockHandle first = lock.mutex("first").acquireAsync(Rig.LONG).join();
+        LockHandle second = lock.mutex("second").acquireAsync(Rig.LONG).join();
+        sender.set(new Thread(first::close));
+        sender.get().start();
+        try {
+            assertThat(heldUp).succeedsWithin(Rig.LONG);
+
+            assertThat(CompletableFuture.runAsync(second::closeAsync)).succeedsWithin(Duration.ofSeconds(10));
+        } finally {
+            letGo.complete(null);
+        }
+    }
+
+    /** An appender may write to Redis, and would wait there for the very thread that it is on. */
+    @Test
+    void aWarningThatAReplyCausesIsNotLoggedOnLettucesThread() {
+        List<ILoggingEvent> log = rig.log();
+        RedisLock lock = lockThrough(factoryFor(server)::getConnection);
+        for (int i = 0; i < 20; i++) {
+            lock.semaphore("disputed " + i, 3).acquireAsync(Rig.LONG).join();
+            lock.semaphore("disputed " + i, 5).acquireAsync(Rig.LONG).join();
+        }
+        Predicate<ILoggingEvent> dispute = event -> event.getFormattedMessage().contains("'disputed ");
+
+        eventually(() -> log.stream().filter(dispute).count() == 20);
+
+        assertThat(log)
+                .filteredOn(dispute)
+                .map(ILoggingEvent::getThreadName)
+                .allMatch(name -> name.startsWith("redis-lock-"));
     }
 
     private int borrowedForManyLocks(Supplier<RedisConnection> connections) {

@@ -16,4 +16,9 @@ public interface Scheduler {
     default Timer after(long nanos, Runnable task) {
         return at(now() + nanos, task);
     }
+
+    /** For log lines that a reply causes. That may be read on the application's I/O thread, which an appender could need. */
+    default void soon(Runnable task) {
+        after(0, task);
+    }
 }

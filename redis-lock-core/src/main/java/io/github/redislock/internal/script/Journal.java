@@ -189,10 +189,10 @@ final class Journal {
             unattended.incrementAndGet();
             return true;
         } else if (overflowed.compareAndSet(false, true)) {
-            log.warn(
+            scheduler.soon(() -> log.warn(
                     "This process has {} unexpired locks from tryLock, lock and minimum holds. Further ones work, "
                             + "but are not put back if Redis restarts",
-                    MAX_UNATTENDED);
+                    MAX_UNATTENDED));
         }
         return false;
     }

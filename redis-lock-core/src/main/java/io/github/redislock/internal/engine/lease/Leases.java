@@ -39,14 +39,14 @@ public final class Leases {
     private final long usualNanos;
     private final long maxHoldNanos;
     private final long answerNanos;
-    private final SizeDisputes disputes = new SizeDisputes();
+    private final SizeDisputes disputes;
     private final AtomicInteger count = new AtomicInteger();
 
     public Leases(LockSettings settings, LockStore store, Scheduler scheduler, ReleaseRetrier releases) {
         this.store = store;
         this.scheduler = scheduler;
         this.releases = releases;
-
+        this.disputes = new SizeDisputes(scheduler);
         this.usualNanos = settings.lease().toNanos();
         this.answerNanos = Periods.answerNanos(settings);
         Duration maxHold = settings.maxHold();

@@ -105,7 +105,8 @@ public final class ReleaseRetrier {
             return false;
         } else if (waiting.size() >= MAX_WAITING || (!release.known() && unknown >= MAX_UNKNOWN)) {
             if (!overflowed) {
-                log.warn("Too many releases are waiting for Redis. Further locks are left to expire");
+                scheduler.soon(
+                        () -> log.warn("Too many releases are waiting for Redis. Further locks are left to expire"));
             }
             overflowed = true;
             return false;

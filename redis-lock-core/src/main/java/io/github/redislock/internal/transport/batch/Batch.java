@@ -10,7 +10,6 @@ import io.github.redislock.internal.transport.primary.Layout;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
 import io.github.redislock.internal.transport.redis.KeyNames;
-import io.github.redislock.internal.transport.redis.Reply;
 import io.github.redislock.internal.transport.redis.Request;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,7 +17,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -79,7 +77,7 @@ final class Batch {
         this.acksWanted = promises ? acksForAPromise : 0;
     }
 
-    CompletableFuture<List<Reply>> send(PrimarySession session, Policy policy) {
+    List<Request> requests(PrimarySession session, Policy policy) {
         long expiry = session.serverTimeAt(NANOSECONDS.toMillis(deadline));
         List<Request> requests = new ArrayList<>(scripts.size() + 1);
         Clearance clearance = session.clearance();
@@ -93,7 +91,7 @@ final class Batch {
         if (acksWanted > 0) {
             requests.add(Request.of("WAIT", acksWanted, policy.replicaWaitMillis()));
         }
-        return primary.connection.sendBatch(requests);
+        return requests;
     }
 
     /** Only the backlog asks, under its monitor. */

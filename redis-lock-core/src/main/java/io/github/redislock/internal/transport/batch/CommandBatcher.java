@@ -12,7 +12,9 @@ import io.github.redislock.internal.transport.primary.ConnectionSupervisor;
 import io.github.redislock.internal.transport.primary.Connector;
 import io.github.redislock.internal.transport.primary.Policy;
 import io.github.redislock.internal.transport.primary.PrimaryConnection;
+import io.github.redislock.internal.transport.redis.Connection;
 import io.github.redislock.internal.transport.redis.Reply;
+import io.github.redislock.internal.transport.redis.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -228,12 +230,23 @@ public final class CommandBatcher implements ConnectionSupervisor.Observer, Outc
             synchronized (sendOrder) {
                 Batch batch = backlog.nextBatch(afterwards);
                 if (batch != null) {
-                    CompletableFuture<List<Reply>> sent = batch.send(supervisor.session, policy);
-                    afterwards.add(() -> sent.whenComplete((replies, failure) -> returned(batch, replies)));
+                    afterwards.add(0, send(batch));
                 }
             }
             afterwards.forEach(Runnable::run);
         }
+    }
+
+    /**
+     * Returns the part that must run outside all monitors. For the application's client that is the sending too: it keeps
+     * no order anyway, and has locks of its own under which it may run code that calls a {@code RedisLock}.
+     */
+    private Runnable send(Batch batch) {
+        Connection connection = batch.primary.connection;
+        List<Request> requests = batch.requests(supervisor.session, policy);
+        CompletableFuture<List<Reply>> sent = connection.isOwnSocket() ? connection.sendBatch(requests) : null;
+        return () -> (sent == null ? connection.sendBatch(requests) : sent)
+                .whenComplete((replies, failure) -> returned(batch, replies));
     }
 
     private void returned(Batch batch, @Nullable List<Reply> replies) {

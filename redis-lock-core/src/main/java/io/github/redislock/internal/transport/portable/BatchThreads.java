@@ -47,7 +47,7 @@ final class BatchThreads {
 
     /**
      * Follows a batch that a client has sent without blocking. A failure is read on one of these threads, since the
-     * client may announce it under a lock that another batch's sender is waiting for.
+     * client may announce it under a lock that every command of the application needs.
      */
     <T> CompletableFuture<List<Reply>> follow(
             CompletionStage<T> sent, BiFunction<@Nullable T, @Nullable Throwable, List<Reply>> reader) {

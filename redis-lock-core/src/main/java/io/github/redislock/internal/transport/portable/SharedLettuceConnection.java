@@ -13,7 +13,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * The one connection that a Lettuce factory gives to all its users. It never blocks, and Spring keeps pipelines and
+ * The one connection that a Lettuce factory gives to all its users. It waits for no reply, and Spring keeps pipelines and
  * transactions off it. So a script can go out on it without borrowing it, and without a thread to wait for the reply.
  */
 record SharedLettuceConnection(RedisAsyncCommands<byte[], byte[]> commands) {

@@ -21,7 +21,10 @@ public interface Connection extends AutoCloseable {
      */
     CompletableFuture<List<Reply>> send(List<Request> requests);
 
-    /** Does the same for calls of the lock script, which come often enough to be worth a shorter way. */
+    /**
+     * Does the same for calls of the lock script, which come often enough to be worth a shorter way. Unless it
+     * {@link #isOwnSocket}, that may wait for a lock of the client's, so the caller must hold no monitor.
+     */
     default CompletableFuture<List<Reply>> sendBatch(List<Request> requests) {
         return send(requests);
     }
