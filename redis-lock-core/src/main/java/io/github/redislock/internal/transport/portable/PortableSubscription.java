@@ -38,7 +38,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
     private final Consumer<byte[]> onMessage;
     private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
-
+    private final CompletableFuture<Void> unsubscribed = new CompletableFuture<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private volatile FactoryClient client = FactoryClient.OTHER;
 
@@ -83,15 +83,27 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
         subscribed.complete(null);
     }
 
+    /**
+     * On a Cluster, Jedis gives the connection back to its pool as soon as this returns. If the thread that unsubscribed
+     * had yet to empty its buffer, the next borrower would send that command again and get wrong replies from then on.
+     */
+    @Override
+    public void onChannelUnsubscribed(byte[] channel, long count) {
+        if (client.isJedis()) {
+            unsubscribed.join();
+        }
+    }
+
     @Override
     public void onMessage(Message message, byte @Nullable [] pattern) {
         onMessage.accept(message.getBody());
     }
 
     private void listen(RedisConnection connection, byte[][] channels) {
-        CompletableFuture<Void> unsubscribed = subscribed
+        subscribed
                 .thenCompose(done -> ended)
-                .thenRunAsync(() -> requireNonNull(connection.getSubscription()).close(), NEW_THREAD);
+                .thenRunAsync(() -> requireNonNull(connection.getSubscription()).close(), NEW_THREAD)
+                .whenComplete((done, broken) -> unsubscribed.complete(null));
         try {
             connection.subscribe(this, channels);
             subscribed.complete(null);
@@ -103,7 +115,7 @@ final class PortableSubscription implements MessageListener, SubscriptionListene
                 return; // The connection is kept, since closing it would leave that unread reply.
             }
         }
-        unsubscribed.exceptionally(broken -> null).join();
+        unsubscribed.join();
         try {
             // Jedis's pool would lend it again, even if it is to a primary that Sentinel has replaced meanwhile.
             if (client == FactoryClient.POOLED_JEDIS) {
